@@ -1,0 +1,15 @@
+//! What a program needs in order to run with no C library: an entry point, its arguments, output and error texts.
+//!
+//! A program is a `no_std` library with a `fn(Invocation) -> u8`, and a binary that passes it to [`entry!`].
+#![no_std]
+
+extern crate alloc;
+
+mod invocation;
+pub mod output;
+#[allow(unsafe_code)]
+pub mod raw;
+mod reason;
+
+pub use invocation::Invocation;
+pub use reason::reason;

@@ -1,0 +1,16 @@
+//! The programs that run inside images. `build.rs` compiles them, so an installed builder needs no checkout.
+
+/// A statically linked program.
+pub struct Program {
+    pub name: &'static str,
+    /// The architecture, by Rust's name for it.
+    pub arch: &'static str,
+    pub bytes: &'static [u8],
+}
+
+/// Every program, for every architecture that this builder was compiled with.
+pub static PROGRAMS: &[Program] = &include!(concat!(env!("OUT_DIR"), "/programs.rs"));
+
+pub fn program(name: &str, arch: &str) -> Option<&'static Program> {
+    PROGRAMS.iter().find(|program| program.name == name && program.arch == arch)
+}

@@ -1,0 +1,1 @@
+//! Tests against real consumers and peers. They need root; `cargo xtask e2e` runs them.

@@ -1,0 +1,37 @@
+//! What the whole-program tests share.
+
+use std::fs;
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+/// A temporary folder that every user can read, for tests that drop privileges.
+pub fn scratch() -> tempfile::TempDir {
+    tempfile::Builder::new().prefix("sk").permissions(fs::Permissions::from_mode(0o755)).tempdir().unwrap()
+}
+
+/// Writes the runtime program `name`, exactly as images get it, into `folder`.
+pub fn install_runtime_program(name: &str, folder: &Path) -> PathBuf {
+    let program = scratchkit_runtime::program(name, std::env::consts::ARCH).expect("no such runtime program");
+    let path = folder.join(name);
+    write_executable(&path, program.bytes);
+    path
+}
+
+/// A child does the writing: a descriptor of ours could leak into another test's fork, and cause "Text file busy".
+pub fn write_executable(path: &Path, bytes: &[u8]) {
+    let script = r#"cat > "$0" && chmod 755 "$0""#;
+    let mut writer = Command::new("sh").args(["-c", script]).arg(path).stdin(Stdio::piped()).spawn().unwrap();
+    writer.stdin.take().unwrap().write_all(bytes).unwrap();
+    assert!(writer.wait().unwrap().success(), "cannot write {}", path.display());
+}
+
+/// A command for a program that the e2e tests need. A missing one fails the test, and says how to get it.
+pub fn required(program: &str, package: &str) -> Command {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let found = std::env::split_paths(&path).map(|folder| folder.join(program)).find(|file| file.is_file());
+    Command::new(found.unwrap_or_else(|| {
+        panic!("`{program}` is not on PATH: install the package `{package}`, or run `.ci/install` as root")
+    }))
+}
