@@ -1,0 +1,196 @@
+//! The bytes of a file, by reference: they are read only when a layer is written or a check looks at them.
+
+use anyhow::{Context, Result, ensure};
+use std::borrow::Cow;
+use std::fs::{File, Metadata};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub struct Content(Arc<Place>);
+
+enum Place {
+    Memory(Cow<'static, [u8]>),
+    Host { path: PathBuf, stamp: Stamp },
+    Span { file: Arc<File>, offset: u64, size: u64 },
+    Discarded { size: u64 },
+}
+
+/// What changes when a file is written or replaced.
+#[derive(PartialEq)]
+struct Stamp {
+    size: u64,
+    inode: u64,
+    modified: (i64, i64),
+}
+
+impl From<&Metadata> for Stamp {
+    fn from(metadata: &Metadata) -> Self {
+        Self { size: metadata.len(), inode: metadata.ino(), modified: (metadata.mtime(), metadata.mtime_nsec()) }
+    }
+}
+
+impl Content {
+    pub fn memory(bytes: impl Into<Cow<'static, [u8]>>) -> Self {
+        Self(Arc::new(Place::Memory(bytes.into())))
+    }
+
+    /// A file on the host, which must still match `metadata` when it has been read.
+    pub fn host(path: PathBuf, metadata: &Metadata) -> Self {
+        Self(Arc::new(Place::Host { path, stamp: metadata.into() }))
+    }
+
+    pub(crate) fn span(file: &Arc<File>, offset: u64, size: u64) -> Self {
+        Self(Arc::new(Place::Span { file: file.clone(), offset, size }))
+    }
+
+    pub fn size(&self) -> u64 {
+        match &*self.0 {
+            Place::Memory(bytes) => bytes.len() as u64,
+            Place::Host { stamp, .. } => stamp.size,
+            Place::Span { size, .. } | Place::Discarded { size } => *size,
+        }
+    }
+
+    /// Equal for clones only. Clones with equal metadata become hard links.
+    pub(crate) fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0) as usize
+    }
+
+    /// A reader that yields exactly `size` bytes, or fails with the file's name.
+    pub fn open(&self) -> io::Result<impl Read + Seek + Send + use<>> {
+        let opened = match &*self.0 {
+            Place::Host { path, .. } => Some(File::open(path).map_err(|error| self.describe(error))?),
+            _ => None,
+        };
+        Ok(Reader { content: self.clone(), opened, position: 0 })
+    }
+
+    /// The first `limit` bytes, or all if there are fewer.
+    pub fn head(&self, limit: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.open()?.take(limit).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// All bytes of a file that is expected to be small.
+    pub fn read_at_most(&self, limit: u64) -> Result<Vec<u8>> {
+        ensure!(self.size() <= limit, "it has {} bytes, and the limit is {limit}", self.size());
+        Ok(self.head(limit)?)
+    }
+
+    pub fn digest(&self) -> Result<crate::Digest> {
+        let mut hashed = crate::digest::Hashing::new(self.open()?);
+        io::copy(&mut hashed, &mut io::sink())?;
+        Ok(hashed.digest())
+    }
+
+    pub(crate) fn same_bytes(&self, other: &Self) -> Result<bool> {
+        Ok(self.identity() == other.identity() || self.size() == other.size() && self.digest()? == other.digest()?)
+    }
+
+    fn describe(&self, error: io::Error) -> io::Error {
+        match &*self.0 {
+            Place::Host { path, .. } => {
+                io::Error::new(error.kind(), format!("cannot read {}: {error}", path.display()))
+            }
+            _ => error,
+        }
+    }
+}
+
+struct Reader {
+    content: Content,
+    opened: Option<File>,
+    position: u64,
+}
+
+impl Reader {
+    fn read_within_size(&self, buffer: &mut [u8]) -> io::Result<usize> {
+        let changed = || io::Error::other("it changed while it was being read\nhint: build again when it is complete");
+        let read = match (&*self.content.0, &self.opened) {
+            (Place::Memory(bytes), _) => (&bytes[self.position as usize..]).read(buffer)?,
+            (Place::Span { file, offset, .. }, _) => file.read_at(buffer, offset + self.position)?,
+            (Place::Host { stamp, .. }, Some(file)) => {
+                let read = file.read_at(buffer, self.position)?;
+                if self.position + read as u64 == stamp.size && Stamp::from(&file.metadata()?) != *stamp {
+                    return Err(changed());
+                }
+                read
+            }
+            _ => return Err(io::Error::other("the contents of this file were not kept")),
+        };
+        if read == 0 { Err(changed()) } else { Ok(read) }
+    }
+}
+
+impl Read for Reader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let wanted = self.content.size().saturating_sub(self.position).min(buffer.len() as u64) as usize;
+        if wanted == 0 {
+            return Ok(0);
+        }
+        let read = self.read_within_size(&mut buffer[..wanted]).map_err(|error| self.content.describe(error))?;
+        self.position += read as u64;
+        Ok(read)
+    }
+}
+
+impl Seek for Reader {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::End(distance) => self.content.size().checked_add_signed(distance),
+            SeekFrom::Current(distance) => self.position.checked_add_signed(distance),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}
+
+/// Holds the members of archives in one nameless temporary file, so that no name from an archive touches the host.
+pub struct Spool {
+    file: Option<Arc<File>>,
+}
+
+impl Spool {
+    pub fn temporary() -> Result<Self> {
+        let file = tempfile::tempfile().context("cannot create a temporary file; TMPDIR chooses the folder")?;
+        Ok(Self { file: Some(Arc::new(file)) })
+    }
+
+    /// Keeps sizes only, for a listing.
+    pub fn discarding() -> Self {
+        Self { file: None }
+    }
+
+    pub fn keep(&mut self, bytes: &mut dyn Read) -> io::Result<Content> {
+        let Some(file) = &self.file else {
+            return Ok(Content(Arc::new(Place::Discarded { size: io::copy(bytes, &mut io::sink())? })));
+        };
+        let offset = file.as_ref().stream_position()?;
+        let size = io::copy(&mut io::BufReader::with_capacity(1 << 16, bytes), &mut file.as_ref())?;
+        Ok(Content::span(file, offset, size))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::fs;
+
+    #[test]
+    fn a_host_file_that_grew_shrank_or_vanished_is_an_error_that_names_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("input");
+        for (later, cause) in [(Some("longer text"), "changed"), (Some("x"), "changed"), (None, "No such file")] {
+            fs::write(&path, "text").unwrap();
+            let content = Content::host(path.clone(), &fs::metadata(&path).unwrap());
+            later.map_or_else(|| fs::remove_file(&path), |text| fs::write(&path, text)).unwrap();
+            let error = content.digest().unwrap_err().to_string();
+            assert!(error.contains(cause) && error.contains("input"), "{error}");
+        }
+    }
+}

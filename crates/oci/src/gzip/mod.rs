@@ -1,0 +1,163 @@
+//! Streaming gzip on several threads. The output is one gzip member, and depends on nothing but the input's bytes.
+
+mod splice;
+#[cfg(test)]
+mod tests;
+
+use crate::digest;
+use anyhow::Result;
+use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
+use flate2::Crc;
+use libdeflater::{CompressionLvl, Compressor};
+use oci_spec::image::Digest;
+use sha2::{Digest as _, Sha256};
+use std::io::{self, Read, Write};
+use std::num::NonZeroUsize;
+use std::thread;
+
+// These constants decide every layer's digest.
+const CHUNK: usize = 1 << 20;
+/// No name, no time, an unknown system.
+const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
+const EMPTY_FINAL_BLOCK: [u8; 2] = [3, 0];
+
+/// Compresses what `produce` writes into `out`, and returns the digest of the uncompressed bytes.
+///
+/// The calling thread fills chunks, `jobs` threads compress them, and one more hashes and writes them in order.
+pub(crate) fn compress(
+    out: &mut (impl Write + Send),
+    jobs: NonZeroUsize,
+    produce: impl FnOnce(&mut Input) -> Result<()>,
+) -> Result<Digest> {
+    let (to_workers, work) = unbounded::<(Chunk, Sender<Chunk>)>();
+    // This bound is the bound on memory.
+    let (to_writer, in_order) = bounded(2 * jobs.get() + 2);
+    let (recycle, spare) = unbounded();
+    thread::scope(|scope| {
+        for _ in 0..jobs.get() {
+            let work = work.clone();
+            scope.spawn(move || {
+                let mut encoder = Encoder::new();
+                for (mut chunk, done) in work {
+                    encoder.encode(&mut chunk);
+                    // The writer is gone only after an error, which it reports.
+                    let _ = done.send(chunk);
+                }
+            });
+        }
+        let writer = scope.spawn(move || write_member(out, in_order, recycle));
+        let mut input = Input { chunk: Chunk::new(), to_workers, to_writer, spare };
+        let produced = produce(&mut input).and_then(|()| Ok(input.submit()?));
+        drop(input);
+        // The writer's error comes first, because it makes the producer fail too.
+        let digest = writer.join().expect("the writer does not panic")?;
+        produced.map(|()| digest)
+    })
+}
+
+fn write_member(
+    out: &mut impl Write,
+    in_order: Receiver<Receiver<Chunk>>,
+    recycle: Sender<Chunk>,
+) -> io::Result<Digest> {
+    let (mut hasher, mut crc, mut size) = (Sha256::new(), Crc::new(), 0_u64);
+    out.write_all(&HEADER)?;
+    for pending in in_order {
+        let mut chunk = pending.recv().map_err(io::Error::other)?;
+        hasher.update(&chunk.raw[..chunk.filled]);
+        crc.combine(&chunk.crc);
+        size += chunk.filled as u64;
+        out.write_all(&chunk.deflated)?;
+        chunk.filled = 0;
+        // After the last chunk nobody wants it back.
+        let _ = recycle.send(chunk);
+    }
+    out.write_all(&[&EMPTY_FINAL_BLOCK[..], &crc.sum().to_le_bytes(), &(size as u32).to_le_bytes()].concat())?;
+    Ok(digest::finish(hasher))
+}
+
+struct Chunk {
+    raw: Vec<u8>,
+    filled: usize,
+    deflated: Vec<u8>,
+    crc: Crc,
+}
+
+impl Chunk {
+    fn new() -> Self {
+        Self { raw: vec![0; CHUNK], filled: 0, deflated: Vec::new(), crc: Crc::new() }
+    }
+}
+
+struct Encoder {
+    for_programs: Compressor,
+    for_text: Compressor,
+    scratch: Vec<u8>,
+}
+
+impl Encoder {
+    fn new() -> Self {
+        let lv = |n: &str, d: i32| std::env::var(n).map_or(d, |v| v.parse().unwrap());
+        let at = |level| Compressor::new(CompressionLvl::new(level).expect("a level of libdeflate"));
+        let mut for_programs = at(lv("LB", 2));
+        let scratch = vec![0; for_programs.deflate_compress_bound(CHUNK)];
+        Self { for_programs, for_text: at(lv("LT", 5)), scratch }
+    }
+
+    fn encode(&mut self, chunk: &mut Chunk) {
+        let raw = &chunk.raw[..chunk.filled];
+        // Searching harder for matches pays well on text, and hardly at all on machine code.
+        let compressor = if is_mostly_text(raw) { &mut self.for_text } else { &mut self.for_programs };
+        let length = compressor.deflate_compress(raw, &mut self.scratch).expect("the buffer has the worst case's size");
+        chunk.deflated.clear();
+        chunk.deflated.extend_from_slice(&self.scratch[..length]);
+        splice::make_continuable(&mut chunk.deflated);
+        chunk.crc.reset();
+        chunk.crc.update(raw);
+    }
+}
+
+/// Judges by a sample. Zeros count for neither side, since tar pads with them.
+fn is_mostly_text(bytes: &[u8]) -> bool {
+    let sample = || bytes.iter().step_by(509).filter(|byte| **byte != 0);
+    let text = sample().filter(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()).count();
+    text * 10 >= sample().count() * 9
+}
+
+/// Takes the bytes to compress. Chunks are cut by position, never by how the bytes were written.
+pub(crate) struct Input {
+    chunk: Chunk,
+    to_workers: Sender<(Chunk, Sender<Chunk>)>,
+    to_writer: Sender<Receiver<Chunk>>,
+    spare: Receiver<Chunk>,
+}
+
+impl Input {
+    /// Reads once, straight into the chunk. Returns 0 at the reader's end.
+    pub(crate) fn read_from(&mut self, reader: &mut impl Read) -> io::Result<usize> {
+        let read = reader.read(&mut self.chunk.raw[self.chunk.filled..])?;
+        self.chunk.filled += read;
+        if self.chunk.filled == CHUNK {
+            self.submit()?;
+        }
+        Ok(read)
+    }
+
+    fn submit(&mut self) -> io::Result<()> {
+        let (done, pending) = bounded(1);
+        self.to_writer.send(pending).map_err(|_| io::ErrorKind::BrokenPipe)?;
+        let next = self.spare.try_recv().unwrap_or_else(|_| Chunk::new());
+        let full = std::mem::replace(&mut self.chunk, next);
+        Ok(self.to_workers.send((full, done)).map_err(|_| io::ErrorKind::BrokenPipe)?)
+    }
+}
+
+impl Write for Input {
+    fn write(&mut self, mut bytes: &[u8]) -> io::Result<usize> {
+        self.read_from(&mut bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,37 @@
+//! File trees, layers, OCI layouts and archives, written and read back. No network, no subprocess.
+//!
+//! An error's message may end in a line that starts with `hint: `.
+
+mod archive;
+mod config;
+mod content;
+mod decompress;
+mod digest;
+mod flatten;
+mod gzip;
+mod image;
+mod json;
+mod layer;
+mod layout;
+mod origins;
+mod path;
+mod platform;
+mod reference;
+mod store;
+mod tree;
+mod untar;
+mod ustar;
+mod write;
+
+pub use archive::StagedArchive;
+pub use config::{Healthcheck, History, ImageConfig, RunConfig};
+pub use content::{Content, Spool};
+pub use image::{Image, ImageSet, Layer};
+pub use layout::Staging;
+pub use oci_spec::image::{Descriptor, Digest};
+pub use origins::Origins;
+pub use path::ImagePath;
+pub use platform::Platform;
+pub use reference::{Repository, Tag};
+pub use tree::{Claim, Conflict, Entry, FIXED_TIME, Kind, Meta, OnConflict, Origin, Resolved, Tree, Unresolved};
+pub use write::{ImageWriter, NewImage, WrittenImage};

@@ -1,0 +1,38 @@
+//! Where each file came from. This is kept beside the blobs, because it names lines of a definition, and a comment
+//! that moves them must not change the digest.
+
+use crate::{ImagePath, Tree, json};
+use anyhow::Result;
+use oci_spec::image::Digest;
+use std::collections::BTreeMap;
+
+pub(crate) const FOLDER: &str = "scratchkit-origins";
+
+pub(crate) fn file_name(manifest: &Digest) -> String {
+    format!("{FOLDER}/{}", manifest.digest())
+}
+
+/// A JSON object from paths to labels, without the entries that came from where their folder did.
+pub(crate) fn record(tree: &Tree) -> Result<Vec<u8>> {
+    let mut ancestors = Vec::new();
+    let mut labels = BTreeMap::new();
+    for (path, entry) in tree.iter() {
+        ancestors.truncate(path.names().count() - 1);
+        if ancestors.last() != Some(&&entry.origin) {
+            labels.insert(path.to_string(), &entry.origin.label);
+        }
+        ancestors.push(&entry.origin);
+    }
+    json::canonical(&labels)
+}
+
+/// Empty for an image that was not built into this layout.
+#[derive(Default, serde::Deserialize)]
+pub struct Origins(BTreeMap<String, String>);
+
+impl Origins {
+    pub fn of(&self, path: &ImagePath) -> Option<&str> {
+        let ancestors = std::iter::successors(Some(path.clone()), |path| (!path.is_root()).then(|| path.parent()));
+        ancestors.into_iter().find_map(|path| self.0.get(&path.to_string())).map(String::as_str)
+    }
+}

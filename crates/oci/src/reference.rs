@@ -1,0 +1,105 @@
+//! Image names and tags, by the grammar of the distribution specification.
+
+use anyhow::{Result, ensure};
+use std::fmt;
+use std::str::FromStr;
+
+/// An image's name without a tag, completed the way Docker and Kubernetes complete it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Repository {
+    host: String,
+    path: String,
+}
+
+impl FromStr for Repository {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (host, path) = match text.split_once('/') {
+            Some((host, path)) if host.contains(['.', ':']) || host == "localhost" => (host, path),
+            _ => ("docker.io", text),
+        };
+        ensure!(!text.contains("://"), "the name {text:?} is a URL\nhint: leave out the part up to `://`");
+        ensure!(!path.contains([':', '@']), "the name {text:?} includes a tag or digest\nhint: tags go in `tags`");
+        ensure!(
+            is_host(host) && path.split('/').all(is_path_part) && text.len() <= 255,
+            "{text:?} is not an image name\nhint: after the registry, use lower-case letters and digits, \
+             separated by `/`, `.`, `-` or `_`, and 255 characters at most"
+        );
+        let library = if host == "docker.io" && !path.contains('/') { "library/" } else { "" };
+        Ok(Self { host: host.to_owned(), path: format!("{library}{path}") })
+    }
+}
+
+fn is_host(host: &str) -> bool {
+    let (name, port) = host.rsplit_once(':').filter(|(_, port)| !port.contains(']')).unwrap_or((host, "443"));
+    let is_label = |label: &str| {
+        !label.is_empty()
+            && label.trim_matches('-') == label
+            && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+    };
+    let ipv6 = name.strip_prefix('[').and_then(|name| name.strip_suffix(']'));
+    port.parse::<u16>().is_ok()
+        && ipv6.map_or_else(|| name.split('.').all(is_label), |address| address.parse::<std::net::Ipv6Addr>().is_ok())
+}
+
+fn is_path_part(part: &str) -> bool {
+    let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+    let is_separator = |run: &str| matches!(run, "." | "_" | "__") || run.chars().all(|c| c == '-');
+    part.starts_with(plain) && part.ends_with(plain) && part.split(plain).all(is_separator)
+}
+
+impl fmt::Display for Repository {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.host, self.path)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tag(String);
+
+impl FromStr for Tag {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+        ensure!(
+            text.starts_with(word) && text.chars().all(|c| word(c) || c == '.' || c == '-') && text.len() <= 128,
+            "{text:?} is not a tag\nhint: use up to 128 letters, digits, `_`, `.` and `-`, and start with neither of the last two"
+        );
+        Ok(Self(text.to_owned()))
+    }
+}
+
+impl fmt::Display for Tag {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_completed_as_docker_does() {
+        for (short, full) in [
+            ("app", "docker.io/library/app"),
+            ("team/my__app", "docker.io/team/my__app"),
+            ("localhost/a--b", "localhost/a--b"),
+            ("[::1]:5000/a/b.c", "[::1]:5000/a/b.c"),
+        ] {
+            assert_eq!(short.parse::<Repository>().unwrap().to_string(), full);
+        }
+    }
+
+    #[test]
+    fn what_a_registry_would_refuse_is_refused() {
+        for name in ["", "App", "a..b", "a/", "app:1", "https://r.io/a", "r.io:x/a", "a b", "-a", "a___b"] {
+            assert!(name.parse::<Repository>().is_err(), "{name}");
+        }
+        for tag in ["", ".a", "1+build", "a/b", &"a".repeat(129)] {
+            assert!(tag.parse::<Tag>().is_err(), "{tag}");
+        }
+    }
+}

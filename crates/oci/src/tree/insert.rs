@@ -1,0 +1,138 @@
+//! Adding entries, and what happens when two sources meet at one path.
+
+use super::{Claim, Entry, Kind, Node, Origin, Tree, Unresolved};
+use crate::ImagePath;
+use anyhow::{Result, ensure};
+use std::fmt;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnConflict {
+    Fail,
+    /// The new entry wins, but a folder still merges with a symlink to a folder.
+    Replace,
+    /// The new entry wins outright, as when a layer is unpacked.
+    Unpack,
+}
+
+/// Two sources disagree about a path.
+#[derive(Debug)]
+pub struct Conflict {
+    path: ImagePath,
+    difference: String,
+    first: Arc<Origin>,
+    second: Arc<Origin>,
+    /// The first has a folder where the second has a file.
+    pub file_on_folder: bool,
+}
+
+impl fmt::Display for Conflict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { path, difference, first, second, .. } = self;
+        write!(
+            f,
+            "two sources disagree on {path} ({difference})\n  first:  {}\n  second: {}",
+            first.label, second.label
+        )
+    }
+}
+
+impl std::error::Error for Conflict {}
+
+impl Tree {
+    /// Adds `entry`, with any missing parents, and returns where it landed: symlinks among its parents are followed.
+    pub fn insert(&mut self, path: &ImagePath, entry: Entry, on_conflict: OnConflict) -> Result<ImagePath> {
+        let Some(name) = path.name() else {
+            ensure!(entry.is_folder(), "the root of an image cannot be a {}", entry.noun());
+            return Ok(ImagePath::ROOT);
+        };
+        refuse_whiteout(path, name)?;
+        if let Kind::Symlink(target) = &entry.kind {
+            let valid = (1..4096).contains(&target.len()) && !target.contains(&0);
+            ensure!(valid, "the target of the symlink {path} is empty, too long or has a zero byte");
+        }
+        let folder = self.make_folder(&path.parent(), &entry.origin)?;
+        let path = folder.join(name)?;
+        let children = &mut self.node_mut(&folder).expect("it was just resolved").children;
+        let Some(existing) = children.get_mut(name) else {
+            children.insert(name.into(), entry.into());
+            return Ok(path);
+        };
+        if entry.is_folder() && matches!(existing.entry.kind, Kind::Symlink(_)) && on_conflict != OnConflict::Unpack {
+            // A `lib/` folder written over `lib -> usr/lib` would hide everything in /usr/lib.
+            if let Some(target) = self.resolve(path.relative()).ok().filter(|target| target.entry.is_folder()) {
+                return self.insert(&target.path.clone(), entry, on_conflict);
+            }
+        }
+        merge(self.node_mut(&path).expect("it exists"), &path, entry, on_conflict)?;
+        Ok(path)
+    }
+
+    /// Like `mkdir -p`, and it also creates the target of a dangling link. Returns the folder's real path.
+    fn make_folder(&mut self, folder: &ImagePath, origin: &Arc<Origin>) -> Result<ImagePath> {
+        loop {
+            let obstacle = match self.resolve(folder.relative()) {
+                Ok(found) if found.entry.is_folder() => return Ok(found.path),
+                Ok(found) => found.path,
+                Err(Unresolved::NotAFolder(path)) => path,
+                Err(Unresolved::Missing { path, .. }) => {
+                    let name = path.name().expect("the root is never missing");
+                    refuse_whiteout(&path, name)?;
+                    // Link targets have not been through the length checks yet.
+                    path.parent().join(name)?;
+                    let parent = self.node_mut(&path.parent()).expect("the lookup passed through it");
+                    parent.children.insert(name.into(), Entry::folder(Claim::Parent, 0o755, origin).into());
+                    continue;
+                }
+                Err(other) => return Err(other.into()),
+            };
+            let first = self.get(&obstacle).expect("the lookup ended there");
+            let difference = format!("a {}, and a folder", first.noun());
+            let (first, second) = (first.origin.clone(), origin.clone());
+            return Err(Conflict { path: obstacle, difference, first, second, file_on_folder: false }.into());
+        }
+    }
+}
+
+fn refuse_whiteout(path: &ImagePath, name: &[u8]) -> Result<()> {
+    ensure!(
+        !name.starts_with(b".wh."),
+        "{path} cannot be in an image: a name that starts with `.wh.` deletes a file when the layer is unpacked\n\
+         hint: rename it, or leave it out with `exclude`"
+    );
+    Ok(())
+}
+
+fn merge(node: &mut Node, path: &ImagePath, new: Entry, on_conflict: OnConflict) -> Result<()> {
+    let old = &node.entry;
+    if let (Kind::Folder(old_claim), Kind::Folder(new_claim)) = (&old.kind, &new.kind) {
+        let overrules = *new_claim > Claim::Exists && on_conflict != OnConflict::Fail;
+        if new_claim > old_claim || overrules || on_conflict == OnConflict::Unpack {
+            node.entry = new;
+            return Ok(());
+        }
+        if new_claim < old_claim || *new_claim <= Claim::Exists {
+            return Ok(());
+        }
+    } else if on_conflict != OnConflict::Fail {
+        *node = new.into();
+        return Ok(());
+    }
+    let Some(difference) = difference(old, &new)? else { return Ok(()) };
+    let file_on_folder = old.is_folder() && !new.is_folder();
+    Err(Conflict { path: path.clone(), difference, first: old.origin.clone(), second: new.origin, file_on_folder }
+        .into())
+}
+
+fn difference(old: &Entry, new: &Entry) -> Result<Option<String>> {
+    let (a, b) = (&old.meta, &new.meta);
+    Ok(Some(match (&old.kind, &new.kind) {
+        _ if old.noun() != new.noun() => format!("a {}, and a {}", old.noun(), new.noun()),
+        (Kind::File(old), Kind::File(new)) if !old.same_bytes(new)? => "different contents".to_owned(),
+        (Kind::Symlink(old), Kind::Symlink(new)) if old != new => "different link targets".to_owned(),
+        _ if a.mode != b.mode => format!("modes {:04o} and {:04o}", a.mode, b.mode),
+        _ if (a.uid, a.gid) != (b.uid, b.gid) => format!("owners {}:{} and {}:{}", a.uid, a.gid, b.uid, b.gid),
+        _ if a != b => "different times or capabilities".to_owned(),
+        _ => return Ok(None),
+    }))
+}

@@ -1,0 +1,93 @@
+//! One file system in memory: metadata only, sorted, and every entry with its origin.
+
+mod entry;
+mod insert;
+mod resolve;
+#[cfg(test)]
+mod tests;
+
+pub use entry::{Claim, Entry, FIXED_TIME, Kind, Meta, Origin};
+pub use insert::{Conflict, OnConflict};
+pub use resolve::{Resolved, Unresolved};
+
+use crate::ImagePath;
+use std::collections::{BTreeMap, btree_map};
+
+#[derive(Clone)]
+pub struct Tree {
+    root: Node,
+}
+
+#[derive(Clone)]
+struct Node {
+    entry: Entry,
+    children: BTreeMap<Box<[u8]>, Node>,
+}
+
+impl From<Entry> for Node {
+    fn from(entry: Entry) -> Self {
+        Self { entry, children: BTreeMap::new() }
+    }
+}
+
+impl Default for Tree {
+    fn default() -> Self {
+        Self { root: Entry::folder(Claim::Standard, 0o755, &Origin::new("the root folder", "")).into() }
+    }
+}
+
+impl Tree {
+    /// The entry at exactly this path. No symlink is followed.
+    pub fn get(&self, path: &ImagePath) -> Option<&Entry> {
+        self.node(path).map(|node| &node.entry)
+    }
+
+    /// Every entry but the root: by name, and a folder before what it holds.
+    pub fn iter(&self) -> impl Iterator<Item = (ImagePath, &Entry)> {
+        self.below(&ImagePath::ROOT)
+    }
+
+    /// Every entry below `folder`, in the same order.
+    pub fn below<'tree>(
+        &'tree self,
+        folder: &ImagePath,
+    ) -> impl Iterator<Item = (ImagePath, &'tree Entry)> + use<'tree> {
+        let mut levels: Vec<btree_map::Iter<'_, _, Node>> =
+            self.node(folder).map(|node| node.children.iter()).into_iter().collect();
+        let mut folder = folder.clone();
+        std::iter::from_fn(move || {
+            loop {
+                if let Some((name, node)) = levels.last_mut()?.next() {
+                    folder.push(name);
+                    levels.push(node.children.iter());
+                    return Some((folder.clone(), &node.entry));
+                }
+                levels.pop();
+                folder.pop();
+            }
+        })
+    }
+
+    /// The names and entries directly in `folder`.
+    pub fn children<'tree>(
+        &'tree self,
+        folder: &ImagePath,
+    ) -> impl Iterator<Item = (&'tree [u8], &'tree Entry)> + use<'tree> {
+        self.node(folder).into_iter().flat_map(|node| &node.children).map(|(name, node)| (&**name, &node.entry))
+    }
+
+    /// Removes the entry at exactly this path, and all below it.
+    pub fn remove(&mut self, path: &ImagePath) {
+        if let (Some(folder), Some(name)) = (self.node_mut(&path.parent()), path.name()) {
+            folder.children.remove(name);
+        }
+    }
+
+    fn node(&self, path: &ImagePath) -> Option<&Node> {
+        path.names().try_fold(&self.root, |node, name| node.children.get(name))
+    }
+
+    fn node_mut(&mut self, path: &ImagePath) -> Option<&mut Node> {
+        path.names().try_fold(&mut self.root, |node, name| node.children.get_mut(name))
+    }
+}
