@@ -1,0 +1,55 @@
+//! What the kernel and the loader read of an ELF file.
+
+use anyhow::{Result, anyhow, ensure};
+use object::elf::{self, FileHeader32, FileHeader64};
+use object::read::elf::{FileHeader, ProgramHeader};
+use object::{Endianness, ReadCache, ReadRef};
+use scratchkit_oci::{Content, Platform};
+
+pub(super) struct Elf {
+    /// Or a description of the machine, if it is none of ours.
+    pub(super) platform: Result<Platform, String>,
+    pub(super) has_entry_point: bool,
+    pub(super) loader: Option<Vec<u8>>,
+}
+
+impl Elf {
+    /// `None` for a file of another format. An error completes a sentence that starts with the file's name.
+    pub(super) fn read(content: &Content) -> Result<Option<Self>> {
+        let parsed = match content.head(5)?[..] {
+            [0x7f, b'E', b'L', b'F', 1] => parse::<FileHeader32<Endianness>>(&ReadCache::new(content.open()?)),
+            [0x7f, b'E', b'L', b'F', ..] => parse::<FileHeader64<Endianness>>(&ReadCache::new(content.open()?)),
+            _ => return Ok(None),
+        };
+        parsed.map(Some).map_err(|error| anyhow!("is a damaged ELF file ({error})"))
+    }
+
+    pub(super) fn architecture(&self) -> String {
+        self.platform.as_ref().map_or_else(String::clone, Platform::to_string)
+    }
+}
+
+fn parse<'data, Header: FileHeader<Endian = Endianness>>(data: impl ReadRef<'data>) -> Result<Elf> {
+    let header = Header::parse(data)?;
+    let endian = header.endian()?;
+    let size = data.len().map_err(|()| anyhow!("it cannot be read"))?;
+    let mut loader = None;
+    for segment in header.program_headers(endian, data)? {
+        let (offset, length) = segment.file_range(endian);
+        let loaded = segment.p_type(endian) == elf::PT_LOAD && length > 0;
+        ensure!(!loaded || offset.saturating_add(length) <= size, "it is cut short");
+        loader = loader.or(segment.interpreter(endian, data)?.map(<[u8]>::to_vec));
+    }
+    let platform = match (header.e_machine(endian), header.is_type_64(), header.is_little_endian()) {
+        (elf::EM_X86_64, true, true) => Ok(Platform::Amd64),
+        (elf::EM_AARCH64, true, true) => Ok(Platform::Arm64),
+        (elf::EM_ARM, false, true) => Ok(Platform::ArmV7),
+        (elf::EM_PPC64, true, true) => Ok(Platform::Ppc64le),
+        (elf::EM_RISCV, true, true) => Ok(Platform::Riscv64),
+        (elf::EM_S390, true, false) => Ok(Platform::S390x),
+        (elf::EM_386, ..) => Err("linux/386".to_owned()),
+        (other, ..) => Err(format!("the ELF machine {other:?}")),
+    };
+    let runnable = matches!(header.e_type(endian), elf::ET_EXEC | elf::ET_DYN);
+    Ok(Elf { platform, has_entry_point: runnable && header.e_entry(endian).into() != 0, loader })
+}

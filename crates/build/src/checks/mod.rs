@@ -1,0 +1,110 @@
+//! Proof that an image can start, made by reading it. Nothing is run, so it holds for any architecture.
+
+mod elf;
+mod exec;
+
+use crate::accounts::Ids;
+use crate::definition::{Config, Locate};
+use crate::runtime;
+use anyhow::{Context, Result, bail};
+use scratchkit_oci::{Entry, Platform, Resolved, RunConfig, Tree, Unresolved};
+
+const READ: u32 = 4;
+const EXECUTE: u32 = 1;
+
+/// An image as its first process sees it.
+pub(crate) struct Container<'a> {
+    pub(crate) tree: &'a Tree,
+    pub(crate) platform: Platform,
+    pub(crate) user: Ids,
+    pub(crate) run: &'a RunConfig,
+}
+
+impl Container<'_> {
+    pub(crate) fn check_start(&self, config: &Config) -> Result<()> {
+        self.check_working_folder().at(config.workdir.as_ref().map(|folder| folder.span))?;
+        let command = [&self.run.entrypoint[..], &self.run.cmd].concat();
+        let place = config.entrypoint.as_ref().filter(|words| !words.is_empty()).or(config.cmd.as_ref());
+        self.check_command(&command).context("the image could not start").at(place.map(|words| words.span))?;
+        if let Some(check) = &config.healthcheck {
+            self.check_command(&check.command).context("the health check could not run").at(check.command.span)?;
+        }
+        Ok(())
+    }
+
+    fn check_working_folder(&self) -> Result<()> {
+        let folder = &self.run.working_dir;
+        let cause = match self.resolve(folder) {
+            Ok(found) if !found.entry.is_folder() => format!("it is a {}\nhint: name a folder", found.entry.noun()),
+            Ok(found) if self.may(EXECUTE, found.entry) => return Ok(()),
+            Ok(found) => self.denied("enter", &found),
+            Err(Unresolved::Missing { .. }) => {
+                format!("it is not in the image\nhint: add it: [[add]] with dir = true and to = {folder:?}")
+            }
+            Err(other) => self.explain(&other),
+        };
+        bail!("the working folder {folder} cannot be used: {cause}")
+    }
+
+    /// Checks the program, and the one behind it if it is our init. An image may have no command at all.
+    fn check_command(&self, command: &[String]) -> Result<()> {
+        let Some((program, arguments)) = command.split_first() else { return Ok(()) };
+        self.check_program(program)?;
+        if self.is_init(program) { self.check_command(behind_init_flags(arguments)) } else { Ok(()) }
+    }
+
+    pub(crate) fn starts_with_init(&self) -> bool {
+        self.run.entrypoint.first().is_some_and(|program| self.is_init(program))
+    }
+
+    fn is_init(&self, program: &str) -> bool {
+        self.find_program(program).is_ok_and(|found| found.path.to_string() == runtime::INIT)
+    }
+
+    /// Looks a path up as the user, from the working folder.
+    fn resolve(&self, path: impl AsRef<[u8]>) -> Result<Resolved<'_>, Unresolved> {
+        let start = if path.as_ref().starts_with(b"/") { "" } else { &self.run.working_dir };
+        self.tree.resolve_as([start.as_bytes(), b"/", path.as_ref()].concat(), |folder| self.may(EXECUTE, folder))
+    }
+
+    /// Root is taken to have its default capabilities.
+    fn may(&self, access: u32, entry: &Entry) -> bool {
+        let meta = &entry.meta;
+        if self.user.uid == 0 {
+            return access == READ || entry.is_folder() || meta.mode & 0o111 != 0;
+        }
+        let class = [(meta.uid == self.user.uid, 6), (meta.gid == self.user.gid, 3)].into_iter().find(|(is, _)| *is);
+        meta.mode >> class.map_or(0, |(_, shift)| shift) & access != 0
+    }
+
+    fn denied(&self, verb: &str, found: &Resolved<'_>) -> String {
+        let (Ids { uid, gid }, meta) = (self.user, &found.entry.meta);
+        format!(
+            "the user {uid}:{gid} may not {verb} {}, which has mode {:04o} and owner {}:{} (from {})\n\
+             hint: give it mode = \"0755\", or another `owner`",
+            found.path, meta.mode, meta.uid, meta.gid, found.entry.origin.label
+        )
+    }
+
+    fn explain(&self, unresolved: &Unresolved) -> String {
+        if let Unresolved::Closed(path) = unresolved
+            && let Ok(folder) = self.tree.resolve(path.relative())
+        {
+            return self.denied("enter", &folder);
+        }
+        format!("{unresolved}\nhint: correct the path")
+    }
+}
+
+/// The command among the init's arguments.
+fn behind_init_flags(mut arguments: &[String]) -> &[String] {
+    while let Some((flag, rest)) = arguments.split_first().filter(|(flag, _)| flag.starts_with('-')) {
+        if flag == "--" {
+            return rest;
+        }
+        let is_short_with_value = !flag.starts_with("--") && flag.find(['p', 'e']) == Some(flag.len() - 1);
+        let takes_value = is_short_with_value || flag == "--rewrite" || flag == "--grace";
+        arguments = rest.get(usize::from(takes_value)..).unwrap_or_default();
+    }
+    arguments
+}

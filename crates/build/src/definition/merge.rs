@@ -1,0 +1,42 @@
+//! `extends`: one definition laid over another, before either is interpreted.
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+/// These lists are one value each, so they are replaced. Every other list is a collection, and is added to.
+const REPLACED_LISTS: [&str; 5] = ["entrypoint", "cmd", "command", "tags", "platforms"];
+
+pub(super) fn extend<'text>(parent: &mut DeTable<'text>, child: DeTable<'text>) {
+    for (key, value) in child {
+        let span = value.span();
+        let merged = match (parent.remove(key.get_ref().as_ref()).map(Spanned::into_inner), value.into_inner()) {
+            (Some(DeValue::Table(mut old)), DeValue::Table(new)) => {
+                extend(&mut old, new);
+                DeValue::Table(old)
+            }
+            (Some(DeValue::Array(old)), DeValue::Array(new)) if !REPLACED_LISTS.contains(&key.get_ref().as_ref()) => {
+                DeValue::Array(old.into_iter().chain(new).collect())
+            }
+            (_, new) => new,
+        };
+        parent.insert(key, Spanned::new(span, merged));
+    }
+}
+
+/// The table with every span moved by `offset`.
+pub(super) fn shifted(table: DeTable<'_>, offset: usize) -> DeTable<'_> {
+    table.into_iter().map(|(key, value)| (moved(key, offset, |key| key), shifted_value(value, offset))).collect()
+}
+
+fn shifted_value(value: Spanned<DeValue<'_>>, offset: usize) -> Spanned<DeValue<'_>> {
+    moved(value, offset, |value| match value {
+        DeValue::Table(table) => DeValue::Table(shifted(table, offset)),
+        DeValue::Array(items) => DeValue::Array(items.into_iter().map(|item| shifted_value(item, offset)).collect()),
+        scalar => scalar,
+    })
+}
+
+fn moved<A, B>(spanned: Spanned<A>, offset: usize, convert: impl FnOnce(A) -> B) -> Spanned<B> {
+    let span = spanned.span();
+    Spanned::new(span.start + offset..span.end + offset, convert(spanned.into_inner()))
+}

@@ -1,0 +1,36 @@
+//! `image.toml`: reading it, with the files that it extends, and pointing at its lines.
+
+mod files;
+mod located;
+mod merge;
+mod model;
+mod problem;
+mod values;
+mod vars;
+
+pub(crate) use files::Files;
+pub(crate) use located::{At, Parsed, Span};
+pub(crate) use model::*;
+pub(crate) use problem::{Locate, Problem};
+pub(crate) use values::*;
+
+use anyhow::Result;
+use scratchkit_oci::Platform;
+use serde::Deserialize;
+use std::collections::BTreeMap;
+
+impl Files {
+    /// The definition as it reads for one platform.
+    pub(crate) fn definition(&self, overrides: &BTreeMap<String, String>, platform: Platform) -> Result<Definition> {
+        let mut table = self.merged()?;
+        vars::substitute(&mut table, overrides, platform)?;
+        let deserializer = toml::de::Deserializer::from(toml::Spanned::new(0..0, table));
+        Ok(Definition::deserialize(deserializer).map_err(|error| problem::from_toml(&error, 0))?)
+    }
+}
+
+/// A JSON Schema of the definition, for editors.
+pub fn schema() -> serde_json::Value {
+    let settings = schemars::generate::SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
+    settings.into_generator().into_root_schema_for::<Definition>().to_value()
+}

@@ -1,0 +1,16 @@
+//! Turns a definition into checked file trees, ready to be written as images.
+//!
+//! An error's message may end in a line that starts with `hint: `.
+
+mod accounts;
+mod checks;
+mod config;
+mod definition;
+mod plan;
+mod runtime;
+mod sources;
+mod spelling;
+mod system;
+
+pub use definition::schema;
+pub use plan::{Plan, Request};

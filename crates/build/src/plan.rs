@@ -1,0 +1,130 @@
+//! From a definition to a checked tree and configuration for each platform.
+
+use crate::accounts::Accounts;
+use crate::checks::Container;
+use crate::definition::{Definition, Files, Locate};
+use crate::sources::Sources;
+use crate::{config, runtime, sources, system};
+use anyhow::{Context, Result, ensure};
+use scratchkit_oci::{FIXED_TIME, NewImage, Platform, Repository, Tag, Tree};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+/// Docker's overlay driver stops at 125, and a user may want to build on the image.
+const MAX_LAYERS: usize = 100;
+
+/// What a build is asked for. Empty lists leave the choice to the definition.
+pub struct Request<'a> {
+    pub definition: &'a Path,
+    pub vars: BTreeMap<String, String>,
+    pub platforms: Vec<Platform>,
+    pub tags: Vec<Tag>,
+    /// The value of `SOURCE_DATE_EPOCH`.
+    pub source_date: Option<String>,
+    /// The build's own outputs, which must not be among its inputs.
+    pub outputs: Vec<PathBuf>,
+}
+
+pub struct Plan {
+    pub name: Repository,
+    pub tags: Vec<Tag>,
+    /// Sorted by platform.
+    pub images: Vec<NewImage>,
+}
+
+impl Plan {
+    /// Reads the definition, gathers its sources, and fails if an image could not start.
+    pub fn new(request: &Request<'_>) -> Result<Self> {
+        let files = Files::load(request.definition)?;
+        Self::from_files(&files, request).map_err(|error| files.explain(error))
+    }
+
+    fn from_files(files: &Files, request: &Request<'_>) -> Result<Self> {
+        let mut platforms = BTreeSet::from_iter(request.platforms.iter().copied());
+        if platforms.is_empty() {
+            let here = Platform::of_this_machine()?;
+            platforms.extend(files.definition(&request.vars, here)?.platforms.iter().map(|platform| platform.0));
+            if platforms.is_empty() {
+                platforms.insert(here);
+            }
+        }
+        let (mut naming, mut images) = (None, Vec::new());
+        for platform in platforms {
+            let definition = files.definition(&request.vars, platform)?;
+            let named = (name(&definition, files)?, tags(&definition, request)?);
+            ensure!(
+                *naming.get_or_insert_with(|| named.clone()) == named,
+                "the name and tags differ between platforms, which share one index\n\
+                 hint: take {{{{arch}}}} out of them, or build one --platform at a time"
+            );
+            images.push(assemble(&definition, platform, files, request)?);
+        }
+        let (name, tags) = naming.expect("there is at least one platform");
+        Ok(Self { name, tags, images })
+    }
+}
+
+fn name(definition: &Definition, files: &Files) -> Result<Repository> {
+    if let Some(name) = &definition.name {
+        return Ok(name.0.clone());
+    }
+    let folder = files.folder().file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let words: Vec<&str> = folder.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let cleaned = if words.is_empty() { "image".to_owned() } else { words.join("-") };
+    format!("localhost/{folder}").parse().or_else(|_| format!("localhost/{cleaned}").parse())
+}
+
+fn tags(definition: &Definition, request: &Request<'_>) -> Result<Vec<Tag>> {
+    let mut tags: Vec<Tag> = Vec::new();
+    let written: Vec<Tag> = definition.tags.iter().map(|tag| tag.0.clone()).collect();
+    for tag in if request.tags.is_empty() { &written } else { &request.tags } {
+        if !tags.contains(tag) {
+            tags.push(tag.clone());
+        }
+    }
+    Ok(if tags.is_empty() { vec!["latest".parse()?] } else { tags })
+}
+
+fn assemble(definition: &Definition, platform: Platform, files: &Files, request: &Request<'_>) -> Result<NewImage> {
+    let accounts = Accounts::declared(&definition.system)?;
+    let mut tree = Tree::default();
+    system::add(&mut tree, &definition.system, &accounts, files)?;
+    runtime::add(&mut tree, &definition.runtime, platform)?;
+    let mut layers = vec![system::LAYER.to_owned(), runtime::LAYER.to_owned()];
+    let sources = Sources { files, platform, accounts: &accounts, outputs: &request.outputs };
+    for add in &definition.add {
+        if add.platforms.as_ref().is_none_or(|chosen| chosen.iter().any(|chosen| chosen.0 == platform)) {
+            sources.add(&mut tree, add).at(add.span)?;
+            if !layers.iter().any(|layer| layer == sources::layer(add)) {
+                layers.push(sources::layer(add).to_owned());
+            }
+        }
+    }
+    ensure!(layers.len() <= MAX_LAYERS, "an image may have {MAX_LAYERS} layers\nhint: let entries share a `layer`");
+
+    let config = &definition.config;
+    let user = config.user.as_ref();
+    let ids = accounts.behind(&tree)?.resolve(user.map_or("nonroot", |user| user)).at(user.map(|user| user.span))?;
+    let mut run = config::run_config(definition, ids, &tree)?;
+    let container = Container { tree: &tree, platform, user: ids, run: &run };
+    container.check_start(config)?;
+    // A second init would only warn that it is not PID 1.
+    if definition.runtime.init.unwrap_or(true) && !container.starts_with_init() {
+        container.check_program(runtime::INIT)?;
+        run.entrypoint.splice(0..0, [runtime::INIT.to_owned(), "--".to_owned()]);
+    }
+    let created = created(request.source_date.as_deref())?;
+    Ok(NewImage { platform, tree, layers, run, annotations: config.annotations.clone(), created })
+}
+
+fn created(source_date: Option<&str>) -> Result<String> {
+    let seconds = source_date.filter(|text| !text.is_empty()).map_or(Some(FIXED_TIME), |text| text.trim().parse().ok());
+    let time = seconds.and_then(|seconds| jiff::Timestamp::from_second(seconds.try_into().ok()?).ok());
+    let time = time.with_context(|| {
+        format!(
+            "SOURCE_DATE_EPOCH is {:?}\nhint: it takes seconds since 1970, as `git log -1 --format=%ct` prints them",
+            source_date.unwrap_or_default()
+        )
+    })?;
+    Ok(time.to_string())
+}

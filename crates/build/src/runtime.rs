@@ -1,0 +1,70 @@
+//! `[runtime]`: our own programs in the image, and the init's place in the entrypoint.
+
+use crate::definition::{Locate, Problem, Runtime, Signal};
+use crate::spelling;
+use crate::system::put;
+use anyhow::{Context, Result};
+use scratchkit_oci::{Content, Entry, Origin, Platform, Tree};
+use std::collections::BTreeSet;
+
+pub(crate) const LAYER: &str = "runtime";
+pub(crate) const INIT: &str = "/usr/bin/scratchkit-init";
+const TINI: &str = "tini";
+/// Debian's two names, Alpine's place, and the place in tini's own instructions.
+const TINI_PATHS: [&str; 4] = ["/usr/bin/tini", "/usr/bin/tini-static", "/sbin/tini", "/tini"];
+
+/// What `tools` can list. Programs with our own prefix have keys of their own.
+pub(crate) fn tool_names() -> BTreeSet<&'static str> {
+    let programs = scratchkit_runtime::PROGRAMS.iter().map(|program| program.name);
+    programs.filter(|name| !name.starts_with("scratchkit-")).chain([TINI]).collect()
+}
+
+pub(crate) fn add(tree: &mut Tree, runtime: &Runtime, platform: Platform) -> Result<()> {
+    let origin = |key: &str| Origin::new(format!("[runtime] {key}"), LAYER);
+    let install = |tree: &mut Tree, name: &str, key: &str| -> Result<()> {
+        let program = scratchkit_runtime::program(name, platform.rust_arch()).with_context(|| {
+            format!(
+                "this scratchkit has no `{name}` for {platform}\n\
+                 hint: build on such a machine, or set `init = false` and no `tools` under [runtime]"
+            )
+        })?;
+        put(tree, &format!("/usr/bin/{name}"), Entry::file(Content::memory(program.bytes), 0o755, &origin(key)))
+    };
+    if runtime.init.unwrap_or(true) || runtime.tools.iter().any(|tool| **tool == TINI) {
+        install(tree, "scratchkit-init", "init")?;
+    }
+    for tool in &runtime.tools {
+        if **tool == TINI {
+            TINI_PATHS.iter().try_for_each(|path| put(tree, path, Entry::symlink(INIT, &origin("tools"))))?;
+        } else if tool_names().contains(tool.as_str()) {
+            install(tree, tool, "tools").at(tool.span)?;
+        } else {
+            let message = format!("unknown tool {:?}\nhint: {}", **tool, spelling::suggest(tool, tool_names()));
+            return Err(Problem::new(tool.span, message).into());
+        }
+    }
+    Ok(())
+}
+
+/// The init's settings as variables, so that they also reach an init that a pod's `command:` starts.
+pub(crate) fn init_settings(runtime: &Runtime) -> Result<Vec<(&'static str, String)>> {
+    let mut rules = Vec::new();
+    for (from, to) in &runtime.rewrite_signals {
+        rules.push(format!("{}:{}", from.parse::<Signal>().at(to.span)?.0, to.value.0.0));
+    }
+    let mut settings = Vec::new();
+    if !rules.is_empty() {
+        settings.push(("SCRATCHKIT_INIT_REWRITE", rules.join(",")));
+    }
+    if let Some(grace) = &runtime.grace {
+        settings.push(("SCRATCHKIT_INIT_GRACE", ((grace.nanoseconds / 1_000_000) as f64 / 1000.0).to_string()));
+    }
+    let given =
+        runtime.rewrite_signals.values().map(|to| to.span).chain(runtime.grace.iter().map(|grace| grace.span)).next();
+    match given {
+        Some(span) if runtime.init == Some(false) && !runtime.tools.iter().any(|tool| **tool == TINI) => {
+            Err(Problem::new(span, "this is a setting of the init, which is off\nhint: remove `init = false`").into())
+        }
+        _ => Ok(settings),
+    }
+}

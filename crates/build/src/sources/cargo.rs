@@ -1,0 +1,109 @@
+//! `cargo`: a binary of the enclosing workspace, built static and with no path of this machine in it.
+
+use crate::definition::{Add, Locate};
+use crate::spelling;
+use anyhow::{Context, Result, bail, ensure};
+use cargo_metadata::{Message, Metadata, MetadataCommand, Package};
+use scratchkit_oci::{Content, Platform};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+/// Returns the binary's name and contents.
+pub(super) fn build(folder: &Path, package: &str, add: &Add, platform: Platform) -> Result<(String, Content)> {
+    let target = platform.rust_target();
+    let toolchain = Toolchain::of(folder)?;
+    ensure!(
+        toolchain.sysroot.join("lib/rustlib").join(target).is_dir(),
+        "Rust's standard library for {platform} is not installed\nhint: run `rustup target add {target}`"
+    );
+    let workspace = metadata(folder, &["--no-deps"])?;
+    let members = workspace.workspace_packages();
+    let Some(package) = members.iter().find(|member| member.name == package) else {
+        let hint = spelling::suggest(package, members.iter().map(|member| member.name.as_str()));
+        bail!("the workspace in {} has no package {package:?}\nhint: {hint}", workspace.workspace_root);
+    };
+    let bin = binary(package, add).at(add.bin.as_ref().map(|bin| bin.span))?;
+
+    let features =
+        add.features.iter().flat_map(|list| list.iter()).map(|name| format!("--features={}/{name}", package.name));
+    let mut choice: Vec<String> = features.collect();
+    if workspace.workspace_root.join("Cargo.lock").exists() {
+        choice.push("--locked".to_owned());
+    }
+    let resolved = metadata(folder, &[choice.clone(), vec![format!("--filter-platform={target}")]].concat())?;
+    // A folder of its own: other flags would make cargo rebuild the user's ordinary release build each time.
+    let target_dir = workspace.target_directory.join("scratchkit");
+    let mut flags = vec!["-Ctarget-feature=+crt-static".to_owned()];
+    let remapped = machine_paths(&resolved, target_dir.as_std_path(), &toolchain);
+    flags.extend(remapped.iter().map(|(path, name)| format!("--remap-path-prefix={}={name}", path.display())));
+
+    let mut cargo = Command::new("cargo");
+    cargo.current_dir(folder).args(["build", "--release", "--message-format=json-render-diagnostics"]).args(choice);
+    cargo.args([format!("--package={}", package.id), format!("--bin={bin}"), format!("--target={target}")]);
+    // As configuration, these flags join the project's own for this target. The variables would replace both.
+    cargo.arg(format!("--config=target.{target}.rustflags={}", serde_json::to_string(&flags)?));
+    cargo.env_remove("RUSTFLAGS").env_remove("CARGO_ENCODED_RUSTFLAGS").env_remove("CARGO_INCREMENTAL");
+    let output = cargo.arg("--target-dir").arg(&target_dir).stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "cargo could not build {bin} for {target}\nhint: its messages are above");
+    let executable = Message::parse_stream(output.stdout.as_slice()).flatten().find_map(|message| match message {
+        Message::CompilerArtifact(artifact) if artifact.target.name == bin => artifact.executable,
+        _ => None,
+    });
+    let path = executable.context("cargo reported no program")?.into_std_path_buf();
+    let metadata = path.metadata()?;
+    Ok((bin.to_owned(), Content::host(path, &metadata)))
+}
+
+fn metadata(folder: &Path, options: &[impl ToString]) -> Result<Metadata> {
+    let options: Vec<String> = options.iter().map(ToString::to_string).collect();
+    match MetadataCommand::new().cargo_path("cargo").current_dir(folder).other_options(options).exec() {
+        Err(cargo_metadata::Error::CargoMetadata { stderr }) => bail!("cargo failed: {}", stderr.trim()),
+        other => Ok(other?),
+    }
+}
+
+fn binary<'a>(package: &'a Package, add: &Add) -> Result<&'a str> {
+    let bins: Vec<&str> = package.targets.iter().filter(|target| target.is_bin()).map(|target| &*target.name).collect();
+    let default = if let [only] = bins[..] { only } else { package.default_run.as_deref().unwrap_or(&package.name) };
+    let wanted = add.bin.as_ref().map_or(default, |bin| bin);
+    ensure!(!bins.is_empty(), "the package {} has no binary\nhint: name one that has a main.rs", package.name);
+    bins.iter().copied().find(|bin| *bin == wanted).with_context(|| {
+        format!("{} has no binary {wanted:?}\nhint: choose with `bin`, from {}", package.name, bins.join(", "))
+    })
+}
+
+struct Toolchain {
+    sysroot: PathBuf,
+    commit: String,
+}
+
+impl Toolchain {
+    /// The folder decides, through `rust-toolchain.toml`.
+    fn of(folder: &Path) -> Result<Self> {
+        let ask = |question: &str| -> Result<String> {
+            let output = Command::new("rustc").arg(question).current_dir(folder).stderr(Stdio::inherit()).output();
+            let output = output.ok().filter(|output| output.status.success());
+            Ok(String::from_utf8(output.context("cannot run rustc\nhint: `cargo` sources need Rust on PATH")?.stdout)?)
+        };
+        let version = ask("-vV")?;
+        let commit = version.lines().find_map(|line| line.strip_prefix("commit-hash: ")).unwrap_or("unknown");
+        Ok(Self { sysroot: ask("--print=sysroot")?.trim_end().into(), commit: commit.to_owned() })
+    }
+}
+
+/// The folders whose names would reach panic messages. They sort outer first, and rustc lets the last match win.
+fn machine_paths(workspace: &Metadata, target_dir: &Path, toolchain: &Toolchain) -> BTreeMap<PathBuf, String> {
+    let mut paths = BTreeMap::new();
+    for package in &workspace.packages {
+        let folder = package.manifest_path.as_std_path().parent().unwrap_or(Path::new("/"));
+        if !folder.starts_with(&workspace.workspace_root) || package.source.is_some() {
+            paths.insert(folder.to_owned(), format!("/crates/{}-{}", package.name, package.version));
+        }
+    }
+    paths.insert(workspace.workspace_root.clone().into(), "/src".to_owned());
+    paths.insert(target_dir.to_owned(), "/target".to_owned());
+    // With the rust-src component, rustc would name the local copy instead.
+    paths.insert(toolchain.sysroot.join("lib/rustlib/src/rust"), format!("/rustc/{}", toolchain.commit));
+    paths
+}

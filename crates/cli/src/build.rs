@@ -1,0 +1,107 @@
+use crate::terminal;
+use anyhow::{Context, Result};
+use indicatif::HumanBytes;
+use scratchkit_build::{Plan, Request};
+use scratchkit_oci::{Descriptor, ImageWriter, NewImage, Platform, StagedArchive, Staging, Tag, WrittenImage};
+use serde_json::json;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+/// Compression outruns hashing well before this, and each thread costs memory.
+const MAX_JOBS: NonZeroUsize = NonZeroUsize::new(64).unwrap();
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A definition, or the folder of an image.toml
+    #[arg(default_value = "image.toml")]
+    definition: PathBuf,
+    /// Write an OCI layout into this folder
+    #[arg(short, long, value_name = "DIR", required_unless_present = "archive", overrides_with = "out")]
+    out: Option<PathBuf>,
+    /// Write one file for `docker load`, `podman load` and `ctr image import`
+    #[arg(long, value_name = "FILE")]
+    archive: Option<PathBuf>,
+    /// Build for these platforms instead of the definition's
+    #[arg(long = "platform", value_name = "OS/ARCH", value_delimiter = ',')]
+    platforms: Vec<Platform>,
+    /// Use these tags instead of the definition's
+    #[arg(short, long = "tag", value_name = "TAG", value_delimiter = ',')]
+    tags: Vec<Tag>,
+    /// Set a variable of the definition
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = name_and_value)]
+    vars: Vec<(String, String)>,
+    /// Compress on this many threads; the result is the same [default: all cores]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn name_and_value(text: &str) -> Result<(String, String)> {
+    let (name, value) = text.split_once('=').context("write it as NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let plan = Plan::new(&Request {
+        definition: &arguments.definition,
+        vars: arguments.vars.iter().cloned().collect(),
+        platforms: arguments.platforms.clone(),
+        tags: arguments.tags.clone(),
+        source_date: std::env::var("SOURCE_DATE_EPOCH").ok(),
+        outputs: arguments.out.iter().chain(&arguments.archive).cloned().collect(),
+    })?;
+    let (top, images) = write(&plan, arguments)?;
+    if arguments.json {
+        return terminal::print_json(&describe(&plan, &top, &images));
+    }
+    for image in &images {
+        let size = HumanBytes(image.layers.iter().map(|(_, layer)| layer.size()).sum());
+        terminal::note(&format!("built {}:{} for {}, {size} compressed", plan.name, plan.tags[0], image.platform));
+    }
+    terminal::print(format!("{}\n", top.digest()))
+}
+
+fn write(plan: &Plan, arguments: &Arguments) -> Result<(Descriptor, Vec<WrittenImage>)> {
+    let scratch;
+    let staging = Staging::open(match &arguments.out {
+        Some(out) => out,
+        None => {
+            scratch = tempfile::tempdir()?;
+            scratch.path()
+        }
+    })?;
+    let mut archive = arguments.archive.as_deref().map(StagedArchive::create).transpose()?;
+    let progress = terminal::progress("compressing", plan.images.iter().map(NewImage::content_size).sum());
+    let jobs = arguments.jobs.map_or_else(std::thread::available_parallelism, Ok)?.min(MAX_JOBS);
+    let writer = ImageWriter { staging: &staging, jobs, advance: &|bytes| progress.inc(bytes) };
+    let images = plan.images.iter().map(|image| writer.write(image)).collect::<Result<Vec<_>>>()?;
+    let top = writer.top(&images, &plan.images[0].annotations)?;
+    if let Some(archive) = &mut archive {
+        archive.write(&staging, &top, &images, &plan.name, &plan.tags)?;
+    }
+    // Both outputs are complete before either replaces an earlier one.
+    staging.commit(&top, &plan.name, &plan.tags)?;
+    archive.map(StagedArchive::commit).transpose()?;
+    Ok((top, images))
+}
+
+fn describe(plan: &Plan, top: &Descriptor, images: &[WrittenImage]) -> serde_json::Value {
+    let layer =
+        |(name, layer): &(String, Descriptor)| json!({ "name": name, "digest": layer.digest(), "size": layer.size() });
+    let image = |image: &WrittenImage| {
+        json!({
+            "platform": image.platform.to_string(),
+            "digest": image.manifest.digest(),
+            "size": image.layers.iter().map(|(_, layer)| layer.size()).sum::<u64>(),
+            "layers": image.layers.iter().map(layer).collect::<Vec<_>>(),
+        })
+    };
+    json!({
+        "digest": top.digest(),
+        "name": plan.name.to_string(),
+        "tags": plan.tags.iter().map(Tag::to_string).collect::<Vec<_>>(),
+        "images": images.iter().map(image).collect::<Vec<_>>(),
+    })
+}

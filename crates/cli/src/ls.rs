@@ -1,0 +1,76 @@
+use crate::terminal::{self, printable};
+use anyhow::Result;
+use scratchkit_oci::{Content, Entry, ImagePath, ImageSet, Kind, Platform, Spool};
+use serde_json::json;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A layout (DIR or DIR:TAG) or an archive
+    image: String,
+    /// Which of several platforms to list [default: this machine's]
+    #[arg(long, value_name = "OS/ARCH")]
+    platform: Option<Platform>,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let image = ImageSet::open(&arguments.image)?.select(arguments.platform)?;
+    let (tree, origins) = (image.flatten(&mut Spool::discarding())?, image.origins()?);
+    let rows =
+        tree.iter().map(|(path, entry)| Row { origin: origins.of(&path).unwrap_or(&entry.origin.label), path, entry });
+    if arguments.json {
+        terminal::print_json(&rows.map(|row| row.json()).collect())
+    } else {
+        terminal::print(rows.map(|row| row.line()).collect::<String>())
+    }
+}
+
+struct Row<'a> {
+    path: ImagePath,
+    entry: &'a Entry,
+    origin: &'a str,
+}
+
+impl Row<'_> {
+    fn kind(&self) -> (&'static str, char) {
+        match self.entry.kind {
+            Kind::Folder(_) => ("dir", 'd'),
+            Kind::File(_) => ("file", '-'),
+            Kind::Symlink(_) => ("link", 'l'),
+            Kind::Special => ("special", 's'),
+        }
+    }
+
+    fn size(&self) -> u64 {
+        self.entry.content().map_or(0, Content::size)
+    }
+
+    fn target(&self) -> Option<String> {
+        if let Kind::Symlink(target) = &self.entry.kind { Some(String::from_utf8_lossy(target).into()) } else { None }
+    }
+
+    fn line(&self) -> String {
+        let meta = &self.entry.meta;
+        let owner = format!("{}:{}", meta.uid, meta.gid);
+        let name = format!("{}{}", self.path, self.target().map(|target| format!(" -> {target}")).unwrap_or_default());
+        let (name, origin) = (printable(&name), printable(self.origin));
+        format!("{} {:04o} {owner:<11} {:>10}  {name:<50}  {origin}\n", self.kind().1, meta.mode, self.size())
+    }
+
+    fn json(&self) -> serde_json::Value {
+        let meta = &self.entry.meta;
+        json!({
+            "path": self.path.to_string(),
+            "type": self.kind().0,
+            "mode": format!("{:04o}", meta.mode),
+            "uid": meta.uid,
+            "gid": meta.gid,
+            "size": self.size(),
+            "target": self.target(),
+            "layer": self.entry.origin.layer.parse::<u32>().ok(),
+            "origin": self.origin,
+        })
+    }
+}

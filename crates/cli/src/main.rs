@@ -1,0 +1,52 @@
+//! The `scratchkit` program: arguments, diagnostics and progress.
+
+mod build;
+mod inspect;
+mod ls;
+mod new;
+mod terminal;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+use std::process::ExitCode;
+
+/// Builds FROM-scratch OCI images from a short TOML file, with no daemon and no root.
+#[derive(Parser)]
+#[command(name = "scratchkit", version)]
+enum Command {
+    /// Start a definition
+    New(new::Arguments),
+    /// Build an image, and print its digest
+    Build(build::Arguments),
+    /// Show an image's configuration and layers
+    Inspect(inspect::Arguments),
+    /// List an image's files, with where each came from
+    Ls(ls::Arguments),
+    /// Print the JSON Schema of image.toml, for editors
+    Schema,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+fn main() -> ExitCode {
+    run(Command::parse()).unwrap_or_else(|error| {
+        terminal::report(&error);
+        ExitCode::FAILURE
+    })
+}
+
+fn run(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::New(arguments) => new::run(&arguments)?,
+        Command::Build(arguments) => build::run(&arguments)?,
+        Command::Inspect(arguments) => inspect::run(&arguments)?,
+        Command::Ls(arguments) => ls::run(&arguments)?,
+        Command::Schema => terminal::print_json(&scratchkit_build::schema())?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "scratchkit", &mut script);
+            terminal::print(script)?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,48 @@
+//! Results go to stdout; progress and errors to stderr.
+
+use anyhow::{Context, Result};
+use clap::builder::styling::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use std::io::{self, Write};
+
+const ERROR: Style = AnsiColor::Red.on_default().bold();
+const HINT: Style = AnsiColor::Cyan.on_default().bold();
+
+/// A reader that has had enough, such as `head`, is no failure.
+pub fn print(result: impl AsRef<[u8]>) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(result.as_ref()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other.context("cannot write to standard output"),
+    }
+}
+
+pub fn print_json(value: &serde_json::Value) -> Result<()> {
+    print(format!("{value:#}\n"))
+}
+
+/// A line for people, beside the result.
+pub fn note(line: &str) {
+    // There is nowhere left to report a failure of stderr.
+    let _ = writeln!(anstream::stderr(), "{line}");
+}
+
+pub fn report(error: &anyhow::Error) {
+    let lines: Vec<String> = format!("{error:#}").lines().map(printable).collect();
+    let message = lines.join("\n").replace("\nhint:", &format!("\n{HINT}hint:{HINT:#}"));
+    note(&format!("{ERROR}error:{ERROR:#} {message}"));
+}
+
+/// Text from an image or a file name, made safe for one line of a terminal.
+pub fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// It is drawn only on a terminal, and leaves nothing behind.
+pub fn progress(what: &'static str, bytes: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} [{bar:30}] {bytes}/{total_bytes}").expect("a fixed template");
+    ProgressBar::new(bytes)
+        .with_style(style.progress_chars("=> "))
+        .with_message(what)
+        .with_finish(ProgressFinish::AndClear)
+}
