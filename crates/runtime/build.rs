@@ -18,6 +18,9 @@ const FREESTANDING_FLAGS: &[&str] = &[
     "-Ctarget-feature=+crt-static",
     "-Cforce-unwind-tables=no",
     "-Clink-arg=--icf=all",
+    "-Clink-arg=--no-eh-frame-hdr",
+    // Relative to the workspace, so that the flags are the same in every checkout.
+    "-Clink-arg=--script=crates/runtime/discard.ld",
 ];
 
 fn main() -> Result<()> {
@@ -33,7 +36,7 @@ fn main() -> Result<()> {
         println!("cargo::rerun-if-changed={}", package.manifest_path);
         println!("cargo::rerun-if-changed={}", package.manifest_path.with_file_name("src"));
     }
-    for file in ["Cargo.toml", "Cargo.lock"] {
+    for file in ["Cargo.toml", "Cargo.lock", "crates/runtime/discard.ld"] {
         println!("cargo::rerun-if-changed={}", workspace.join(file).display());
     }
 

@@ -5,11 +5,15 @@
 
 extern crate alloc;
 
+pub mod diagnosis;
+pub mod exec;
 mod invocation;
+pub mod number;
 pub mod output;
 #[allow(unsafe_code)]
 pub mod raw;
 mod reason;
+pub mod signal;
 
 pub use invocation::Invocation;
 pub use reason::reason;

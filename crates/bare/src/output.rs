@@ -50,6 +50,15 @@ impl Piece for u32 {
     }
 }
 
+impl Piece for i32 {
+    fn append_to(&self, message: &mut Vec<u8>) {
+        if *self < 0 {
+            "-".append_to(message);
+        }
+        self.unsigned_abs().append_to(message);
+    }
+}
+
 impl Piece for Errno {
     fn append_to(&self, message: &mut Vec<u8>) {
         match crate::reason(*self) {

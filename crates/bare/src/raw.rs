@@ -1,10 +1,13 @@
 //! All `unsafe` code of the runtime programs: process start, and the system calls that rustix leaves to a C library.
 
 use crate::Invocation;
+use crate::signal::{Signal, SignalSet};
 use alloc::vec::Vec;
 use core::arch::asm;
 use core::ffi::{CStr, c_char};
-use rustix::fd::BorrowedFd;
+use core::time::Duration;
+use linux_raw_sys::{general as linux, ioctl};
+use rustix::fd::{AsRawFd, BorrowedFd};
 use rustix::io::{Errno, Result};
 
 /// Defines the entry point of a binary. `$main` is a `fn(Invocation) -> u8` that returns the exit code.
@@ -65,19 +68,21 @@ fn standard_stream(number: i32) -> BorrowedFd<'static> {
 
 /// # Safety
 /// The arguments are valid for the call `number`.
-unsafe fn syscall(number: u32, [a, b, c, d, e]: [usize; 5]) -> Result<usize> {
+#[inline(always)]
+unsafe fn syscall<const N: usize>(number: u32, given: [usize; N]) -> Result<usize> {
+    let [a, b, c, d, e, f] = core::array::from_fn(|at| given.get(at).copied().unwrap_or(0));
     let result: isize;
     #[cfg(target_arch = "x86_64")]
     // SAFETY: the kernel's calling convention; the caller vouches for the arguments.
     unsafe {
         asm!("syscall", inlateout("rax") number as usize => result, in("rdi") a, in("rsi") b, in("rdx") c,
-            in("r10") d, in("r8") e, lateout("rcx") _, lateout("r11") _, options(nostack));
+            in("r10") d, in("r8") e, in("r9") f, lateout("rcx") _, lateout("r11") _, options(nostack));
     }
     #[cfg(target_arch = "aarch64")]
     // SAFETY: the kernel's calling convention; the caller vouches for the arguments.
     unsafe {
         asm!("svc 0", in("x8") number as usize, inlateout("x0") a => result, in("x1") b, in("x2") c, in("x3") d,
-            in("x4") e, options(nostack));
+            in("x4") e, in("x5") f, options(nostack));
     }
     if (-4095..0).contains(&result) { Err(Errno::from_raw_os_error(-result as i32)) } else { Ok(result as usize) }
 }
@@ -85,7 +90,7 @@ unsafe fn syscall(number: u32, [a, b, c, d, e]: [usize; 5]) -> Result<usize> {
 pub fn exit(code: u8) -> ! {
     loop {
         // SAFETY: takes no pointer.
-        let _ = unsafe { syscall(linux_raw_sys::general::__NR_exit_group, [code.into(), 0, 0, 0, 0]) };
+        let _ = unsafe { syscall(linux::__NR_exit_group, [code.into()]) };
     }
 }
 
@@ -95,9 +100,181 @@ pub fn execve(program: &CStr, args: &[&CStr], env: &[&CStr]) -> Errno {
         strings.iter().map(|string| string.as_ptr()).chain([core::ptr::null()]).collect()
     };
     let (args, env) = (pointers(args), pointers(env));
-    let arguments = [program.as_ptr() as usize, args.as_ptr() as usize, env.as_ptr() as usize, 0, 0];
+    let arguments = [program.as_ptr() as usize, args.as_ptr() as usize, env.as_ptr() as usize];
     // SAFETY: a C string and two null-terminated lists of C strings, all alive during the call.
-    unsafe { syscall(linux_raw_sys::general::__NR_execve, arguments) }.err().unwrap_or(Errno::INVAL)
+    unsafe { syscall(linux::__NR_execve, arguments) }.err().unwrap_or(Errno::INVAL)
+}
+
+/// Returns the child's id in the parent, and 0 in the child. Only for programs with one thread.
+pub fn fork() -> Result<i32> {
+    // SAFETY: with no flag but the exit signal, the child gets a copy of all memory, and no pointer is read.
+    unsafe { syscall(linux::__NR_clone, [linux::SIGCHLD as usize]) }.map(|pid| pid as i32)
+}
+
+/// `kill(2)`, with its meanings of zero and negative targets. Unlike rustix's, it takes real-time signals.
+pub fn kill(target: i32, signal: Signal) -> Result<()> {
+    // SAFETY: takes no pointer.
+    unsafe { syscall(linux::__NR_kill, [target as usize, signal as usize]) }.map(drop)
+}
+
+/// Blocks exactly `signals`, and returns what was blocked before.
+pub fn set_blocked(signals: SignalSet) -> Result<SignalSet> {
+    let mut before = SignalSet(0);
+    let (new, old) = (&raw const signals.0 as usize, &raw mut before.0 as usize);
+    // SAFETY: both point to sets of the size that is passed.
+    unsafe { syscall(linux::__NR_rt_sigprocmask, [linux::SIG_SETMASK as usize, new, old, size_of::<u64>()]) }?;
+    Ok(before)
+}
+
+/// Ignores `signal` or gives it its default action, and returns whether it was ignored before.
+pub fn set_ignored(signal: Signal, ignored: bool) -> Result<bool> {
+    // The kernel's `sigaction` is four words on both architectures. The handler comes first: 0 default, 1 ignore.
+    let (action, mut before) = ([usize::from(ignored), 0, 0, 0], [0usize; 4]);
+    let arguments = [signal as usize, &raw const action as usize, &raw mut before as usize, size_of::<u64>()];
+    // SAFETY: both point to a whole `sigaction`, and no handler is installed.
+    unsafe { syscall(linux::__NR_rt_sigaction, arguments) }?;
+    Ok(before[0] == 1)
+}
+
+/// Takes one pending signal of the blocked `signals`, or fails with `AGAIN` after `patience`.
+/// The second value is the sender's id, if a process sent it with `kill`.
+pub fn take_signal(signals: SignalSet, patience: Option<Duration>) -> Result<(Signal, Option<i32>)> {
+    let timespec = patience.map(|time| [time.as_secs(), time.subsec_nanos().into()]);
+    let timeout = timespec.as_ref().map_or(0, |time| time.as_ptr() as usize);
+    let mut info = [0i32; size_of::<linux::siginfo_t>() / 4];
+    let arguments = [&raw const signals.0 as usize, &raw mut info as usize, timeout, size_of::<u64>()];
+    // SAFETY: a set of the size that is passed, room for a `siginfo_t`, and a `timespec` or null.
+    let signal = unsafe { syscall(linux::__NR_rt_sigtimedwait, arguments) }?;
+    let [_signal, _errno, code, _padding, sender, ..] = info;
+    Ok((signal as Signal, (code == linux::SI_USER as i32).then_some(sender)))
+}
+
+/// Our process group, or 0 if it lies outside our PID namespace, which rustix cannot represent.
+pub fn process_group() -> i32 {
+    // SAFETY: takes no pointer.
+    unsafe { syscall(linux::__NR_getpgid, [0]) }.unwrap_or(0) as i32
+}
+
+/// The foreground group of our controlling terminal, or 0 if it lies outside our PID namespace.
+pub fn foreground_group(terminal: BorrowedFd<'_>) -> Result<i32> {
+    let mut group = 0i32;
+    let arguments = [terminal.as_raw_fd() as usize, ioctl::TIOCGPGRP as usize, &raw mut group as usize];
+    // SAFETY: this request writes one `pid_t`.
+    unsafe { syscall(linux::__NR_ioctl, arguments) }?;
+    Ok(group)
+}
+
+pub fn set_foreground_group(terminal: BorrowedFd<'_>, group: i32) -> Result<()> {
+    let arguments = [terminal.as_raw_fd() as usize, ioctl::TIOCSPGRP as usize, &raw const group as usize];
+    // SAFETY: this request reads one `pid_t`.
+    unsafe { syscall(linux::__NR_ioctl, arguments) }.map(drop)
+}
+
+/// Asks for `signal` when our parent dies. Unlike rustix's, it takes real-time signals.
+pub fn set_parent_death_signal(signal: Signal) -> Result<()> {
+    // SAFETY: this option takes no pointer.
+    unsafe { syscall(linux::__NR_prctl, [linux_raw_sys::prctl::PR_SET_PDEATHSIG as usize, signal as usize]) }.map(drop)
+}
+
+/// The monotonic clock. rustix's would bring a parser for the vDSO.
+pub fn now() -> Duration {
+    let mut time = [0u64; 2];
+    // SAFETY: room for one `timespec`. Nothing else could make the call fail.
+    let _ = unsafe { syscall(linux::__NR_clock_gettime, [linux::CLOCK_MONOTONIC as usize, &raw mut time as usize]) };
+    Duration::new(time[0], time[1] as u32)
+}
+
+/// An allocator for one thread. Sizes round up to a power of two, and each size keeps a list of its freed blocks.
+#[cfg(any(feature = "freestanding", test))]
+mod heap {
+    use super::{linux, syscall};
+    use core::alloc::{GlobalAlloc, Layout};
+    use core::cell::Cell;
+
+    /// What is mapped at a time. A block of this size or more is a mapping of its own, and goes back to the kernel.
+    const CHUNK: usize = 256 << 10;
+    const SMALLEST_PAGE: usize = 4096;
+
+    /// Addresses, with 0 for none. A freed block holds the address of the next.
+    struct SizeClass {
+        freed: Cell<usize>,
+        unused_start: Cell<usize>,
+        unused_end: Cell<usize>,
+    }
+
+    pub struct Heap([SizeClass; CHUNK.ilog2() as usize]);
+
+    // SAFETY: no runtime program starts a thread or installs a signal handler.
+    unsafe impl Sync for Heap {}
+
+    impl Heap {
+        pub const fn new() -> Self {
+            Self([const { SizeClass { freed: Cell::new(0), unused_start: Cell::new(0), unused_end: Cell::new(0) } }; _])
+        }
+
+        fn class(&self, layout: Layout) -> Option<(&SizeClass, usize)> {
+            let size = layout.size().max(layout.align()).max(size_of::<usize>()).next_power_of_two();
+            Some((self.0.get(size.trailing_zeros() as usize)?, size))
+        }
+
+        fn take(&self, layout: Layout) -> Option<usize> {
+            if layout.align() > SMALLEST_PAGE {
+                return None;
+            }
+            let Some((class, size)) = self.class(layout) else { return map(layout.size()) };
+            let freed = class.freed.get();
+            if freed != 0 {
+                // SAFETY: `dealloc` wrote this link, and nobody has had the block since.
+                class.freed.set(unsafe { (freed as *const usize).read() });
+                return Some(freed);
+            }
+            if class.unused_start == class.unused_end {
+                class.unused_start.set(map(CHUNK)?);
+                class.unused_end.set(class.unused_start.get() + CHUNK);
+            }
+            Some(class.unused_start.replace(class.unused_start.get() + size))
+        }
+    }
+
+    fn map(size: usize) -> Option<usize> {
+        let (access, kind) = (linux::PROT_READ | linux::PROT_WRITE, linux::MAP_PRIVATE | linux::MAP_ANONYMOUS);
+        // SAFETY: a new anonymous mapping, at an address of the kernel's choice.
+        unsafe { syscall(linux::__NR_mmap, [0, size, access as usize, kind as usize, usize::MAX]) }.ok()
+    }
+
+    // SAFETY: a block has one owner at a time, and is aligned to its size or to a page, whichever is less.
+    unsafe impl GlobalAlloc for Heap {
+        #[inline(never)]
+        unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+            self.take(layout).unwrap_or(0) as *mut u8
+        }
+
+        #[inline(never)]
+        unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+            match self.class(layout) {
+                // SAFETY: the block is ours again, and has the size and alignment of a word at least.
+                Some((class, _)) => unsafe { block.cast::<usize>().write(class.freed.replace(block as usize)) },
+                // SAFETY: `take` mapped exactly this range.
+                None => _ = unsafe { syscall(linux::__NR_munmap, [block as usize, layout.size()]) },
+            }
+        }
+    }
+
+    #[test]
+    fn blocks_are_aligned_apart_and_reused() {
+        let heap = Heap::new();
+        let sizes = [1, 7, 8, 9, 100, 4096, 5000, CHUNK / 2, CHUNK / 2 + 1, CHUNK * 3];
+        let layouts = (0..200).map(|at| Layout::from_size_align(sizes[at % 10], 1 << (at % 13)).unwrap());
+        let mut blocks: alloc::vec::Vec<_> = layouts.map(|layout| (heap.take(layout).unwrap(), layout)).collect();
+        blocks.sort_by_key(|(address, _)| *address);
+        assert!(blocks.windows(2).all(|pair| pair[0].0 + pair[0].1.size() <= pair[1].0));
+        for (address, layout) in blocks {
+            assert_eq!(address % layout.align(), 0);
+            // SAFETY: taken above with this layout, and freed once.
+            unsafe { heap.dealloc(address as *mut u8, layout) };
+            assert!(layout.size() > CHUNK / 2 || heap.take(layout) == Some(address));
+        }
+    }
 }
 
 /// The symbols that compiled Rust code expects a C library and `std` to define.
@@ -106,7 +283,7 @@ mod symbols {
     use core::ffi::c_int;
 
     #[global_allocator]
-    static ALLOCATOR: rustix_dlmalloc::GlobalDlmalloc = rustix_dlmalloc::GlobalDlmalloc;
+    static ALLOCATOR: super::heap::Heap = super::heap::Heap::new();
 
     // The location is left out: it would put the build machine's paths into the program.
     #[panic_handler]
@@ -131,8 +308,18 @@ mod symbols {
 
     #[unsafe(no_mangle)]
     unsafe extern "C" fn memcpy(to: *mut u8, from: *const u8, length: usize) -> *mut u8 {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: both ranges hold `length` bytes, and the ABI keeps the direction flag clear.
+        unsafe {
+            core::arch::asm!("rep movsb", inout("rdi") to => _, inout("rsi") from => _, inout("rcx") length => _,
+                options(nostack, preserves_flags));
+        }
+        #[cfg(not(target_arch = "x86_64"))]
         // SAFETY: memcpy's contract is stricter than memmove's.
-        unsafe { memmove(to, from, length) }
+        unsafe {
+            memmove(to, from, length);
+        }
+        to
     }
 
     #[unsafe(no_mangle)]

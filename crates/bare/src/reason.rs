@@ -30,6 +30,7 @@ pub fn reason(errno: Errno) -> Option<&'static str> {
         Errno::NOSYS => "Function not implemented",
         Errno::NOTEMPTY => "Directory not empty",
         Errno::LOOP => "Too many levels of symbolic links",
+        Errno::LIBBAD => "Accessing a corrupted shared library",
         Errno::OPNOTSUPP => "Operation not supported",
         Errno::DQUOT => "Disk quota exceeded",
         _ => return None,

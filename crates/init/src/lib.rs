@@ -1,12 +1,19 @@
 //! A PID-1 init that stands in for tini.
+//!
+//! All signals stay blocked and are taken one at a time, so there is no handler, and no timer while the child runs.
 #![no_std]
 
-use scratchkit_bare::{Invocation, complain, raw};
+extern crate alloc;
+
+mod child;
+mod grace;
+mod log;
+mod options;
+mod supervisor;
+mod terminal;
+
+use scratchkit_bare::Invocation;
 
 pub fn main(invocation: Invocation) -> u8 {
-    let [_, command @ ..] = invocation.args.as_slice() else { return 1 };
-    let command = command.strip_prefix(&[c"--"]).unwrap_or(command);
-    let Some(program) = command.first() else { return 1 };
-    complain!("exec ", program, " failed: ", raw::execve(program, command, &invocation.env));
-    127
+    supervisor::run(&options::parse(&invocation), &invocation)
 }

@@ -1,0 +1,155 @@
+//! The main loop: take a signal, pass it on, reap.
+
+use crate::log::{log, or_die, own_pid};
+use crate::options::Options;
+use crate::terminal::Terminal;
+use crate::{child, grace};
+use core::time::Duration;
+use rustix::io::Errno;
+use rustix::process::{self, WaitOptions, WaitStatus};
+use scratchkit_bare::signal::{self, SIGCHLD, SIGCONT, SIGTSTP, SIGTTIN, SIGTTOU, Signal, SignalSet};
+use scratchkit_bare::{Invocation, raw};
+
+const NOT_A_REAPER: &str = "Tini is not running as PID 1 and isn't registered as a child subreaper.
+Zombie processes will not be re-parented to Tini, so zombie reaping won't work.
+To fix the problem, use the -s option or set the environment variable TINI_SUBREAPER to register Tini as a child \
+subreaper, or run Tini as PID 1.";
+
+pub struct Supervisor<'a> {
+    pub options: &'a Options,
+    pub child: i32,
+    terminal: Option<Terminal>,
+    /// Whether we passed on a TSTP that the child has not obeyed yet.
+    stop_passed_on: bool,
+    /// Set once the child is reaped, after which its id may be another process's.
+    exit_code: Option<u8>,
+}
+
+/// Runs the command, and returns our exit code.
+pub fn run(options: &Options, invocation: &Invocation) -> u8 {
+    let inherited = child::take_over_signals();
+    if options.parent_death_signal != 0 {
+        or_die(raw::set_parent_death_signal(options.parent_death_signal), "Failed to set up parent death signal");
+    }
+    become_reaper(options);
+    let terminal = Terminal::find();
+    if terminal.is_none() {
+        log!(options.verbosity, Debug, "tcsetpgrp failed: no tty (ok to proceed)");
+    }
+    let child = child::spawn(options, invocation, &inherited, terminal);
+
+    let mut supervisor = Supervisor { options, child, terminal, stop_passed_on: false, exit_code: None };
+    let exit_code = loop {
+        if let Some(signal) = supervisor.next_signal(None) {
+            supervisor.pass_on(signal);
+        }
+        // After any signal: a storm of lower-numbered ones could keep SIGCHLD waiting for ever.
+        supervisor.reap();
+        if let Some(code) = supervisor.exit_code {
+            break code;
+        }
+    };
+    if !options.grace.is_zero() {
+        grace::wind_down(&mut supervisor);
+    }
+    if let Some(terminal) = terminal {
+        terminal.take_back(child);
+    }
+    log!(options.verbosity, Trace, "Exiting: child has exited");
+    exit_code
+}
+
+fn become_reaper(options: &Options) {
+    // A grace period has to see the orphans that it waits for.
+    if options.subreaper || !options.grace.is_zero() {
+        or_die(process::set_child_subreaper(Some(process::Pid::INIT)), "Failed to register as child subreaper");
+        log!(options.verbosity, Trace, "Registered as child subreaper");
+    } else if own_pid() != 1 && !matches!(process::child_subreaper(), Ok(Some(_))) {
+        log!(options.verbosity, Warn, NOT_A_REAPER);
+    }
+}
+
+impl Supervisor<'_> {
+    /// Sleeps until a signal comes, and returns what to pass on for it, if anything.
+    pub fn next_signal(&self, patience: Option<Duration>) -> Option<Signal> {
+        let (signal, sender) = match raw::take_signal(SignalSet::ALL, patience) {
+            Err(Errno::AGAIN | Errno::INTR) => return None,
+            result => or_die(result, "Unexpected error in sigtimedwait"),
+        };
+        // Our own log raises SIGPIPE when its reader is gone.
+        if sender == Some(own_pid()) {
+            return None;
+        }
+        match (self.options.rewrites.get(signal as usize)?, signal) {
+            (_, SIGCHLD) => {
+                log!(self.options.verbosity, Debug, "Received SIGCHLD");
+                None
+            }
+            (Some(0), _) | (None, SIGTTIN | SIGTTOU) => None,
+            (Some(rewritten), _) => Some((*rewritten).into()),
+            (None, _) => Some(signal),
+        }
+    }
+
+    fn pass_on(&mut self, signal: Signal) {
+        log!(self.options.verbosity, Debug, "Passing signal: '", signal::description(signal), "'");
+        if matches!(signal, SIGTSTP | SIGCONT) {
+            self.stop_passed_on = signal == SIGTSTP;
+        }
+        if let (SIGCONT, Some(terminal)) = (signal, self.terminal) {
+            terminal.lend_if_ours(self.child);
+        }
+        match raw::kill(if self.options.signal_group { -self.child } else { self.child }, signal) {
+            Ok(()) => {}
+            Err(Errno::SRCH) => log!(self.options.verbosity, Warn, "Child was dead when forwarding signal"),
+            Err(errno) => {
+                log!(Fatal, "Unexpected error when forwarding signal: '", errno, "'");
+                raw::exit(1)
+            }
+        }
+    }
+
+    /// Reaps until no zombie is left, since one SIGCHLD may stand for many. Returns whether children still live.
+    pub fn reap(&mut self) -> bool {
+        let verbosity = self.options.verbosity;
+        loop {
+            let result = process::wait(WaitOptions::NOHANG | WaitOptions::UNTRACED);
+            if matches!(result, Err(Errno::CHILD)) {
+                log!(verbosity, Trace, "No child to wait");
+                return false;
+            }
+            let Some((pid, status)) = or_die(result, "Error while waiting for pids") else {
+                log!(verbosity, Trace, "No child to reap");
+                return true;
+            };
+            let pid = pid.as_raw_pid();
+            let is_main = pid == self.child && self.exit_code.is_none();
+            if let Some(signal) = status.stopping_signal() {
+                if let (true, Some(terminal)) = (is_main, self.terminal) {
+                    terminal.follow_stop(pid, signal as Signal, core::mem::take(&mut self.stop_passed_on));
+                }
+                continue;
+            }
+            log!(verbosity, Debug, "Reaped child with pid: '", pid, "'");
+            if is_main {
+                self.exit_code = Some(self.exit_code_for(status));
+            } else if self.options.warn_on_reap {
+                log!(verbosity, Warn, "Reaped zombie process with pid=", pid);
+            }
+        }
+    }
+
+    fn exit_code_for(&self, status: WaitStatus) -> u8 {
+        let verbosity = self.options.verbosity;
+        let code = if let Some(signal) = status.terminating_signal() {
+            let description = signal::description(signal as Signal);
+            log!(verbosity, Info, "Main child exited with signal (with signal '", description, "')");
+            128 + signal
+        } else {
+            let code = status.exit_status().unwrap_or(1);
+            log!(verbosity, Info, "Main child exited normally (with status '", code, "')");
+            code
+        } as u8;
+        if self.options.expected_codes[usize::from(code)] { 0 } else { code }
+    }
+}
