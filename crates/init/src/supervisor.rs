@@ -72,14 +72,16 @@ fn become_reaper(options: &Options) {
 impl Supervisor<'_> {
     /// Sleeps until a signal comes, and returns what to pass on for it, if anything.
     pub fn next_signal(&self, patience: Option<Duration>) -> Option<Signal> {
-        let (signal, sender) = match raw::take_signal(SignalSet::ALL, patience) {
-            Err(Errno::AGAIN | Errno::INTR) => return None,
-            result => or_die(result, "Unexpected error in sigtimedwait"),
+        let signal = loop {
+            let (signal, sender) = match raw::take_signal(SignalSet::ALL, patience) {
+                Err(Errno::AGAIN | Errno::INTR) => return None,
+                result => or_die(result, "Unexpected error in sigtimedwait"),
+            };
+            // Our own log raises SIGPIPE when its reader is gone. To return would log more, without end.
+            if sender != Some(own_pid()) {
+                break signal;
+            }
         };
-        // Our own log raises SIGPIPE when its reader is gone.
-        if sender == Some(own_pid()) {
-            return None;
-        }
         match (self.options.rewrites.get(signal as usize)?, signal) {
             (_, SIGCHLD) => {
                 log!(self.options.verbosity, Debug, "Received SIGCHLD");
