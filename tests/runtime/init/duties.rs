@@ -41,7 +41,9 @@ fn a_storm_loses_no_real_time_signal() {
     let mut running = bench.start(&format!("{INIT} -- probe count"));
     running.expect("ready\n");
     // The queue of pending signals has a limit for each user, so few are real-time ones.
-    send(init_pid(&running), &("1 2 10 12 15 17 28 13 14 40 ".repeat(2000) + "64"));
+    let (init, burst) = (init_pid(&running), "1 2 10 12 15 17 28 13 14 40 ".repeat(100));
+    (0..20).for_each(|_| send(init, &burst));
+    send(init, "64");
     assert_eq!(running.finish(), (0, "counted 2000\n".into()));
 }
 
