@@ -6,7 +6,10 @@
 extern crate alloc;
 
 mod invocation;
+pub mod mode;
+pub mod options;
 pub mod output;
+pub mod path;
 #[allow(unsafe_code)]
 pub mod raw;
 mod reason;

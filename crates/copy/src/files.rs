@@ -1,0 +1,99 @@
+//! Questions about files, and the atomic replacement of a name.
+
+use crate::report::Outcome;
+use alloc::vec::Vec;
+use rustix::fs::{self, Dir, FileType, Mode, OFlags, Stat};
+use rustix::io::{Errno, Result};
+use rustix::{fd::OwnedFd, process};
+use scratchkit_bare::mode::ModeChange;
+use scratchkit_bare::path::{self, Quoted};
+use scratchkit_bare::text;
+
+/// Device and inode.
+pub type Identity = (u64, u64);
+
+pub fn identity(stat: &Stat) -> Identity {
+    (stat.st_dev, stat.st_ino)
+}
+
+pub fn kind(stat: &Stat) -> FileType {
+    FileType::from_raw_mode(stat.st_mode)
+}
+
+pub fn status(path: &[u8], follow: bool) -> Result<Stat> {
+    if follow { fs::stat(path) } else { fs::lstat(path) }
+}
+
+pub fn is_symlink(path: &[u8]) -> bool {
+    status(path, false).is_ok_and(|stat| kind(&stat).is_symlink())
+}
+
+pub fn open(path: &[u8], flags: OFlags, mode: u32) -> Result<OwnedFd> {
+    fs::open(path, flags | OFlags::NOCTTY, Mode::from_raw_mode(mode))
+}
+
+pub fn read_link(path: &[u8]) -> Result<Vec<u8>> {
+    Ok(fs::readlink(path, Vec::new())?.into_bytes())
+}
+
+/// The names in a folder.
+pub fn list(folder: &[u8]) -> Result<Vec<Vec<u8>>> {
+    let mut names = Vec::new();
+    for entry in Dir::new(open(folder, OFlags::DIRECTORY, 0)?)? {
+        match entry?.file_name().to_bytes() {
+            b"." | b".." => {}
+            name => names.push(name.to_vec()),
+        }
+    }
+    Ok(names)
+}
+
+/// Whether both paths lead to one file, through any symlinks.
+pub fn same_file(left: &[u8], right: &[u8]) -> bool {
+    matches!((status(left, true), status(right, true)), (Ok(left), Ok(right)) if identity(&left) == identity(&right))
+}
+
+/// Whether both paths are one entry of one folder, which two hard links are not.
+pub fn same_entry(left: &[u8], right: &[u8]) -> bool {
+    path::name(left) == path::name(right) && same_file(path::folder(left), path::folder(right))
+}
+
+pub fn umask() -> u32 {
+    let mask = process::umask(Mode::empty());
+    process::umask(mask);
+    mask.bits()
+}
+
+/// Makes an entry at the given path, or fails with `EEXIST`.
+pub type Create<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
+
+/// Creates an entry under an unused name in the folder of `destination`, and returns its path.
+pub fn create_beside(destination: &[u8], create: Create<'_>) -> Result<Vec<u8>> {
+    let pid = process::getpid().as_raw_pid().unsigned_abs();
+    // Containers that share a volume often have the same PID.
+    for attempt in 0..100_000_u32 {
+        let temporary = path::join(path::folder(destination), &text!(".scratchkit-", pid, "-", attempt));
+        match create(&temporary) {
+            Err(Errno::EXIST) => {}
+            result => return result.map(|()| temporary),
+        }
+    }
+    Err(Errno::EXIST)
+}
+
+/// Creates `destination` in place of whatever is there, with no moment at which the name is missing.
+pub fn create_or_replace(destination: &[u8], create: Create<'_>) -> Result<()> {
+    match create(destination) {
+        Err(Errno::EXIST) => {}
+        result => return result,
+    }
+    let temporary = create_beside(destination, create)?;
+    let renamed = fs::rename(&temporary[..], destination);
+    // Even after success: renaming one hard link over another of the same file does nothing.
+    let _ = fs::unlink(&temporary[..]);
+    renamed
+}
+
+pub fn parse_mode(text: &[u8]) -> Outcome<ModeChange<'_>> {
+    ModeChange::parse(text).ok_or_else(|| text!("invalid mode ", Quoted(text), ": write it like 0640 or u=rw,g=r"))
+}
