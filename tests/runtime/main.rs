@@ -1,1 +1,4 @@
 //! The runtime programs, run as images get them. These tests need no root and no other program.
+
+mod copy;
+mod copy_shell;

@@ -4,11 +4,14 @@ use super::settings::Settings;
 use crate::files::{kind, status};
 use crate::report::{Context, Outcome};
 use alloc::vec::Vec;
+use core::mem::MaybeUninit;
 use rustix::fd::BorrowedFd;
 use rustix::fs::{self, AtFlags, CWD, Gid, Mode, Stat, Timespec, Timestamps, Uid, XattrFlags};
 use rustix::io::{Errno, Result};
 
 const SET_IDS: u32 = 0o6000;
+/// The kernel's limit for a value, and for a list of names.
+const LARGEST_XATTR: usize = 64 << 10;
 const ACL_PREFIX: &[u8] = b"system.posix_acl_";
 const ACCESS_ACL: &[u8] = b"system.posix_acl_access";
 const DEFAULT_ACL: &[u8] = b"system.posix_acl_default";
@@ -172,23 +175,18 @@ impl Node<'_> {
 }
 
 impl Original<'_> {
+    // Not inlined, to keep the large buffers out of the frames of the recursive walk.
+    #[inline(never)]
     fn xattr_names(self) -> Result<Vec<u8>> {
-        let is_symlink = kind(self.stat).is_symlink();
-        read_sized(&|list| if is_symlink { fs::llistxattr(self.path, list) } else { fs::listxattr(self.path, list) })
+        let mut room = [MaybeUninit::uninit(); LARGEST_XATTR];
+        let list = if kind(self.stat).is_symlink() { fs::llistxattr } else { fs::listxattr };
+        Ok(list(self.path, &mut room)?.0.to_vec())
     }
 
+    #[inline(never)]
     fn xattr(self, name: &[u8]) -> Result<Vec<u8>> {
-        let (path, is_symlink) = (self.path, kind(self.stat).is_symlink());
-        read_sized(&|value| if is_symlink { fs::lgetxattr(path, name, value) } else { fs::getxattr(path, name, value) })
+        let mut room = [MaybeUninit::uninit(); LARGEST_XATTR];
+        let get = if kind(self.stat).is_symlink() { fs::lgetxattr } else { fs::getxattr };
+        Ok(get(self.path, name, &mut room)?.0.to_vec())
     }
-}
-
-/// For calls that answer an empty buffer with the size that they need.
-fn read_sized(read: &dyn Fn(&mut [u8]) -> Result<usize>) -> Result<Vec<u8>> {
-    let mut bytes = alloc::vec![0; read(&mut [])?];
-    if !bytes.is_empty() {
-        let length = read(&mut bytes)?;
-        bytes.truncate(length);
-    }
-    Ok(bytes)
 }

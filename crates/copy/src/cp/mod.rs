@@ -4,6 +4,7 @@ mod attributes;
 mod checksum;
 mod content;
 mod file;
+mod path_table;
 mod settings;
 mod staged;
 mod tree;

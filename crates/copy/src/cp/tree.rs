@@ -3,11 +3,11 @@
 use super::attributes::{self, Node, Original};
 use super::content::{self, Named};
 use super::file::{FileCopy, keep_existing};
+use super::path_table::PathTable;
 use super::settings::{Follow, Settings, Update};
 use super::volume::{self, Snapshot};
 use crate::files::{self, Identity, create_or_replace, identity, is_symlink, kind, same_entry, same_file, status};
 use crate::report::{Context, Outcome, Report, failure};
-use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use rustix::fd::{AsFd, OwnedFd};
 use rustix::fs::{self, AtFlags, CWD, Mode, OFlags, Stat};
@@ -23,9 +23,9 @@ pub struct Copier<'a> {
     report: &'a Report,
     buffer: Vec<u8>,
     /// Where files that may be met again were copied to.
-    first_copies: BTreeMap<Identity, Vec<u8>>,
+    first_copies: PathTable,
     /// The source of each file that an operand has made.
-    made_by_operands: BTreeMap<Identity, Vec<u8>>,
+    made_by_operands: PathTable,
     /// The folders being copied, outermost first, each with its copy.
     open_folders: Vec<(Identity, Identity)>,
 }
@@ -46,8 +46,8 @@ impl<'a> Copier<'a> {
             settings,
             report,
             buffer: alloc::vec![0; BUFFER_SIZE],
-            first_copies: BTreeMap::new(),
-            made_by_operands: BTreeMap::new(),
+            first_copies: PathTable::default(),
+            made_by_operands: PathTable::default(),
             open_folders: Vec::new(),
         }
     }
@@ -55,7 +55,7 @@ impl<'a> Copier<'a> {
     pub fn copy_operand(&mut self, source: &[u8], destination: &[u8]) -> Outcome {
         let made = || status(destination, false).ok().filter(|stat| !kind(stat).is_dir()).map(|stat| identity(&stat));
         let before = made();
-        if let Some(earlier) = before.and_then(|file| self.made_by_operands.get(&file))
+        if let Some(earlier) = before.and_then(|file| self.made_by_operands.get(file))
             && path::name(earlier) == path::name(source)
         {
             if same_entry(earlier, source) || self.settings.update == Update::None {
@@ -66,7 +66,7 @@ impl<'a> Copier<'a> {
         if self.copy(source, None, destination)?
             && let Some(file) = made()
         {
-            self.made_by_operands.insert(file, source.to_vec());
+            self.made_by_operands.insert(file, source);
         }
         Ok(())
     }
@@ -168,16 +168,16 @@ impl<'a> Copier<'a> {
 
     fn remember_copy(&mut self, job: Job<'_>) {
         if self.settings.preserve.links && job.snapshot.is_none() && (job.source.stat.st_nlink > 1 || self.follows()) {
-            self.first_copies.insert(identity(job.source.stat), job.destination.to_vec());
+            self.first_copies.insert(identity(job.source.stat), job.destination);
         }
     }
 
     /// Returns whether there was one.
     fn link_to_first_copy(&self, job: Job<'_>) -> Outcome<bool> {
-        let Some(first) = self.first_copies.get(&identity(job.source.stat)) else { return Ok(false) };
+        let Some(first) = self.first_copies.get(identity(job.source.stat)) else { return Ok(false) };
         // The first copy may have been written through a symlink.
         let flags = if kind(job.source.stat).is_file() { AtFlags::SYMLINK_FOLLOW } else { AtFlags::empty() };
-        create_or_replace(job.destination, &mut |name| fs::linkat(CWD, &first[..], CWD, name, flags))
+        create_or_replace(job.destination, &mut |name| fs::linkat(CWD, first, CWD, name, flags))
             .context("cannot create hard link", job.destination)?;
         Ok(true)
     }
