@@ -1,3 +1,5 @@
 //! The runtime programs, run as images get them. These tests need no root and no other program.
 
+mod copy;
+mod copy_shell;
 mod init;

@@ -8,8 +8,11 @@ extern crate alloc;
 pub mod diagnosis;
 pub mod exec;
 mod invocation;
+pub mod mode;
 pub mod number;
+pub mod options;
 pub mod output;
+pub mod path;
 #[allow(unsafe_code)]
 pub mod raw;
 mod reason;

@@ -25,6 +25,7 @@ pub fn reason(errno: Errno) -> Option<&'static str> {
         Errno::FBIG => "File too large",
         Errno::NOSPC => "No space left on device",
         Errno::ROFS => "Read-only file system",
+        Errno::MLINK => "Too many links",
         Errno::PIPE => "Broken pipe",
         Errno::NAMETOOLONG => "File name too long",
         Errno::NOSYS => "Function not implemented",
@@ -32,6 +33,7 @@ pub fn reason(errno: Errno) -> Option<&'static str> {
         Errno::LOOP => "Too many levels of symbolic links",
         Errno::LIBBAD => "Accessing a corrupted shared library",
         Errno::OPNOTSUPP => "Operation not supported",
+        Errno::STALE => "Stale file handle",
         Errno::DQUOT => "Disk quota exceeded",
         _ => return None,
     })
