@@ -1,1 +1,10 @@
+//! The builder, run as users run it. These tests need no root and no other program.
 
+mod commands;
+mod definition;
+mod outputs;
+mod reproducible;
+mod sources;
+mod start_checks;
+mod support;
+mod system;

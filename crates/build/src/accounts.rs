@@ -151,6 +151,11 @@ impl Accounts {
         Ok(ids)
     }
 
+    /// `nonroot`, or whoever has taken its number.
+    pub(crate) fn default_user(&self) -> Result<Ids> {
+        self.resolve("nonroot").or_else(|_| self.resolve("65532"))
+    }
+
     fn user_named(&self, name: &str) -> Result<&User> {
         let names = self.users.iter().map(|user| user.name.as_str());
         self.users.iter().find(|user| user.name == name).with_context(|| unknown("user", name, names))

@@ -103,8 +103,8 @@ fn assemble(definition: &Definition, platform: Platform, files: &Files, request:
     ensure!(layers.len() <= MAX_LAYERS, "an image may have {MAX_LAYERS} layers\nhint: let entries share a `layer`");
 
     let config = &definition.config;
-    let user = config.user.as_ref();
-    let ids = accounts.behind(&tree)?.resolve(user.map_or("nonroot", |user| user)).at(user.map(|user| user.span))?;
+    let accounts = accounts.behind(&tree)?;
+    let ids = config.user.as_ref().map_or_else(|| accounts.default_user(), |user| accounts.resolve(user).at(user.span))?;
     let mut run = config::run_config(definition, ids, &tree)?;
     let container = Container { tree: &tree, platform, user: ids, run: &run };
     container.check_start(config)?;

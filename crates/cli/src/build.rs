@@ -44,15 +44,26 @@ fn name_and_value(text: &str) -> Result<(String, String)> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
+    // The outputs come first, so that a wrong one fails early, and one inside an input is seen there.
+    let scratch;
+    let staging = Staging::open(match &arguments.out {
+        Some(out) => out,
+        None => {
+            scratch = tempfile::tempdir()?;
+            scratch.path()
+        }
+    })?;
+    let archive = arguments.archive.as_deref().map(StagedArchive::create).transpose()?;
+    let outputs = arguments.out.iter().cloned().chain(archive.iter().map(StagedArchive::temporary_path)).collect();
     let plan = Plan::new(&Request {
         definition: &arguments.definition,
         vars: arguments.vars.iter().cloned().collect(),
         platforms: arguments.platforms.clone(),
         tags: arguments.tags.clone(),
         source_date: std::env::var("SOURCE_DATE_EPOCH").ok(),
-        outputs: arguments.out.iter().chain(&arguments.archive).cloned().collect(),
+        outputs,
     })?;
-    let (top, images) = write(&plan, arguments)?;
+    let (top, images) = write(&plan, staging, archive, arguments.jobs)?;
     if arguments.json {
         return terminal::print_json(&describe(&plan, &top, &images));
     }
@@ -63,18 +74,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     terminal::print(format!("{}\n", top.digest()))
 }
 
-fn write(plan: &Plan, arguments: &Arguments) -> Result<(Descriptor, Vec<WrittenImage>)> {
-    let scratch;
-    let staging = Staging::open(match &arguments.out {
-        Some(out) => out,
-        None => {
-            scratch = tempfile::tempdir()?;
-            scratch.path()
-        }
-    })?;
-    let mut archive = arguments.archive.as_deref().map(StagedArchive::create).transpose()?;
+fn write(plan: &Plan, staging: Staging, mut archive: Option<StagedArchive>, jobs: Option<NonZeroUsize>) -> Result<(Descriptor, Vec<WrittenImage>)> {
     let progress = terminal::progress("compressing", plan.images.iter().map(NewImage::content_size).sum());
-    let jobs = arguments.jobs.map_or_else(std::thread::available_parallelism, Ok)?.min(MAX_JOBS);
+    let jobs = jobs.map_or_else(std::thread::available_parallelism, Ok)?.min(MAX_JOBS);
     let writer = ImageWriter { staging: &staging, jobs, advance: &|bytes| progress.inc(bytes) };
     let images = plan.images.iter().map(|image| writer.write(image)).collect::<Result<Vec<_>>>()?;
     let top = writer.top(&images, &plan.images[0].annotations)?;

@@ -33,6 +33,10 @@ impl StagedArchive {
         Ok(Self { file, path: path.to_owned() })
     }
 
+    pub fn temporary_path(&self) -> PathBuf {
+        self.file.path().to_owned()
+    }
+
     pub fn write(
         &mut self,
         staging: &Staging,

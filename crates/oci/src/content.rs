@@ -1,6 +1,6 @@
 //! The bytes of a file, by reference: they are read only when a layer is written or a check looks at them.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use std::borrow::Cow;
 use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
@@ -44,6 +44,10 @@ impl Content {
 
     pub(crate) fn span(file: &Arc<File>, offset: u64, size: u64) -> Self {
         Self(Arc::new(Place::Span { file: file.clone(), offset, size }))
+    }
+
+    pub(crate) fn discarded(size: u64) -> Self {
+        Self(Arc::new(Place::Discarded { size }))
     }
 
     pub fn size(&self) -> u64 {
@@ -147,32 +151,6 @@ impl Seek for Reader {
         };
         self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
         Ok(self.position)
-    }
-}
-
-/// Holds the members of archives in one nameless temporary file, so that no name from an archive touches the host.
-pub struct Spool {
-    file: Option<Arc<File>>,
-}
-
-impl Spool {
-    pub fn temporary() -> Result<Self> {
-        let file = tempfile::tempfile().context("cannot create a temporary file; TMPDIR chooses the folder")?;
-        Ok(Self { file: Some(Arc::new(file)) })
-    }
-
-    /// Keeps sizes only, for a listing.
-    pub fn discarding() -> Self {
-        Self { file: None }
-    }
-
-    pub fn keep(&mut self, bytes: &mut dyn Read) -> io::Result<Content> {
-        let Some(file) = &self.file else {
-            return Ok(Content(Arc::new(Place::Discarded { size: io::copy(bytes, &mut io::sink())? })));
-        };
-        let offset = file.as_ref().stream_position()?;
-        let size = io::copy(&mut io::BufReader::with_capacity(1 << 16, bytes), &mut file.as_ref())?;
-        Ok(Content::span(file, offset, size))
     }
 }
 

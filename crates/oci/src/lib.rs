@@ -17,6 +17,7 @@ mod origins;
 mod path;
 mod platform;
 mod reference;
+mod spool;
 mod store;
 mod tree;
 mod untar;
@@ -25,7 +26,8 @@ mod write;
 
 pub use archive::StagedArchive;
 pub use config::{Healthcheck, History, ImageConfig, RunConfig};
-pub use content::{Content, Spool};
+pub use content::Content;
+pub use spool::Spool;
 pub use image::{Image, ImageSet, Layer};
 pub use layout::Staging;
 pub use oci_spec::image::{Descriptor, Digest};

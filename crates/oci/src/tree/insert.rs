@@ -1,6 +1,6 @@
 //! Adding entries, and what happens when two sources meet at one path.
 
-use super::{Claim, Entry, Kind, Node, Origin, Tree, Unresolved};
+use super::{Claim, Entry, Kind, MAX_ENTRIES, Node, Origin, Tree, Unresolved};
 use crate::ImagePath;
 use anyhow::{Result, ensure};
 use std::fmt;
@@ -46,18 +46,13 @@ impl Tree {
             ensure!(entry.is_folder(), "the root of an image cannot be a {}", entry.noun());
             return Ok(ImagePath::ROOT);
         };
-        refuse_whiteout(path, name)?;
         if let Kind::Symlink(target) = &entry.kind {
             let valid = (1..4096).contains(&target.len()) && !target.contains(&0);
             ensure!(valid, "the target of the symlink {path} is empty, too long or has a zero byte");
         }
         let folder = self.make_folder(&path.parent(), &entry.origin)?;
         let path = folder.join(name)?;
-        let children = &mut self.node_mut(&folder).expect("it was just resolved").children;
-        let Some(existing) = children.get_mut(name) else {
-            children.insert(name.into(), entry.into());
-            return Ok(path);
-        };
+        let Some(existing) = self.node(&path) else { return self.add_node(&folder, name, entry).map(|()| path) };
         if entry.is_folder() && matches!(existing.entry.kind, Kind::Symlink(_)) && on_conflict != OnConflict::Unpack {
             // A `lib/` folder written over `lib -> usr/lib` would hide everything in /usr/lib.
             if let Some(target) = self.resolve(path.relative()).ok().filter(|target| target.entry.is_folder()) {
@@ -66,6 +61,19 @@ impl Tree {
         }
         merge(self.node_mut(&path).expect("it exists"), &path, entry, on_conflict)?;
         Ok(path)
+    }
+
+    fn add_node(&mut self, folder: &ImagePath, name: &[u8], entry: Entry) -> Result<()> {
+        ensure!(
+            !name.starts_with(b".wh."),
+            "{} cannot be in an image: a name that starts with `.wh.` deletes a file when the layer is unpacked\n\
+             hint: rename it, or leave it out with `exclude`",
+            folder.join(name)?
+        );
+        self.added += 1;
+        ensure!(self.added <= MAX_ENTRIES, "there are more than the limit of {MAX_ENTRIES} entries");
+        self.node_mut(folder).expect("it was just resolved").children.insert(name.into(), Box::new(entry.into()));
+        Ok(())
     }
 
     /// Like `mkdir -p`, and it also creates the target of a dangling link. Returns the folder's real path.
@@ -77,11 +85,9 @@ impl Tree {
                 Err(Unresolved::NotAFolder(path)) => path,
                 Err(Unresolved::Missing { path, .. }) => {
                     let name = path.name().expect("the root is never missing");
-                    refuse_whiteout(&path, name)?;
                     // Link targets have not been through the length checks yet.
                     path.parent().join(name)?;
-                    let parent = self.node_mut(&path.parent()).expect("the lookup passed through it");
-                    parent.children.insert(name.into(), Entry::folder(Claim::Parent, 0o755, origin).into());
+                    self.add_node(&path.parent(), name, Entry::folder(Claim::Parent, 0o755, origin))?;
                     continue;
                 }
                 Err(other) => return Err(other.into()),
@@ -92,15 +98,6 @@ impl Tree {
             return Err(Conflict { path: obstacle, difference, first, second, file_on_folder: false }.into());
         }
     }
-}
-
-fn refuse_whiteout(path: &ImagePath, name: &[u8]) -> Result<()> {
-    ensure!(
-        !name.starts_with(b".wh."),
-        "{path} cannot be in an image: a name that starts with `.wh.` deletes a file when the layer is unpacked\n\
-         hint: rename it, or leave it out with `exclude`"
-    );
-    Ok(())
 }
 
 fn merge(node: &mut Node, path: &ImagePath, new: Entry, on_conflict: OnConflict) -> Result<()> {

@@ -13,15 +13,20 @@ pub use resolve::{Resolved, Unresolved};
 use crate::ImagePath;
 use std::collections::{BTreeMap, btree_map};
 
+/// A full desktop system has about half as many.
+pub(crate) const MAX_ENTRIES: usize = 1_000_000;
+
 #[derive(Clone)]
 pub struct Tree {
     root: Node,
+    /// How many nodes were ever added.
+    added: usize,
 }
 
 #[derive(Clone)]
 struct Node {
     entry: Entry,
-    children: BTreeMap<Box<[u8]>, Node>,
+    children: BTreeMap<Box<[u8]>, Box<Node>>,
 }
 
 impl From<Entry> for Node {
@@ -32,7 +37,7 @@ impl From<Entry> for Node {
 
 impl Default for Tree {
     fn default() -> Self {
-        Self { root: Entry::folder(Claim::Standard, 0o755, &Origin::new("the root folder", "")).into() }
+        Self { root: Entry::folder(Claim::Standard, 0o755, &Origin::new("the root folder", "")).into(), added: 0 }
     }
 }
 
@@ -52,7 +57,7 @@ impl Tree {
         &'tree self,
         folder: &ImagePath,
     ) -> impl Iterator<Item = (ImagePath, &'tree Entry)> + use<'tree> {
-        let mut levels: Vec<btree_map::Iter<'_, _, Node>> =
+        let mut levels: Vec<btree_map::Iter<'_, _, Box<Node>>> =
             self.node(folder).map(|node| node.children.iter()).into_iter().collect();
         let mut folder = folder.clone();
         std::iter::from_fn(move || {
@@ -84,10 +89,10 @@ impl Tree {
     }
 
     fn node(&self, path: &ImagePath) -> Option<&Node> {
-        path.names().try_fold(&self.root, |node, name| node.children.get(name))
+        path.names().try_fold(&self.root, |node, name| node.children.get(name).map(Box::as_ref))
     }
 
     fn node_mut(&mut self, path: &ImagePath) -> Option<&mut Node> {
-        path.names().try_fold(&mut self.root, |node, name| node.children.get_mut(name))
+        path.names().try_fold(&mut self.root, |node, name| node.children.get_mut(name).map(Box::as_mut))
     }
 }

@@ -1,0 +1,113 @@
+use crate::support::*;
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+const ONE_TEXT: &str = "name = 'example.com/team/app'\nvars.v = '1'\nadd = [{ text = '{{v}}', to = '/v' }]";
+
+fn files(path: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flat_map(|entry| files(&entry.unwrap().path())).collect(),
+        Err(_) => BTreeMap::from([(path.to_owned(), fs::read(path).unwrap())]),
+    }
+}
+
+fn tags(folder: &Folder) -> BTreeMap<String, String> {
+    let index: Value = serde_json::from_slice(&fs::read(folder.path("out/index.json")).unwrap()).unwrap();
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let pair = |entry: &Value| (text(&entry["annotations"]["org.opencontainers.image.ref.name"]), text(&entry["digest"]));
+    index["manifests"].as_array().unwrap().iter().map(pair).collect()
+}
+
+#[test]
+fn a_rebuild_moves_its_tags_keeps_the_others_and_drops_unused_blobs() {
+    let folder = Folder::with(ONE_TEXT);
+    let first = folder.build_with(&["--tag", "1", "--tag", "latest"]).digest;
+    folder.build_with(&["--var", "v=2"]);
+    let third = folder.build_with(&["--var", "v=3"]).digest;
+    assert_eq!(tags(&folder), BTreeMap::from([("1".into(), first.clone()), ("latest".into(), third)]));
+    assert_eq!(Built::read(&folder.path("out"), &first).text("/v"), "1");
+    // Two shared layers, and a layer, a config and a manifest for each of two images.
+    assert_eq!(files(&folder.path("out/blobs")).len(), 8);
+    assert_mentions(&folder.fail(&["inspect", "out"]), &["several images", "1, latest"]);
+}
+
+#[test]
+fn builds_into_one_layout_at_once_all_land() {
+    let folder = Folder::with(ONE_TEXT);
+    std::thread::scope(|scope| {
+        for tag in ["a", "b", "c", "d", "e", "f"] {
+            let folder = &folder;
+            scope.spawn(move || folder.run(&["build", "--out", "out", "--tag", tag, "--var", &format!("v={tag}")]));
+        }
+    });
+    assert_eq!(tags(&folder).len(), 6);
+    for (tag, digest) in tags(&folder) {
+        assert_eq!(Built::read(&folder.path("out"), &digest).text("/v"), tag);
+    }
+}
+
+#[test]
+fn a_failed_build_leaves_the_earlier_output_as_it_was() {
+    let folder = Folder::with(ONE_TEXT);
+    folder.build_with(&["--archive", "image.tar"]);
+    // The last two fail late: a file in /sys is shorter than its size says, and a folder is no place for an archive.
+    let short_read = "add = [{ path = '/sys/devices/system/cpu/online', to = '/v' }]";
+    for (definition, archive) in [("config.cmd = ['/gone']", "image.tar"), (short_read, "image.tar"), ("", "out")] {
+        let before = files(&folder.write("image.toml", definition).path(""));
+        folder.fail(&["build", "--out", "out", "--archive", archive]);
+        assert!(files(&folder.path("")) == before, "{definition}");
+    }
+}
+
+#[test]
+fn a_folder_that_is_no_layout_is_never_written_to() {
+    let folder = Folder::with(ONE_TEXT);
+    let before = files(&folder.write("docs/index.json", "mine").path("docs"));
+    assert_mentions(&folder.fail(&["build", "--out", "docs"]), &["not an OCI layout"]);
+    assert_mentions(&folder.fail(&["build", "--out", "docs/index.json"]), &["it is a file"]);
+    assert!(files(&folder.path("docs")) == before);
+}
+
+#[test]
+fn what_a_killed_build_left_is_removed() {
+    let folder = Folder::with(ONE_TEXT);
+    folder.write("out/.scratchkit-staging-dead/partial", "half a layer").build();
+    assert!(!folder.path("out/.scratchkit-staging-dead").exists());
+}
+
+#[test]
+fn an_output_inside_an_input_is_refused_from_the_first_build_on() {
+    let folder = Folder::with("add = [{ path = '.', to = '/app' }]");
+    folder.refuse(&["the output ./refused is inside this input", "exclude"]);
+    assert_mentions(&folder.fail(&["build", "--archive", "a/b.tar"]), &["is inside this input"]);
+    folder.write("image.toml", "add = [{ path = '.', to = '/app', exclude = ['/out', '/cache'] }]");
+    assert_eq!(folder.build().digest, folder.build().digest);
+}
+
+#[test]
+fn the_archive_is_the_same_image_and_the_same_bytes_each_time() {
+    let folder = Folder::with(ONE_TEXT);
+    let digest = folder.build_with(&["--archive", "new/one.tar", "--tag", "1,2"]).digest;
+    folder.run(&["build", "--archive", "two.tar", "--tag", "1,2"]);
+    assert!(fs::read(folder.path("new/one.tar")).unwrap() == fs::read(folder.path("two.tar")).unwrap());
+    tar::Archive::new(fs::File::open(folder.path("two.tar")).unwrap()).unpack(folder.path("unpacked")).unwrap();
+    assert_eq!(Built::read(&folder.path("unpacked"), &digest).text("/v"), "1");
+    let names = json!(["example.com/team/app:1", "example.com/team/app:2"]);
+    assert_eq!(folder.json(&["inspect", "two.tar:2"])["names"], names);
+}
+
+#[test]
+fn several_platforms_give_one_index() {
+    let folder = Folder::with(
+        "platforms = ['linux/arm/v7', 'linux/amd64']\nruntime.init = false\n\
+         add = [{ text = '{{arch}}', to = '/arch' }, { dir = true, to = '/only', platforms = ['linux/amd64'] }]",
+    );
+    let digest = folder.run(&["build", "--out", "out"]);
+    let index: Value = serde_json::from_slice(&blob(&folder.path("out"), digest.trim_end())).unwrap();
+    let [amd64, arm] = [0, 1].map(|n| Built::read(&folder.path("out"), index["manifests"][n]["digest"].as_str().unwrap()));
+    assert_eq!(index["manifests"][1]["platform"], json!({ "os": "linux", "architecture": "arm", "variant": "v7" }));
+    assert_eq!((amd64.text("/arch"), amd64.has("/only"), arm.text("/arch"), arm.has("/only")), ("amd64", true, "arm", false));
+    assert_eq!(folder.build_with(&["--platform", "linux/arm/v7"]).digest, arm.digest);
+}

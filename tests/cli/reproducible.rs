@@ -1,0 +1,70 @@
+use crate::support::*;
+use std::fs;
+use std::time::{Duration, SystemTime};
+
+const DEFINITION: &str = r#"
+platforms = ["linux/amd64"]
+config = { labels = { b = "2", a = "1" }, annotations = { z = "1", y = "2" }, ports = [443, 80] }
+add = [
+    { path = "in", to = "/data", owner = "3000000:7" },
+    { path = "in/text", to = "/bin/capable", mode = "4755", caps = ["net_bind_service", "bpf"], layer = "tools" },
+    { link = "a-target-whose-name-is-longer-than-the-one-hundred-bytes-that-a-plain-ustar-header-has-room-for-in-it", to = "/l" },
+]
+"#;
+
+/// Several compression chunks of text, and of bytes like a program's.
+fn inputs() -> [(&'static str, Vec<u8>); 3] {
+    let numbers = (0..400_000_u64).map(|n| n.wrapping_mul(n) % 9973);
+    [
+        ("in/text", numbers.clone().map(|n| format!("{n} ")).collect::<String>().into_bytes()),
+        ("in/sub/binary", numbers.flat_map(|n| (n * n).to_le_bytes()).collect()),
+        ("in/sub-empty", Vec::new()),
+    ]
+}
+
+fn project() -> Folder {
+    let folder = Folder::with(&format!("{BARE}{DEFINITION}"));
+    inputs().iter().fold(&folder, |folder, (name, bytes)| folder.write(name, bytes));
+    folder
+}
+
+/// If one of these changes, every user's digests change with the next release.
+#[test]
+fn golden_digests() {
+    assert_eq!(project().build().digest, "GOLD1");
+    let system = Folder::with("platforms = ['linux/arm64']\nsystem.tzdata = true\nruntime.init = false");
+    assert_eq!(system.build().digest, "GOLD2");
+}
+
+#[test]
+fn nothing_about_the_machine_or_the_checkout_counts() {
+    let other = Folder::with(&format!("# A comment moves every line.\n{BARE}{DEFINITION}"));
+    for (name, bytes) in inputs().iter().rev() {
+        other.write_with_mode(name, bytes, 0o611);
+        let file = fs::File::options().write(true).open(other.path(name)).unwrap();
+        file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(12345)).unwrap();
+    }
+    let mut build = other.command(&["build", "--out", "out", "--jobs", "7", "--tag", "other"]);
+    let digest = succeeded(build.env("TZ", "Asia/Tokyo").env("LC_ALL", "tr_TR.UTF-8").output().unwrap());
+    assert_eq!(digest.trim_end(), project().build_with(&["--jobs", "1"]).digest);
+}
+
+#[test]
+fn hard_links_on_the_host_do_not_count() {
+    let [copied, linked] = [(); 2].map(|()| Folder::with("add = [{ path = 'in', to = '/' }]"));
+    copied.write("in/a", "same").write("in/b", "same");
+    fs::hard_link(linked.write("in/a", "same").path("in/a"), linked.path("in/b")).unwrap();
+    assert_eq!(linked.build().digest, copied.build().digest);
+}
+
+#[test]
+fn source_date_epoch_sets_created_and_leaves_the_layers_alone() {
+    let folder = Folder::with("add = [{ text = 'a', to = '/a' }]");
+    let plain = folder.build();
+    let with = |date: &str| folder.command(&["build", "--out", "out"]).env("SOURCE_DATE_EPOCH", date).output().unwrap();
+    let dated = Built::read(&folder.path("out"), succeeded(with("1700000000")).trim_end());
+    assert_eq!(plain.config["created"], "2000-01-01T00:00:00Z");
+    assert_eq!(dated.config["created"], "2023-11-14T22:13:20Z");
+    assert_eq!(dated.layer_digests(), plain.layer_digests());
+    assert_mentions(&failed(with("yesterday")), &["SOURCE_DATE_EPOCH is \"yesterday\""]);
+}
