@@ -1,0 +1,84 @@
+//! `scratchkit build` with an empty cache beside `umoci insert`, on a few large files and on many small ones.
+
+use super::Bench;
+use super::layout::Layout;
+use super::measure::{cost_of, side_by_side};
+use super::table::{Row, Unit};
+use crate::tools::{self, Run};
+use anyhow::{Result, ensure};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const LARGE_PROGRAMS: [&str; 6] = ["cosign", "helm", "kustomize", "crane", "git", "ssh"];
+const LAYER_SIZE_LIMIT: f64 = 1.06;
+
+pub fn run(bench: &Bench) -> Result<Vec<Row>> {
+    let mut rows = compare(bench, "large", &large_programs(bench.scratch)?, 0.7)?;
+    rows.extend(compare(bench, "many", &many_pages()?, 0.4)?);
+    Ok(rows)
+}
+
+fn large_programs(scratch: &Path) -> Result<PathBuf> {
+    let folder = scratch.join("programs");
+    fs::create_dir(&folder)?;
+    for program in LARGE_PROGRAMS {
+        fs::copy(tools::find(program)?, folder.join(program))?;
+    }
+    Ok(folder)
+}
+
+fn many_pages() -> Result<PathBuf> {
+    let sysroot = Command::new("rustc").args(["--print", "sysroot"]).read()?;
+    let folder = Path::new(sysroot.trim_end()).join("share/doc/rust/html/core/arch");
+    ensure!(folder.is_dir(), "{} is missing: run `rustup component add rust-docs`", folder.display());
+    Ok(folder)
+}
+
+/// An image of `files` and nothing else, as umoci's is.
+fn definition_of(files: &Path) -> Result<String> {
+    // A JSON string is also a TOML string.
+    let path = serde_json::to_string(files)?;
+    Ok(format!(
+        r#"name = "localhost/bench"
+        config = {{ user = "0:0" }}
+        system = {{ skeleton = false, ca-roots = false }}
+        runtime = {{ init = false }}
+        add = [{{ path = {path}, to = "/data" }}]"#
+    ))
+}
+
+fn compare(bench: &Bench, workload: &str, files: &Path, time_limit: f64) -> Result<Vec<Row>> {
+    let definition = bench.scratch.join("image.toml");
+    fs::write(&definition, definition_of(files)?)?;
+    let umoci = tools::find("umoci")?;
+    let (mut our_bytes, mut their_bytes) = (0, 0);
+
+    let build = || {
+        let folder = tempfile::tempdir_in(bench.scratch)?;
+        let (build, layout) = bench.build_command(&definition, folder.path());
+        let cost = cost_of(&build)?;
+        our_bytes = Layout::read(&layout)?.bytes()?;
+        Ok(cost)
+    };
+    let insert = || {
+        let folder = tempfile::tempdir_in(bench.scratch)?;
+        let layout = folder.path().join("layout");
+        let image = format!("{}:latest", layout.display());
+        Command::new(&umoci).args(["init", "--layout"]).arg(&layout).run()?;
+        Command::new(&umoci).args(["new", "--image", &image]).run()?;
+        let cost = cost_of(Command::new(&umoci).args(["insert", "--image", &image]).arg(files).arg("/data"))?;
+        their_bytes = Layout::read(&layout)?.bytes()?;
+        Ok(cost)
+    };
+    let (ours, theirs) = side_by_side(bench.runs, build, insert)?;
+
+    let row = |what, unit, ours, theirs, limit| {
+        Row::ratio(&format!("build {workload}, {what}"), unit, ours, ("umoci", theirs), limit)
+    };
+    Ok(vec![
+        row("time", Unit::Seconds, ours.seconds, theirs.seconds, Some(time_limit)),
+        row("layer size", Unit::Bytes, our_bytes as f64, their_bytes as f64, Some(LAYER_SIZE_LIMIT)),
+        row("peak memory", Unit::Bytes, ours.peak_bytes, theirs.peak_bytes, None),
+    ])
+}

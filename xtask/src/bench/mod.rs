@@ -1,0 +1,71 @@
+//! `cargo xtask bench`. To add a benchmark, write a module that returns rows, and name it in [`Benchmark`].
+
+mod build;
+mod copy;
+mod layout;
+mod measure;
+mod size;
+mod table;
+
+use crate::tools::Run;
+use crate::workspace::{Workspace, release_builder};
+use anyhow::Result;
+use clap::ValueEnum;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Benchmark {
+    /// The sizes of images/base, the init and cp
+    Size,
+    /// `scratchkit build` beside `umoci insert`
+    Build,
+    /// Our cp beside GNU's
+    Copy,
+}
+
+/// What a benchmark works with.
+struct Bench<'a> {
+    workspace: &'a Workspace,
+    builder: &'a Path,
+    /// An empty folder, removed after the benchmark.
+    scratch: &'a Path,
+    runs: usize,
+}
+
+impl Bench<'_> {
+    /// `scratchkit build`, with the cache and the layout in `folder`. Returns the command and the layout's path.
+    fn build_command(&self, definition: &Path, folder: &Path) -> (Command, PathBuf) {
+        let layout = folder.join("layout");
+        let mut build = Command::new(self.builder);
+        build.arg("build").arg(definition).arg("--out").arg(&layout).env("SCRATCHKIT_CACHE", folder.join("cache"));
+        (build, layout)
+    }
+
+    fn build_base(&self) -> Result<layout::Layout> {
+        let (mut build, layout) = self.build_command(&self.workspace.definition("base"), self.scratch);
+        build.read()?;
+        layout::Layout::read(&layout)
+    }
+}
+
+pub fn run(workspace: &Workspace, chosen: &[Benchmark], runs: usize) -> Result<()> {
+    let builder = release_builder()?;
+    let mut rows = Vec::new();
+    for benchmark in if chosen.is_empty() { Benchmark::value_variants() } else { chosen } {
+        // Not in /tmp, which is often memory: the figures should include the disk that builds use.
+        let scratch = tempfile::Builder::new().prefix("bench").tempdir_in(&workspace.target)?;
+        let bench = Bench { workspace, builder: &builder, scratch: scratch.path(), runs };
+        rows.extend(match benchmark {
+            Benchmark::Size => size::run(&bench)?,
+            Benchmark::Build => build::run(&bench)?,
+            Benchmark::Copy => copy::run(&bench)?,
+        });
+    }
+    print!("{}", table::markdown(&rows));
+    let cores = std::thread::available_parallelism()?;
+    println!(
+        "\nTimes and memory are medians of {runs} interleaved runs on {cores} cores, with inputs in the page cache."
+    );
+    Ok(())
+}

@@ -1,0 +1,54 @@
+//! `cargo xtask build-image`: the shipped images, by name.
+
+use crate::workspace::{Workspace, release_builder};
+use anyhow::{Context, Result};
+use std::fs;
+use std::process::{Command, ExitCode};
+
+const WRONG_USAGE: u8 = 2;
+
+/// Flags that name one output, which a second image would overwrite.
+const OUTPUT_FLAGS: [&str; 3] = ["--out", "--archive", "--sbom"];
+
+pub fn run(workspace: &Workspace, arguments: &[String]) -> Result<ExitCode> {
+    let first_flag = arguments.iter().position(|argument| argument.starts_with('-')).unwrap_or(arguments.len());
+    let (names, flags) = arguments.split_at(first_flag);
+    let names = if names.is_empty() { &["base".to_owned()] } else { names };
+    let has_flag = |flag: &str| flags.iter().any(|given| given.split('=').next() == Some(flag));
+
+    if let Some(flag) = OUTPUT_FLAGS.into_iter().find(|flag| names.len() > 1 && has_flag(flag)) {
+        eprintln!("error: {flag} names one output, but there are {} images\nhint: build them one by one", names.len());
+        return Ok(WRONG_USAGE.into());
+    }
+    let known = known_images(workspace)?;
+    if let Some(unknown) = names.iter().find(|name| !known.contains(name)) {
+        eprintln!("error: there is no image named `{unknown}`\nhint: the images are: {}", known.join(", "));
+        return Ok(WRONG_USAGE.into());
+    }
+
+    let builder = release_builder()?;
+    for name in names {
+        let mut build = Command::new(&builder);
+        build.arg("build").arg(workspace.definition(name));
+        if !has_flag("--out") {
+            build.arg("--out").arg(workspace.target.join("images").join(name));
+        }
+        let status = build.args(flags).status().context("cannot start the builder")?;
+        if !status.success() {
+            let code = status.code().with_context(|| format!("the builder was ended ({status})"))?;
+            return Ok(u8::try_from(code)?.into());
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn known_images(workspace: &Workspace) -> Result<Vec<String>> {
+    let images = workspace.root.join("images");
+    let mut names = Vec::new();
+    for entry in fs::read_dir(&images).with_context(|| format!("cannot list {}", images.display()))? {
+        names.push(entry?.file_name().to_string_lossy().into_owned());
+    }
+    names.retain(|name| workspace.definition(name).is_file());
+    names.sort();
+    Ok(names)
+}
