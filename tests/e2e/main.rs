@@ -1,8 +1,17 @@
 //! Tests against real consumers and peers. They need root; `cargo xtask e2e` runs them.
 
+mod archive;
+mod base_image;
+mod cargo_source;
+mod container_config;
 mod copy_faults;
 mod copy_gnu;
 #[path = "../runtime/copy_shell.rs"]
 mod copy_shell;
 mod copy_tree;
 mod init;
+mod installed;
+mod kubernetes;
+mod read_back;
+mod reproducible;
+mod sandbox;

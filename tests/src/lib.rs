@@ -1,4 +1,25 @@
 //! What the whole-program tests share.
+//!
+//! An e2e test builds an [`Image`] in a [`Project`], and hands it to an [`Engine`], a [`Registry`] or a [`Cluster`]
+//! that runs in a [`Sandbox`]. Everything here panics on failure, with what the program said.
+
+mod command;
+mod engine;
+mod image;
+mod kubernetes;
+mod project;
+mod registry;
+mod sandbox;
+mod snapshot;
+
+pub use command::{Succeed, wait_until};
+pub use engine::{Containerd, DockerLike, Engine, Runc};
+pub use image::Image;
+pub use kubernetes::Cluster;
+pub use project::{Project, builder, workspace_root};
+pub use registry::Registry;
+pub use sandbox::Sandbox;
+pub use snapshot::Snapshot;
 
 use std::fs;
 use std::io::Write;
