@@ -14,10 +14,14 @@ fn new_starts_a_definition_that_builds_and_never_overwrites() {
 
 #[test]
 fn inspect_and_ls_describe_what_was_built() {
-    let folder = Folder::with("name = 'app'\nconfig.ports = [80]\n\n[[add]]\npath = 'site'\nto = '/srv'\nowner = '7:8'");
+    let folder =
+        Folder::with("name = 'app'\nconfig.ports = [80]\n\n[[add]]\npath = 'site'\nto = '/srv'\nowner = '7:8'");
     let built = folder.write("site/a\x1b[2J", "12345").json(&["build", "--out", "out"]);
     let inspected = folder.json(&["inspect", "out:latest"]);
-    assert_eq!((&inspected["digest"], &inspected["images"][0]["size"]), (&built["digest"], &built["images"][0]["size"]));
+    assert_eq!(
+        (&inspected["digest"], &inspected["images"][0]["size"]),
+        (&built["digest"], &built["images"][0]["size"])
+    );
     assert_mentions(&folder.run(&["inspect", "out"]), &["docker.io/library/app:latest", "80/tcp", "layer app"]);
 
     let listed = folder.json(&["ls", "out"]);
@@ -46,7 +50,9 @@ fn a_damaged_or_absent_image_is_reported() {
 #[test]
 fn wrong_usage_exits_with_2() {
     let folder = Folder::with("");
-    for flags in [&[][..], &["--out", "o", "--var", "x"], &["--out", "o", "--jobs", "0"], &["--out", "o", "--tag", "a b"]] {
+    for flags in
+        [&[][..], &["--out", "o", "--var", "x"], &["--out", "o", "--jobs", "0"], &["--out", "o", "--tag", "a b"]]
+    {
         assert_eq!(folder.command(&["build"]).args(flags).output().unwrap().status.code(), Some(2), "{flags:?}");
     }
 }

@@ -16,7 +16,8 @@ fn files(path: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
 fn tags(folder: &Folder) -> BTreeMap<String, String> {
     let index: Value = serde_json::from_slice(&fs::read(folder.path("out/index.json")).unwrap()).unwrap();
     let text = |value: &Value| value.as_str().unwrap().to_owned();
-    let pair = |entry: &Value| (text(&entry["annotations"]["org.opencontainers.image.ref.name"]), text(&entry["digest"]));
+    let pair =
+        |entry: &Value| (text(&entry["annotations"]["org.opencontainers.image.ref.name"]), text(&entry["digest"]));
     index["manifests"].as_array().unwrap().iter().map(pair).collect()
 }
 
@@ -106,8 +107,12 @@ fn several_platforms_give_one_index() {
     );
     let digest = folder.run(&["build", "--out", "out"]);
     let index: Value = serde_json::from_slice(&blob(&folder.path("out"), digest.trim_end())).unwrap();
-    let [amd64, arm] = [0, 1].map(|n| Built::read(&folder.path("out"), index["manifests"][n]["digest"].as_str().unwrap()));
+    let [amd64, arm] =
+        [0, 1].map(|n| Built::read(&folder.path("out"), index["manifests"][n]["digest"].as_str().unwrap()));
     assert_eq!(index["manifests"][1]["platform"], json!({ "os": "linux", "architecture": "arm", "variant": "v7" }));
-    assert_eq!((amd64.text("/arch"), amd64.has("/only"), arm.text("/arch"), arm.has("/only")), ("amd64", true, "arm", false));
+    assert_eq!(
+        (amd64.text("/arch"), amd64.has("/only"), arm.text("/arch"), arm.has("/only")),
+        ("amd64", true, "arm", false)
+    );
     assert_eq!(folder.build_with(&["--platform", "linux/arm/v7"]).digest, arm.digest);
 }

@@ -31,9 +31,9 @@ fn project() -> Folder {
 /// If one of these changes, every user's digests change with the next release.
 #[test]
 fn golden_digests() {
-    assert_eq!(project().build().digest, "GOLD1");
+    assert_eq!(project().build().digest, "sha256:29c21c952928bc840181c30898be7d550b2a8cc170477c3bb6b3519c014df8df");
     let system = Folder::with("platforms = ['linux/arm64']\nsystem.tzdata = true\nruntime.init = false");
-    assert_eq!(system.build().digest, "GOLD2");
+    assert_eq!(system.build().digest, "sha256:8b5919d9aea45587fbaf5e2fb14060a071b69fe4d2f76f030d87b87ce3012621");
 }
 
 #[test]

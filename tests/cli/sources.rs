@@ -34,7 +34,10 @@ fn each_source_gets_its_mode_owner_and_time() {
         assert_eq!(built.get(path).summary, summary, "{path}");
     }
     assert_eq!(built.text("/srv/link"), "../missing");
-    assert_eq!((built.get("/srv/sub/secret").mtime, built.get("/private/sub/secret").mtime), (946_684_800, 1_577_836_800));
+    assert_eq!(
+        (built.get("/srv/sub/secret").mtime, built.get("/private/sub/secret").mtime),
+        (946_684_800, 1_577_836_800)
+    );
 }
 
 #[test]
@@ -109,14 +112,20 @@ fn layers_are_system_runtime_and_then_the_named_ones() {
     )
     .build();
     let paths: Vec<Vec<&String>> = built.layers.iter().map(|layer| layer.keys().collect()).collect();
-    assert_eq!(paths[1..], [&["/usr", "/usr/bin", "/usr/bin/scratchkit-init"][..], &["/opt", "/opt/a", "/opt/c"], &["/opt", "/opt/b"]]);
+    assert_eq!(
+        paths[1..],
+        [&["/usr", "/usr/bin", "/usr/bin/scratchkit-init"][..], &["/opt", "/opt/a", "/opt/c"], &["/opt", "/opt/b"]]
+    );
     assert_eq!(built.layer_digests()[..2], Folder::with("").build().layer_digests()[..]);
 }
 
 fn cargo_project(definition: &str) -> Folder {
     let folder = Folder::with(definition);
     folder.write("Cargo.toml", "[package]\nname = 'hello'\nedition = '2021'\n[features]\nloud = []\n[workspace]");
-    folder.write("build.rs", r#"fn main() { std::fs::write(std::env::var("OUT_DIR").unwrap() + "/g.rs", "file!()").unwrap() }"#);
+    folder.write(
+        "build.rs",
+        r#"fn main() { std::fs::write(std::env::var("OUT_DIR").unwrap() + "/g.rs", "file!()").unwrap() }"#,
+    );
     let main = r#"fn main() { print!("{} {}", cfg!(feature = "loud"), include!(concat!(env!("OUT_DIR"), "/g.rs"))) }"#;
     folder.write("src/main.rs", main);
     folder

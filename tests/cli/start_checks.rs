@@ -3,7 +3,8 @@ use serde_json::json;
 
 /// `/usr/bin/app` has these bytes, and is the entrypoint.
 fn app(bytes: impl AsRef<[u8]>, more: &str) -> Folder {
-    let folder = Folder::with(&format!("config.entrypoint = ['/usr/bin/app']\n[[add]]\npath = 'app'\nto = '/bin/'\n{more}"));
+    let folder =
+        Folder::with(&format!("config.entrypoint = ['/usr/bin/app']\n[[add]]\npath = 'app'\nto = '/bin/'\n{more}"));
     folder.write_with_mode("app", bytes, 0o755).write_with_mode("static", elf(THIS_MACHINE, None), 0o755);
     folder
 }

@@ -192,7 +192,8 @@ fn members(tar: &[u8]) -> BTreeMap<String, Member> {
             tar::EntryType::Link => 'h',
             _ => '-',
         };
-        let summary = format!("{kind} {:04o} {}:{}", header.mode().unwrap(), header.uid().unwrap(), header.gid().unwrap());
+        let summary =
+            format!("{kind} {:04o} {}:{}", header.mode().unwrap(), header.uid().unwrap(), header.gid().unwrap());
         assert!(members.insert(path, Member { summary, mtime: header.mtime().unwrap(), body }).is_none());
     }
     members

@@ -104,7 +104,8 @@ fn assemble(definition: &Definition, platform: Platform, files: &Files, request:
 
     let config = &definition.config;
     let accounts = accounts.behind(&tree)?;
-    let ids = config.user.as_ref().map_or_else(|| accounts.default_user(), |user| accounts.resolve(user).at(user.span))?;
+    let ids =
+        config.user.as_ref().map_or_else(|| accounts.default_user(), |user| accounts.resolve(user).at(user.span))?;
     let mut run = config::run_config(definition, ids, &tree)?;
     let container = Container { tree: &tree, platform, user: ids, run: &run };
     container.check_start(config)?;

@@ -74,7 +74,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     terminal::print(format!("{}\n", top.digest()))
 }
 
-fn write(plan: &Plan, staging: Staging, mut archive: Option<StagedArchive>, jobs: Option<NonZeroUsize>) -> Result<(Descriptor, Vec<WrittenImage>)> {
+fn write(
+    plan: &Plan,
+    staging: Staging,
+    mut archive: Option<StagedArchive>,
+    jobs: Option<NonZeroUsize>,
+) -> Result<(Descriptor, Vec<WrittenImage>)> {
     let progress = terminal::progress("compressing", plan.images.iter().map(NewImage::content_size).sum());
     let jobs = jobs.map_or_else(std::thread::available_parallelism, Ok)?.min(MAX_JOBS);
     let writer = ImageWriter { staging: &staging, jobs, advance: &|bytes| progress.inc(bytes) };

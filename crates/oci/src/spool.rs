@@ -58,7 +58,8 @@ impl Spool {
             // Zeros become holes, so that a small archive of them cannot fill the disk. The end sets the file's length.
             let is_needed = offset + piece.len() as u64 == self.size || piece.iter().any(|byte| *byte != 0);
             if let Some(file) = self.file.as_ref().filter(|_| is_needed) {
-                file.write_all_at(piece, offset).context("cannot write a temporary file\nhint: TMPDIR chooses the folder")?;
+                file.write_all_at(piece, offset)
+                    .context("cannot write a temporary file\nhint: TMPDIR chooses the folder")?;
             }
         }
         Ok(self.file.as_ref().map_or_else(|| Content::discarded(size), |file| Content::span(file, start, size)))

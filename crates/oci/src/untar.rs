@@ -32,7 +32,10 @@ pub(crate) fn members(stream: &mut dyn Read, spool: &mut Spool) -> Result<Vec<Me
     while let Some(header) = read_header(stream, members.is_empty())? {
         let mut extension = || -> Result<Vec<u8>> {
             let size = header.entry_size()?;
-            ensure!(size <= MAX_EXTENSION, "it has an extension header of {size} bytes, and the limit is {MAX_EXTENSION}");
+            ensure!(
+                size <= MAX_EXTENSION,
+                "it has an extension header of {size} bytes, and the limit is {MAX_EXTENSION}"
+            );
             spool.count_metadata(size as usize)?;
             let mut bytes = vec![0; size as usize + ustar::padding(size).len()];
             stream.read_exact(&mut bytes).context("it ends in the middle of a header")?;
@@ -83,7 +86,8 @@ fn pax_records(mut bytes: &[u8]) -> Option<Records> {
 
 fn read_member(header: &Header, mut records: Records, stream: &mut dyn Read, spool: &mut Spool) -> Result<Member> {
     let name = records.remove("path").unwrap_or_else(|| header.path_bytes().into_owned());
-    let target = records.remove("linkpath").unwrap_or_else(|| header.link_name_bytes().unwrap_or_default().into_owned());
+    let target =
+        records.remove("linkpath").unwrap_or_else(|| header.link_name_bytes().unwrap_or_default().into_owned());
     spool.count_metadata(name.len() + target.len())?;
     let path = ImagePath::parse(&name)?;
     let (meta, size) = numbers(header, &records).with_context(|| format!("the header of {path} is damaged"))?;

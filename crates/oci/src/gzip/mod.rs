@@ -6,8 +6,8 @@ mod tests;
 
 use crate::digest;
 use anyhow::Result;
+use crc32fast::Hasher as Crc;
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
-use flate2::Crc;
 use libdeflater::{CompressionLvl, Compressor};
 use oci_spec::image::Digest;
 use sha2::{Digest as _, Sha256};
@@ -17,6 +17,8 @@ use std::thread;
 
 // These constants decide every layer's digest.
 const CHUNK: usize = 1 << 20;
+const PROGRAM_LEVEL: i32 = 2;
+const TEXT_LEVEL: i32 = 5;
 /// No name, no time, an unknown system.
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 const EMPTY_FINAL_BLOCK: [u8; 2] = [3, 0];
@@ -72,7 +74,7 @@ fn write_member(
         // After the last chunk nobody wants it back.
         let _ = recycle.send(chunk);
     }
-    out.write_all(&[&EMPTY_FINAL_BLOCK[..], &crc.sum().to_le_bytes(), &(size as u32).to_le_bytes()].concat())?;
+    out.write_all(&[&EMPTY_FINAL_BLOCK[..], &crc.finalize().to_le_bytes(), &(size as u32).to_le_bytes()].concat())?;
     Ok(digest::finish(hasher))
 }
 
@@ -97,11 +99,10 @@ struct Encoder {
 
 impl Encoder {
     fn new() -> Self {
-        let lv = |n: &str, d: i32| std::env::var(n).map_or(d, |v| v.parse().unwrap());
         let at = |level| Compressor::new(CompressionLvl::new(level).expect("a level of libdeflate"));
-        let mut for_programs = at(lv("LB", 2));
+        let mut for_programs = at(PROGRAM_LEVEL);
         let scratch = vec![0; for_programs.deflate_compress_bound(CHUNK)];
-        Self { for_programs, for_text: at(lv("LT", 5)), scratch }
+        Self { for_programs, for_text: at(TEXT_LEVEL), scratch }
     }
 
     fn encode(&mut self, chunk: &mut Chunk) {
