@@ -50,6 +50,19 @@ impl Content {
         Self(Arc::new(Place::Discarded { size }))
     }
 
+    /// A part of these bytes, such as a member of an `ar` archive.
+    pub fn slice(&self, offset: u64, size: u64) -> Result<Self> {
+        ensure!(offset.saturating_add(size) <= self.size(), "it is cut short");
+        Ok(match &*self.0 {
+            Place::Memory(bytes) => Self::memory(bytes[offset as usize..][..size as usize].to_vec()),
+            Place::Host { path, .. } => {
+                Self::span(&Arc::new(File::open(path).map_err(|error| self.describe(error))?), offset, size)
+            }
+            Place::Span { file, offset: start, .. } => Self::span(file, start + offset, size),
+            Place::Discarded { .. } => Self::discarded(size),
+        })
+    }
+
     pub fn size(&self) -> u64 {
         match &*self.0 {
             Place::Memory(bytes) => bytes.len() as u64,

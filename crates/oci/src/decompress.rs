@@ -1,11 +1,38 @@
-use anyhow::Result;
+use anyhow::{Result, bail};
 use std::io::{BufRead, BufReader, Read};
+
+/// `xz -9` and `zstd --ultra` need half of this, or less.
+const MAX_WINDOW_BITS: u32 = 28;
 
 /// Undoes the compression that the first bytes announce. Media types and file names often misstate it.
 pub(crate) fn decompress<'a>(compressed: impl Read + 'a) -> Result<Box<dyn Read + 'a>> {
     let mut input = BufReader::with_capacity(1 << 16, compressed);
-    Ok(match input.fill_buf()? {
-        [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(input)),
-        _ => Box::new(input),
+    Ok(match format(input.fill_buf()?) {
+        Some(Format::Gzip) => Box::new(flate2::bufread::MultiGzDecoder::new(input)),
+        Some(Format::Xz) => Box::new(lzma_rust2::XzReader::new_mem_limit(input, true, 1 << (MAX_WINDOW_BITS - 10))),
+        Some(Format::Zstd) => {
+            let mut decoder = zstd::Decoder::with_buffer(input)?;
+            decoder.window_log_max(MAX_WINDOW_BITS)?;
+            Box::new(decoder)
+        }
+        Some(Format::Bzip2) => bail!("it is compressed with bzip2\nhint: use a gzip, xz or zstd edition"),
+        None => Box::new(input),
     })
+}
+
+pub(crate) enum Format {
+    Gzip,
+    Xz,
+    Zstd,
+    Bzip2,
+}
+
+pub(crate) fn format(head: &[u8]) -> Option<Format> {
+    match head {
+        [0x1f, 0x8b, ..] => Some(Format::Gzip),
+        [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Format::Xz),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Format::Zstd),
+        [b'B', b'Z', b'h', b'1'..=b'9', b'1', b'A', b'Y', ..] => Some(Format::Bzip2),
+        _ => None,
+    }
 }

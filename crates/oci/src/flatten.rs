@@ -1,28 +1,35 @@
 //! Applies an image's layers in order, as a runtime would, to get its file system.
 
+use crate::decompress::decompress;
 use crate::digest::{self, Hashing};
-use crate::untar::{self, Body, Member};
-use crate::{Entry, Image, ImagePath, Layer, OnConflict, Origin, Spool, Tree};
-use anyhow::{Context, Result};
+use crate::untar::{self, Member};
+use crate::{Digest, Image, ImagePath, Layer, Origin, Spool, Tree, unpack};
+use anyhow::{Context, Result, ensure};
 use std::io;
 use std::sync::Arc;
 
 impl Image {
-    /// Every layer's digest is checked on the way. An entry's origin is its layer, numbered from 1.
+    /// Every layer's digests are checked on the way. An entry's origin is its layer, numbered from 1.
     pub fn flatten(&self, spool: &mut Spool) -> Result<Tree> {
+        let diff_ids = &self.config.rootfs.diff_ids;
+        ensure!(diff_ids.len() == self.layers.len(), "its config and its manifest list different numbers of layers");
         let mut tree = Tree::default();
-        for (layer, number) in self.layers.iter().zip(1..) {
+        for ((layer, diff_id), number) in self.layers.iter().zip(diff_ids).zip(1..) {
             let origin = Origin::new(&layer.created_by, format!("{number}"));
-            self.read_layer(layer, spool)
+            self.read_layer(layer, diff_id, spool)
                 .and_then(|members| apply(&mut tree, members, &origin))
                 .with_context(|| format!("cannot read layer {number}"))?;
         }
         Ok(tree)
     }
 
-    fn read_layer(&self, layer: &Layer, spool: &mut Spool) -> Result<Vec<Member>> {
+    fn read_layer(&self, layer: &Layer, diff_id: &Digest, spool: &mut Spool) -> Result<Vec<Member>> {
         let mut blob = Hashing::new(self.store.blob(layer.descriptor.digest())?.open()?);
-        let members = crate::decompress::decompress(&mut blob).and_then(|mut tar| untar::members(&mut tar, spool));
+        let members = decompress(&mut blob).and_then(|tar| {
+            let mut tar = Hashing::new(tar);
+            let members = untar::members(&mut tar, spool)?;
+            digest::verify(&tar.digest(), diff_id).map(|()| members)
+        });
         io::copy(&mut blob, &mut io::sink())?;
         // A wrong digest explains any other error, so it is reported first.
         digest::verify(&blob.digest(), layer.descriptor.digest())?;
@@ -34,28 +41,21 @@ fn apply(tree: &mut Tree, members: Vec<Member>, origin: &Arc<Origin>) -> Result<
     let is_whiteout = |member: &Member| member.path.names().any(|name| name.starts_with(b".wh."));
     // Whiteouts hide only what lower layers hold, wherever they stand in their own.
     let (whiteouts, members): (Vec<_>, Vec<_>) = members.into_iter().partition(is_whiteout);
+    let folders: Vec<&ImagePath> = members.iter().filter(|member| member.is_folder()).map(|member| &member.path).collect();
+    // A folder that replaces a lower symlink must do so first, or its whiteouts would act on the link's target.
+    for folder in folders {
+        if let Some(replaced) = tree.real_path(folder).filter(|path| tree.get(path).is_some_and(|old| !old.is_folder())) {
+            tree.remove(&replaced);
+        }
+    }
     for whiteout in whiteouts {
         hide(tree, &whiteout.path)?;
     }
-    for Member { path, body, meta } in members {
-        let (kind, meta) = match body {
-            Body::Own(kind) => (kind, meta),
-            Body::HardLink(target) => {
-                let found = real_path(tree, &target).and_then(|target| tree.get(&target)).filter(|to| !to.is_folder());
-                let linked = found.with_context(|| format!("{path} is a hard link to {target}, which is no file"))?;
-                (linked.kind.clone(), linked.meta.clone())
-            }
-        };
-        // Each layer repeats its parent folders; they still came from the first.
-        let repeated = tree.get(&path).filter(|old| old.is_folder() && old.meta == meta);
-        let origin = repeated.map_or(origin, |old| &old.origin).clone();
-        tree.insert(&path, Entry { kind, meta, origin }, OnConflict::Unpack)?;
-    }
-    Ok(())
+    unpack::lay_over(tree, members, origin)
 }
 
 fn hide(tree: &mut Tree, whiteout: &ImagePath) -> Result<()> {
-    let Some(whiteout) = real_path(tree, whiteout) else { return Ok(()) };
+    let Some(whiteout) = tree.real_path(whiteout) else { return Ok(()) };
     let folder = whiteout.parent();
     let hidden: Vec<Vec<u8>> = match whiteout.name().and_then(|name| name.strip_prefix(b".wh.")) {
         Some(b".wh..opq") => tree.children(&folder).map(|(name, _)| name.to_vec()).collect(),
@@ -66,9 +66,4 @@ fn hide(tree: &mut Tree, whiteout: &ImagePath) -> Result<()> {
         tree.remove(&folder.join(name)?);
     }
     Ok(())
-}
-
-/// Follows the symlinks among the parents only.
-fn real_path(tree: &Tree, path: &ImagePath) -> Option<ImagePath> {
-    tree.resolve(path.parent().relative()).ok()?.path.join(path.name()?).ok()
 }

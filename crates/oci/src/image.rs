@@ -3,12 +3,11 @@
 use crate::layout::{IMAGE_NAME, REF_NAME};
 use crate::origins::{self, Origins};
 use crate::store::Store;
-use crate::{ImageConfig, Platform};
+use crate::{Content, ImageConfig, Manifest, Platform, docker_archive};
 use anyhow::{Context, Result, bail, ensure};
 use oci_spec::image::{Descriptor, Digest};
-use serde::Deserialize;
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// What a tag points to: an image for each of one or more platforms.
@@ -32,53 +31,49 @@ pub struct Layer {
     pub created_by: String,
 }
 
-/// An index or a manifest. Docker's media types have the same shapes as OCI's.
-#[derive(Deserialize)]
-struct Document {
-    manifests: Option<Vec<Descriptor>>,
-    config: Option<Descriptor>,
-    layers: Option<Vec<Descriptor>>,
-    annotations: Option<BTreeMap<String, String>>,
-}
-
 impl ImageSet {
-    /// Opens `DIR`, `DIR:TAG`, `FILE` or `FILE:TAG`.
-    pub fn open(location: &str) -> Result<Self> {
+    /// Splits `DIR`, `DIR:TAG`, `FILE` or `FILE:TAG`, by which of them exists below `folder`.
+    pub fn locate<'a>(folder: &Path, location: &'a str) -> Option<(PathBuf, Option<&'a str>)> {
         let splits = location.rmatch_indices(':').map(|(at, _)| (&location[..at], Some(&location[at + 1..])));
-        let Some((path, tag)) = [(location, None)].into_iter().chain(splits).find(|(path, _)| Path::new(path).exists())
-        else {
-            bail!("{location} does not exist\nhint: an image is a layout folder (DIR or DIR:TAG) or an archive");
-        };
-        Self::open_tag(Path::new(path), tag).with_context(|| format!("cannot open {path}"))
+        let candidates = [(location, None)].into_iter().chain(splits).filter(|(path, _)| !path.is_empty());
+        candidates.map(|(path, tag)| (folder.join(path), tag)).find(|(path, _)| path.exists())
     }
 
-    fn open_tag(path: &Path, tag: Option<&str>) -> Result<Self> {
-        let store = Arc::new(Store::open(path)?);
-        let index: Document = store
-            .json_file("index.json")?
-            .context("it has no index.json\nhint: give the folder that `scratchkit build --out` wrote")?;
-        let entries = index.manifests.unwrap_or_default();
-        let digest = choose(&entries, tag)?.digest().clone();
-        let same = entries.iter().filter(|entry| *entry.digest() == digest);
-        let names = same.filter_map(|entry| annotation(entry, IMAGE_NAME).or(annotation(entry, REF_NAME)));
-        let names = names.map(str::to_owned).collect();
+    /// Opens a layout, or an OCI or Docker archive.
+    pub fn open(path: &Path, tag: Option<&str>) -> Result<Self> {
+        Self::try_open(path, tag).with_context(|| format!("cannot open {}", path.display()))
+    }
 
-        let top: Document = store.document(&digest)?;
-        let images = match &top.manifests {
-            None => vec![Image::new(&store, &digest, top)?],
+    fn try_open(path: &Path, tag: Option<&str>) -> Result<Self> {
+        let store = Store::open(path)?;
+        let (store, entries) = match store.json_file::<Manifest>("index.json")? {
+            Some(index) => (store, index.manifests.unwrap_or_default()),
+            None if path.is_file() => docker_archive::convert(&store)?.context("it is an archive, but not of an image")?,
+            None => bail!("it has no index.json\nhint: give the folder that `scratchkit build --out` wrote"),
+        };
+        let digest = choose(&entries, tag)?.digest();
+        let same = entries.iter().filter(|entry| entry.digest() == digest);
+        let names = same.filter_map(|entry| annotation(entry, IMAGE_NAME).or(annotation(entry, REF_NAME)));
+        Self::new(store, digest, names.map(str::to_owned).collect())
+    }
+
+    /// An image that was pulled. A platform whose manifest is not among the blobs is left out.
+    pub fn of_blobs(top: &Digest, name: String, blobs: impl IntoIterator<Item = (Digest, Content)>) -> Result<Self> {
+        Self::new(Store::of_blobs(blobs), top, vec![name])
+    }
+
+    fn new(store: Store, digest: &Digest, names: Vec<String>) -> Result<Self> {
+        let store = Arc::new(store);
+        let top: Manifest = store.document(digest)?;
+        let images = match top.images()? {
+            None => vec![Image::new(&store, digest, &top)?],
             Some(children) => {
-                // Attestations are listed as the platform unknown/unknown, and a partial copy lacks some platforms.
-                let usable = children.iter().filter(|child| {
-                    child.platform().as_ref().is_none_or(|platform| platform.os().to_string() != "unknown")
-                        && store.blob(child.digest()).is_ok()
-                });
-                usable
-                    .map(|child| Image::new(&store, child.digest(), store.document(child.digest())?))
-                    .collect::<Result<_>>()?
+                let present = children.iter().map(|(_, child)| child.digest()).filter(|child| store.blob(child).is_ok());
+                present.map(|child| Image::new(&store, child, &store.document(child)?)).collect::<Result<_>>()?
             }
         };
         ensure!(!images.is_empty(), "it holds none of the images that its index lists");
-        Ok(Self { digest, names, images })
+        Ok(Self { digest: digest.clone(), names, images })
     }
 
     /// The image for `platform`; without one, the only image, or else this machine's.
@@ -113,13 +108,13 @@ fn choose<'a>(entries: &'a [Descriptor], tag: Option<&str>) -> Result<&'a Descri
 }
 
 impl Image {
-    fn new(store: &Arc<Store>, digest: &Digest, manifest: Document) -> Result<Self> {
-        let config = manifest.config.with_context(|| format!("{digest} is not an image manifest"))?;
+    fn new(store: &Arc<Store>, digest: &Digest, manifest: &Manifest) -> Result<Self> {
+        let (config, layers) = manifest.parts()?;
         let config: ImageConfig = store.document(config.digest())?;
         let mut steps = config.history.iter().filter(|step| !step.empty_layer).map(|step| step.created_by.clone());
         let layer = |descriptor| Layer { descriptor, created_by: steps.next().unwrap_or_default() };
-        let layers = manifest.layers.unwrap_or_default().into_iter().map(layer).collect();
-        let annotations = manifest.annotations.unwrap_or_default();
+        let layers = layers.iter().cloned().map(layer).collect();
+        let annotations = manifest.annotations.clone().unwrap_or_default();
         Ok(Self { digest: digest.clone(), annotations, config, layers, store: store.clone() })
     }
 

@@ -35,6 +35,13 @@ impl ImagePath {
         Ok(joined)
     }
 
+    /// Where a symlink at this path points, by its text alone.
+    pub fn link_target(&self, target: &[u8]) -> Self {
+        let mut path = if target.starts_with(b"/") { Self::ROOT } else { self.parent() };
+        names(target).for_each(|name| if name == b".." { path.pop() } else { path.push(name) });
+        path
+    }
+
     pub fn is_root(&self) -> bool {
         self.relative.is_empty()
     }

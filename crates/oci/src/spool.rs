@@ -4,7 +4,7 @@ use crate::Content;
 use crate::tree::MAX_ENTRIES;
 use anyhow::{Context, Result, ensure};
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
@@ -17,6 +17,8 @@ const PIECE: usize = 1 << 16;
 /// One nameless temporary file, so that no name from an archive touches the host.
 pub struct Spool {
     file: Option<Arc<File>>,
+    /// `file` is the archive itself, and the stream reads from it with no buffer between.
+    is_in_place: bool,
     size: u64,
     headers: usize,
     metadata: usize,
@@ -31,7 +33,12 @@ impl Spool {
 
     /// Keeps sizes only, for a listing.
     pub fn discarding() -> Self {
-        Self { file: None, size: 0, headers: 0, metadata: 0, buffer: vec![0; PIECE] }
+        Self { file: None, is_in_place: false, size: 0, headers: 0, metadata: 0, buffer: vec![0; PIECE] }
+    }
+
+    /// Copies nothing, for a plain tar archive.
+    pub(crate) fn in_place(archive: &Arc<File>) -> Self {
+        Self { file: Some(archive.clone()), is_in_place: true, ..Self::discarding() }
     }
 
     /// Counts one header of `size` bytes against the limits.
@@ -49,6 +56,11 @@ impl Spool {
         let start = self.size;
         self.size = start.saturating_add(size);
         ensure!(self.size <= MAX_UNPACKED, "with it, the files pass the limit of {} GiB", MAX_UNPACKED >> 30);
+        if let Some(archive) = self.file.as_ref().filter(|_| self.is_in_place) {
+            let end = archive.as_ref().seek(SeekFrom::Current(size as i64))?;
+            ensure!(end <= archive.metadata()?.len(), "the archive is cut short");
+            return Ok(Content::span(archive, end - size, size));
+        }
         for offset in (start..self.size).step_by(PIECE) {
             let piece = &mut self.buffer[..(self.size - offset).min(PIECE as u64) as usize];
             stream.read_exact(piece).map_err(|error| match error.kind() {

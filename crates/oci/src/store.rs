@@ -1,39 +1,39 @@
-//! The files of a layout, whether it is a folder or a tar archive.
+//! The files of a layout: in a folder, in an archive, or given one by one.
 
 use crate::digest::{self, blob_name};
-use crate::{Content, json};
-use anyhow::{Context, Result, bail};
+use crate::{Content, Origin, Spool, Tree, decompress, json, unpack, untar};
+use anyhow::{Context, Result, ensure};
 use oci_spec::image::Digest;
 use serde::de::DeserializeOwned;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) enum Store {
     Folder(PathBuf),
-    Archive(BTreeMap<crate::ImagePath, Content>),
+    Archive(Box<Tree>),
+    Blobs(HashMap<String, Content>),
 }
 
 impl Store {
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        if path.is_dir() {
+        let metadata = path.metadata()?;
+        if metadata.is_dir() {
             return Ok(Self::Folder(path.to_owned()));
         }
-        let file = Arc::new(File::open(path)?);
-        let list = || -> Result<_> {
-            let mut members = BTreeMap::new();
-            for entry in tar::Archive::new(&*file).entries_with_seek()? {
-                let entry = entry?;
-                let content = Content::span(&file, entry.raw_file_position(), entry.size());
-                members.insert(crate::ImagePath::parse(entry.path_bytes())?, content);
-            }
-            Ok(members)
-        };
-        list()
-            .ok()
-            .map(Self::Archive)
-            .context("it is not a tar archive\nhint: give a layout folder or an image archive")
+        ensure!(metadata.is_file(), "it is neither a folder nor a regular file\nhint: save the archive to a file");
+        let (whole, origin) = (Content::host(path.to_owned(), &metadata), Origin::new("the archive", ""));
+        if decompress::format(&whole.head(16)?).is_some() {
+            return Ok(Self::Archive(unpack::unpack(&whole, &origin, &mut Spool::temporary()?)?.into()));
+        }
+        let (file, mut tree) = (Arc::new(File::open(path)?), Tree::default());
+        unpack::lay_over(&mut tree, untar::members(&mut &*file, &mut Spool::in_place(&file))?, &origin)?;
+        Ok(Self::Archive(tree.into()))
+    }
+
+    pub(crate) fn of_blobs(blobs: impl IntoIterator<Item = (Digest, Content)>) -> Self {
+        Self::Blobs(blobs.into_iter().map(|(digest, content)| (blob_name(&digest), content)).collect())
     }
 
     pub(crate) fn file(&self, name: &str) -> Option<Content> {
@@ -42,15 +42,14 @@ impl Store {
                 let path = folder.join(name);
                 fs::metadata(&path).ok().filter(fs::Metadata::is_file).map(|metadata| Content::host(path, &metadata))
             }
-            Self::Archive(members) => members.get(&crate::ImagePath::parse(name).ok()?).cloned(),
+            Self::Archive(tree) => tree.resolve(name).ok()?.entry.content().cloned(),
+            Self::Blobs(blobs) => blobs.get(name).cloned(),
         }
     }
 
     pub(crate) fn blob(&self, digest: &Digest) -> Result<Content> {
-        match self.file(&blob_name(digest)) {
-            Some(blob) => Ok(blob),
-            None => bail!("the blob {digest} is missing\nhint: build or fetch the image again"),
-        }
+        let blob = self.file(&blob_name(digest));
+        blob.with_context(|| format!("the blob {digest} is missing\nhint: build or fetch the image again"))
     }
 
     /// A manifest, index or config, checked against its digest.

@@ -12,6 +12,7 @@ use tar::{EntryType, Header};
 
 /// Go's archive/tar, which container runtimes use, has the same limit.
 const MAX_EXTENSION: u64 = 1 << 20;
+const MAX_TRAILING: u64 = 16 << 20;
 
 pub(crate) enum Body {
     Own(Kind),
@@ -22,6 +23,12 @@ pub(crate) struct Member {
     pub(crate) path: ImagePath,
     pub(crate) body: Body,
     pub(crate) meta: Meta,
+}
+
+impl Member {
+    pub(crate) fn is_folder(&self) -> bool {
+        matches!(self.body, Body::Own(Kind::Folder(_)))
+    }
 }
 
 /// What extension headers say of the next member, under PAX's keys.
@@ -51,6 +58,9 @@ pub(crate) fn members(stream: &mut dyn Read, spool: &mut Spool) -> Result<Vec<Me
             _ => members.push(read_member(&header, std::mem::take(&mut records), stream, spool)?),
         }
     }
+    // A decompressor compares its checksum only at the end.
+    let trailing = io::copy(&mut stream.take(MAX_TRAILING), &mut io::sink())?;
+    ensure!(trailing < MAX_TRAILING, "it goes on for more than {} MiB after its end", MAX_TRAILING >> 20);
     Ok(members)
 }
 
@@ -117,14 +127,14 @@ fn numbers(header: &Header, records: &Records) -> Result<(Meta, u64)> {
             None => Ok(field?),
         }
     };
-    // Some tools leave the owner blank.
+    // Some tools leave the owner and the time blank.
     let id = |key: &str, field: io::Result<u64>| Ok::<u32, anyhow::Error>(number(key, field.or(Ok(0)))?.try_into()?);
     let xattr = |(key, value): (&String, &Vec<u8>)| Some((key.strip_prefix(XATTR_PREFIX)?.to_owned(), value.clone()));
     let meta = Meta {
         mode: header.mode()? & 0o7777,
         uid: id("uid", header.uid())?,
         gid: id("gid", header.gid())?,
-        mtime: header.mtime()?,
+        mtime: header.mtime().unwrap_or(0),
         xattrs: records.iter().filter_map(xattr).collect(),
     };
     Ok((meta, number("size", header.entry_size())?))

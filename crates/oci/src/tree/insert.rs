@@ -11,7 +11,7 @@ pub enum OnConflict {
     Fail,
     /// The new entry wins, but a folder still merges with a symlink to a folder.
     Replace,
-    /// The new entry wins outright, as when a layer is unpacked.
+    /// The new entry wins outright, as when an archive is unpacked. Such a tree is a source, and may hold any name.
     Unpack,
 }
 
@@ -22,13 +22,11 @@ pub struct Conflict {
     difference: String,
     first: Arc<Origin>,
     second: Arc<Origin>,
-    /// The first has a folder where the second has a file.
-    pub file_on_folder: bool,
 }
 
 impl fmt::Display for Conflict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { path, difference, first, second, .. } = self;
+        let Self { path, difference, first, second } = self;
         write!(
             f,
             "two sources disagree on {path} ({difference})\n  first:  {}\n  second: {}",
@@ -50,9 +48,9 @@ impl Tree {
             let valid = (1..4096).contains(&target.len()) && !target.contains(&0);
             ensure!(valid, "the target of the symlink {path} is empty, too long or has a zero byte");
         }
-        let folder = self.make_folder(&path.parent(), &entry.origin)?;
+        let folder = self.make_folder(&path.parent(), &entry.origin, on_conflict)?;
         let path = folder.join(name)?;
-        let Some(existing) = self.node(&path) else { return self.add_node(&folder, name, entry).map(|()| path) };
+        let Some(existing) = self.node(&path) else { return self.add_node(&folder, name, entry, on_conflict).map(|()| path) };
         if entry.is_folder() && matches!(existing.entry.kind, Kind::Symlink(_)) && on_conflict != OnConflict::Unpack {
             // A `lib/` folder written over `lib -> usr/lib` would hide everything in /usr/lib.
             if let Some(target) = self.resolve(path.relative()).ok().filter(|target| target.entry.is_folder()) {
@@ -63,9 +61,9 @@ impl Tree {
         Ok(path)
     }
 
-    fn add_node(&mut self, folder: &ImagePath, name: &[u8], entry: Entry) -> Result<()> {
+    fn add_node(&mut self, folder: &ImagePath, name: &[u8], entry: Entry, on_conflict: OnConflict) -> Result<()> {
         ensure!(
-            !name.starts_with(b".wh."),
+            !name.starts_with(b".wh.") || on_conflict == OnConflict::Unpack,
             "{} cannot be in an image: a name that starts with `.wh.` deletes a file when the layer is unpacked\n\
              hint: rename it, or leave it out with `exclude`",
             folder.join(name)?
@@ -77,7 +75,7 @@ impl Tree {
     }
 
     /// Like `mkdir -p`, and it also creates the target of a dangling link. Returns the folder's real path.
-    fn make_folder(&mut self, folder: &ImagePath, origin: &Arc<Origin>) -> Result<ImagePath> {
+    fn make_folder(&mut self, folder: &ImagePath, origin: &Arc<Origin>, on_conflict: OnConflict) -> Result<ImagePath> {
         loop {
             let obstacle = match self.resolve(folder.relative()) {
                 Ok(found) if found.entry.is_folder() => return Ok(found.path),
@@ -87,7 +85,7 @@ impl Tree {
                     let name = path.name().expect("the root is never missing");
                     // Link targets have not been through the length checks yet.
                     path.parent().join(name)?;
-                    self.add_node(&path.parent(), name, Entry::folder(Claim::Parent, 0o755, origin))?;
+                    self.add_node(&path.parent(), name, Entry::folder(Claim::Parent, 0o755, origin), on_conflict)?;
                     continue;
                 }
                 Err(other) => return Err(other.into()),
@@ -95,7 +93,7 @@ impl Tree {
             let first = self.get(&obstacle).expect("the lookup ended there");
             let difference = format!("a {}, and a folder", first.noun());
             let (first, second) = (first.origin.clone(), origin.clone());
-            return Err(Conflict { path: obstacle, difference, first, second, file_on_folder: false }.into());
+            return Err(Conflict { path: obstacle, difference, first, second }.into());
         }
     }
 }
@@ -115,18 +113,17 @@ fn merge(node: &mut Node, path: &ImagePath, new: Entry, on_conflict: OnConflict)
         *node = new.into();
         return Ok(());
     }
-    let Some(difference) = difference(old, &new)? else { return Ok(()) };
-    let file_on_folder = old.is_folder() && !new.is_folder();
-    Err(Conflict { path: path.clone(), difference, first: old.origin.clone(), second: new.origin, file_on_folder }
+    let Some(difference) = difference(path, old, &new)? else { return Ok(()) };
+    Err(Conflict { path: path.clone(), difference, first: old.origin.clone(), second: new.origin }
         .into())
 }
 
-fn difference(old: &Entry, new: &Entry) -> Result<Option<String>> {
+fn difference(path: &ImagePath, old: &Entry, new: &Entry) -> Result<Option<String>> {
     let (a, b) = (&old.meta, &new.meta);
     Ok(Some(match (&old.kind, &new.kind) {
         _ if old.noun() != new.noun() => format!("a {}, and a {}", old.noun(), new.noun()),
         (Kind::File(old), Kind::File(new)) if !old.same_bytes(new)? => "different contents".to_owned(),
-        (Kind::Symlink(old), Kind::Symlink(new)) if old != new => "different link targets".to_owned(),
+        (Kind::Symlink(old), Kind::Symlink(new)) if path.link_target(old) != path.link_target(new) => "different link targets".to_owned(),
         _ if a.mode != b.mode => format!("modes {:04o} and {:04o}", a.mode, b.mode),
         _ if (a.uid, a.gid) != (b.uid, b.gid) => format!("owners {}:{} and {}:{}", a.uid, a.gid, b.uid, b.gid),
         _ if a != b => "different times or capabilities".to_owned(),
