@@ -54,6 +54,11 @@ impl Files {
         Ok(merged)
     }
 
+    /// The definition, and then each that it extends.
+    pub(crate) fn paths(&self) -> impl DoubleEndedIterator<Item = &Path> {
+        self.files.iter().map(|file| file.path.as_path())
+    }
+
     /// The real path of the definition's own folder.
     pub(crate) fn folder(&self) -> &Path {
         self.files[0].real_path.parent().unwrap_or(Path::new("/"))

@@ -133,6 +133,10 @@ pub(crate) struct Add {
     pub(crate) dir: Option<At<bool>>,
     /// Source: a package of the enclosing Cargo workspace, built static.
     pub(crate) cargo: Option<At<String>>,
+    /// Source: a download. It needs `sha256`.
+    pub(crate) url: Option<At<String>>,
+    /// Source: files of another image: a reference, or "oci:" and the path of a layout or an archive.
+    pub(crate) image: Option<At<String>>,
 
     /// The place in the image. With a final slash, a file keeps its name.
     pub(crate) to: Option<At<String>>,
@@ -159,4 +163,29 @@ pub(crate) struct Add {
     pub(crate) bin: Option<At<String>>,
     /// With `cargo`: the features to turn on.
     pub(crate) features: Option<At<Vec<String>>>,
+    /// With `url` or `path`: the file's checksum, or a table with one for each platform.
+    pub(crate) sha256: Option<At<Checksum>>,
+    /// With `url` or `path`: unpack the tar or zip archive into `to`.
+    pub(crate) extract: Option<At<bool>>,
+    /// With `extract`: how many folders to drop from the start of each name.
+    pub(crate) strip: Option<At<usize>>,
+    /// Also take, from the same source, what the chosen programs need in order to load.
+    pub(crate) libs: Option<At<bool>>,
+    /// Libraries that the programs load at run time, by file name or path. It implies `libs`.
+    pub(crate) dlopen: Option<At<Vec<String>>>,
+    /// With `image`: use its configuration wherever [config] says nothing.
+    pub(crate) inherit_config: Option<At<bool>>,
+}
+
+impl Add {
+    pub(crate) fn extracts(&self) -> bool {
+        self.extract.as_ref().is_some_and(|extract| extract.value)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a checksum in quotes, or a table such as { \"linux/amd64\" = \"...\" }")]
+pub(crate) enum Checksum {
+    ForAll(String),
+    ByPlatform(BTreeMap<String, String>),
 }

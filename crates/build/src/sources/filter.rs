@@ -3,6 +3,7 @@
 use crate::definition::{Add, At, Locate, Problem};
 use anyhow::{Result, ensure};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use scratchkit_oci::{ImagePath, Tree};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
@@ -11,6 +12,7 @@ pub(super) struct Filter<'a> {
     exclude: GlobSet,
     /// The `include` patterns, until they have matched something.
     unmatched: Vec<Option<&'a At<String>>>,
+    links: Vec<ImagePath>,
 }
 
 #[derive(PartialEq)]
@@ -23,13 +25,26 @@ pub(super) enum Verdict {
 }
 
 impl<'a> Filter<'a> {
-    pub(super) fn new(add: &'a Add) -> Result<Self> {
+    /// A pattern may lead through the symlinks of `source`, as `/bin/ls` does where `/bin` is `/usr/bin`.
+    pub(super) fn new(add: &'a Add, source: &Tree) -> Result<Self> {
         let patterns = |list: &'a Option<At<Vec<At<String>>>>| list.as_ref().map_or(&[][..], |list| list);
+        let mut links = Vec::new();
         Ok(Self {
-            include: compile(patterns(&add.include))?,
-            exclude: compile(patterns(&add.exclude))?,
+            include: compile(patterns(&add.include), source, &mut links)?,
+            exclude: compile(patterns(&add.exclude), source, &mut Vec::new())?,
             unmatched: patterns(&add.include).iter().map(Some).collect(),
+            links,
         })
+    }
+
+    /// Takes everything that is not excluded.
+    pub(super) fn without_include(self) -> Self {
+        Self { include: GlobSet::empty(), unmatched: Vec::new(), ..self }
+    }
+
+    /// The symlinks that `include` patterns led through.
+    pub(super) fn links_passed(&self) -> impl Iterator<Item = ImagePath> {
+        self.links.iter().cloned()
     }
 
     /// `path` is relative to the source's top.
@@ -62,7 +77,7 @@ impl<'a> Filter<'a> {
 /// One for the path itself, and one for all below it.
 const GLOBS_PER_PATTERN: usize = 2;
 
-fn compile(patterns: &[At<String>]) -> Result<GlobSet> {
+fn compile(patterns: &[At<String>], source: &Tree, links: &mut Vec<ImagePath>) -> Result<GlobSet> {
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {
         let mut add = || -> Result<()> {
@@ -72,7 +87,7 @@ fn compile(patterns: &[At<String>]) -> Result<GlobSet> {
             );
             let name = pattern.trim_end_matches('/');
             let anywhere = if name.contains('/') { "" } else { "**/" };
-            let name = name.trim_start_matches("./").trim_start_matches('/');
+            let name = through_links(name.trim_start_matches("./").trim_start_matches('/'), source, links);
             let globs: [String; GLOBS_PER_PATTERN] = [format!("{anywhere}{name}"), format!("{anywhere}{name}/**")];
             for glob in globs {
                 set.add(GlobBuilder::new(&glob).literal_separator(true).build()?);
@@ -82,4 +97,18 @@ fn compile(patterns: &[At<String>]) -> Result<GlobSet> {
         add().at(pattern.span)?;
     }
     Ok(set.build()?)
+}
+
+/// `pattern` with the symlinks among its leading literal folders resolved.
+fn through_links(pattern: &str, source: &Tree, links: &mut Vec<ImagePath>) -> String {
+    let literal = &pattern[..pattern.find(['*', '?', '[', '{', '\\']).unwrap_or(pattern.len())];
+    let (folder, rest) = pattern.split_at(literal.rfind('/').unwrap_or(0));
+    match source.resolve(folder) {
+        Ok(found) if !found.links.is_empty() => {
+            links.extend(found.links);
+            let real = globset::escape(&String::from_utf8_lossy(found.path.relative()));
+            format!("{real}{rest}").trim_start_matches('/').to_owned()
+        }
+        _ => pattern.to_owned(),
+    }
 }

@@ -4,40 +4,56 @@ use super::filter::{Filter, Verdict};
 use super::placement::Placement;
 use crate::definition::{Add, Problem};
 use anyhow::{Context, Result, anyhow, bail};
-use scratchkit_oci::{Claim, Content, Entry};
+use scratchkit_oci::{Claim, Content, Entry, ImagePath, Kind, Meta, OnConflict, Origin, Tree};
 use std::fs::{self, Metadata};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use walkdir::WalkDir;
 
-pub(super) fn add(placement: &mut Placement<'_>, path: &Path, add: &Add, outputs: &[PathBuf]) -> Result<()> {
-    let metadata = fs::metadata(path).map_err(|error| {
+pub(super) fn metadata(path: &Path) -> Result<Metadata> {
+    fs::metadata(path).map_err(|error| {
         let pattern = path.as_os_str().as_bytes().contains(&b'*');
-        let hint = if pattern {
-            "name the folder, and put patterns in `include`"
-        } else {
-            "`path` is relative to the definition"
-        };
+        let hint = if pattern { "name the folder, and put patterns in `include`" } else { "`path` is relative to the definition" };
         anyhow!("cannot read {}: {error}\nhint: {hint}", path.display())
-    })?;
-    if metadata.is_dir() {
-        return add_folder(placement, path, add, outputs);
-    }
-    if let Some(patterns) = add.include.as_ref().or(add.exclude.as_ref()) {
-        let message =
-            format!("{} is one file, so there is nothing to choose from\nhint: remove this key", path.display());
-        return Err(Problem::new(patterns.span, message).into());
-    }
-    let (content, mode) = file(path.to_owned(), &metadata)?;
-    placement.single_file(path.file_name().map(OsStrExt::as_bytes), content, mode)
+    })
 }
 
-fn add_folder(placement: &mut Placement<'_>, top: &Path, add: &Add, outputs: &[PathBuf]) -> Result<()> {
+/// `path` is one file.
+pub(super) fn refuse_choosing(path: &Path, add: &Add) -> Result<()> {
+    let patterns = add.include.as_ref().or(add.exclude.as_ref()).map(|patterns| patterns.span);
+    let libraries = add.libs.as_ref().map(|libs| libs.span).or(add.dlopen.as_ref().map(|names| names.span));
+    let Some(span) = patterns.or(libraries) else { return Ok(()) };
+    let cure = "name a folder, or set `extract = true` for an archive; libraries can also come from `deb` or `image`";
+    Err(Problem::new(span, format!("{} is one file, so there is nothing to choose from\nhint: {cure}", path.display())).into())
+}
+
+pub(super) fn add_folder(placement: &mut Placement<'_>, top: &Path, outputs: &[PathBuf]) -> Result<()> {
     let (to, origin) = (placement.to()?, placement.origin.clone());
+    let filter = Filter::new(placement.add, &Tree::default())?;
+    walk(top, &to, filter, &origin, outputs, &mut |path, entry| placement.put(path, entry))
+}
+
+/// All that is not excluded, so that libraries can be looked up in it.
+pub(super) fn whole_folder(top: &Path, placement: &Placement<'_>, outputs: &[PathBuf]) -> Result<Tree> {
+    let mut tree = Tree::default();
+    let filter = Filter::new(placement.add, &tree)?.without_include();
+    let mut keep = |path: &ImagePath, entry| tree.insert(path, entry, OnConflict::Unpack).map(drop);
+    walk(top, &ImagePath::ROOT, filter, &placement.origin, outputs, &mut keep)?;
+    Ok(tree)
+}
+
+fn walk(
+    top: &Path,
+    to: &ImagePath,
+    mut filter: Filter<'_>,
+    origin: &Arc<Origin>,
+    outputs: &[PathBuf],
+    put: &mut dyn FnMut(&ImagePath, Entry) -> Result<()>,
+) -> Result<()> {
     let outputs: Vec<Metadata> = outputs.iter().filter_map(|output| output.metadata().ok()).collect();
-    let folder = || Entry::folder(Claim::Exists, 0o755, &origin);
-    let mut filter = Filter::new(add)?;
+    let folder = || Entry::folder(Claim::Exists, 0o755, origin);
     // The folders above the current entry that are added only if something in them is.
     let mut passed = vec![Some(to.clone())];
     let mut walk = WalkDir::new(top).min_depth(1).sort_by_file_name().into_iter();
@@ -58,7 +74,7 @@ fn add_folder(placement: &mut Placement<'_>, top: &Path, add: &Add, outputs: &[P
             continue;
         }
         for parent in passed.iter_mut().filter_map(Option::take) {
-            placement.put(&parent, folder())?;
+            put(&parent, folder())?;
         }
         passed.push(None);
         let host = found.into_path();
@@ -72,22 +88,27 @@ fn add_folder(placement: &mut Placement<'_>, top: &Path, add: &Add, outputs: &[P
         let entry = if metadata.is_dir() {
             folder()
         } else if metadata.is_symlink() {
-            Entry::symlink(fs::read_link(&host)?.into_os_string().into_vec(), &origin)
+            Entry::symlink(fs::read_link(&host)?.into_os_string().into_vec(), origin)
+        } else if !metadata.is_file() {
+            Entry { kind: Kind::Special, meta: Meta::with_mode(0), origin: origin.clone() }
         } else {
             let (content, mode) = file(host, &metadata)?;
-            Entry::file(content, mode, &origin)
+            Entry::file(content, mode, origin)
         };
-        placement.put(&path, entry)?;
+        put(&path, entry)?;
     }
-    placement.put(&to, folder())?;
+    put(to, folder())?;
     filter.finish()
 }
 
-fn file(path: PathBuf, metadata: &Metadata) -> Result<(Content, u32)> {
+pub(super) fn file(path: PathBuf, metadata: &Metadata) -> Result<(Content, u32)> {
     if !metadata.is_file() {
-        bail!("{} is a device, a pipe or a socket\nhint: leave it out with `exclude`", path.display());
+        bail!("{} is a device, a pipe or a socket\nhint: name a regular file or a folder", path.display());
     }
-    // The owner's bit alone, as git has it: the others depend on the umask of the checkout.
-    let mode = if metadata.mode() & 0o100 == 0 { 0o644 } else { 0o755 };
-    Ok((Content::host(path, metadata), mode))
+    Ok((Content::host(path, metadata), plain_mode(metadata.mode())))
+}
+
+/// The owner's executable bit alone counts, as in git: the other bits depend on a umask.
+pub(super) fn plain_mode(mode: u32) -> u32 {
+    if mode & 0o100 == 0 { 0o644 } else { 0o755 }
 }

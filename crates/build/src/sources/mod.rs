@@ -1,16 +1,25 @@
-//! `[[add]]`: each entry's one source, and the keys that go with it.
+//! `[[add]]`, in two steps: [`pin`] names an entry's remote files, and [`Sources::add`] puts its files into the tree.
 
+mod archive;
 mod cargo;
+mod choose;
 mod filter;
+mod image;
+mod kind;
 mod local;
 mod placement;
+mod url;
 
 use crate::accounts::Accounts;
-use crate::definition::{Add, At, Files, Locate, Problem, Span};
-use anyhow::{Result, bail};
+use crate::definition::{Add, Definition, Files, Locate, Span};
+use crate::lock::{Lock, Pinned};
+use crate::project::Observer;
+use anyhow::{Context, Result, ensure};
+use kind::Source;
 use placement::Placement;
-use scratchkit_oci::{Content, Origin, Platform, Tree};
-use std::path::{Path, PathBuf};
+use scratchkit_oci::{Content, Origin, Platform, RunConfig, Spool, Tree};
+use scratchkit_remote::{Remote, Wanted};
+use std::path::PathBuf;
 
 const DEFAULT_LAYER: &str = "app";
 
@@ -18,108 +27,121 @@ pub(crate) fn layer(add: &Add) -> &str {
     add.layer.as_ref().map_or(DEFAULT_LAYER, |name| &name.value.0.0)
 }
 
-#[derive(Clone, Copy)]
-enum Source<'a> {
-    Path(&'a str),
-    Text(&'a str),
-    Link(&'a str),
-    Dir,
-    Cargo(&'a str),
+/// One remote file of an entry.
+pub(crate) struct Input {
+    pub(crate) pinned: Pinned,
+    pub(crate) wanted: Wanted,
+    pub(crate) fetched: Option<Content>,
 }
 
-impl<'a> Source<'a> {
-    fn of(add: &'a Add) -> Result<(Self, Span)> {
-        let string =
-            |key: &'a Option<At<String>>, source: fn(&'a str) -> Self| key.as_ref().map(|at| (source(at), at.span));
-        let dir = add.dir.as_ref().filter(|dir| dir.value).map(|dir| (Self::Dir, dir.span));
-        let given = [
-            string(&add.path, Self::Path),
-            string(&add.text, Self::Text),
-            string(&add.link, Self::Link),
-            dir,
-            string(&add.cargo, Self::Cargo),
-        ];
-        let mut given = given.into_iter().flatten();
-        match (given.next(), given.next()) {
-            (Some((source, span)), None) => source.refuse_foreign_keys(add).map(|()| (source, span)),
-            (Some((first, _)), Some((second, span))) => {
-                let (first, second) = (first.key(), second.key());
-                let message = format!("`{first}` and `{second}` are both sources\nhint: give each its own [[add]]");
-                Err(Problem::new(span, message).into())
-            }
-            (None, _) => bail!("this entry has no source\nhint: give it one of path, text, link, dir and cargo"),
-        }
+impl Input {
+    fn new(pinned: Pinned, wanted: Wanted) -> Self {
+        Self { pinned, wanted, fetched: None }
     }
 
-    fn key(self) -> &'static str {
-        match self {
-            Self::Path(_) => "path",
-            Self::Text(_) => "text",
-            Self::Link(_) => "link",
-            Self::Dir => "dir",
-            Self::Cargo(_) => "cargo",
-        }
-    }
-
-    /// A key that would have no effect is a mistake.
-    fn refuse_foreign_keys(self, add: &Add) -> Result<()> {
-        fn span<T>(key: &Option<At<T>>) -> Option<Span> {
-            key.as_ref().map(|key| key.span)
-        }
-        let keys: [(Option<Span>, &[&str]); 6] = [
-            (span(&add.mode), &["path", "text", "dir", "cargo"]),
-            (span(&add.caps), &["path", "cargo"]),
-            (span(&add.include), &["path"]),
-            (span(&add.exclude), &["path"]),
-            (span(&add.bin), &["cargo"]),
-            (span(&add.features), &["cargo"]),
-        ];
-        for (span, sources) in keys {
-            if let Some(span) = span.filter(|_| !sources.contains(&self.key())) {
-                let message =
-                    format!("it has no effect on `{}`\nhint: it goes with {}", self.key(), sources.join(", "));
-                return Err(Problem::new(span, message).into());
-            }
-        }
-        Ok(())
-    }
-
-    /// It stays the same wherever the checkout is.
-    fn describe(self) -> String {
-        match self {
-            Self::Path(path) if Path::new(path).is_absolute() => {
-                format!("path .../{}", Path::new(path).file_name().unwrap_or_default().display())
-            }
-            Self::Path(detail) | Self::Cargo(detail) => format!("{} {detail}", self.key()),
-            _ => self.key().to_owned(),
-        }
+    pub(crate) fn content(&self) -> &Content {
+        self.fetched.as_ref().expect("inputs are fetched before they are used")
     }
 }
 
-/// What every source of one platform's image needs to know.
+/// What a source needs in order to name its remote files.
+pub(crate) struct Pinning<'a> {
+    pub(crate) files: &'a Files,
+    pub(crate) definition: &'a Definition,
+    pub(crate) platform: Platform,
+    pub(crate) lock: &'a mut Lock,
+    pub(crate) remote: &'a Remote,
+}
+
+pub(crate) fn pin(pinning: &mut Pinning<'_>, add: &Add) -> Result<Vec<Input>> {
+    let (source, span) = Source::of(add)?;
+    match source {
+        Source::Url(url) => url::pin(pinning, url, add),
+        Source::Image(text) => image::pin(pinning, text),
+        Source::Path(_) | Source::Text(_) | Source::Link(_) | Source::Dir | Source::Cargo(_) => Ok(Vec::new()),
+    }
+    .at(span)
+}
+
+/// Gathers the sources of one platform's image.
 pub(crate) struct Sources<'a> {
     pub(crate) files: &'a Files,
     pub(crate) platform: Platform,
     pub(crate) accounts: &'a Accounts,
     pub(crate) outputs: &'a [PathBuf],
+    pub(crate) observer: &'a dyn Observer,
+    /// The configuration that `inherit-config` took from an image.
+    pub(crate) inherited: Option<(RunConfig, Span)>,
 }
 
 impl Sources<'_> {
-    pub(crate) fn add(&self, tree: &mut Tree, add: &Add) -> Result<()> {
+    pub(crate) fn add(&mut self, tree: &mut Tree, add: &Add, inputs: &[Input]) -> Result<()> {
         let (source, span) = Source::of(add)?;
         let origin = Origin::new(format!("{} {}", self.files.short_place(span), source.describe()), layer(add));
         let mut placement = Placement::new(tree, add, origin, self.accounts)?;
+        self.place(&mut placement, source, span, inputs).at(span)
+    }
+
+    fn place(&mut self, placement: &mut Placement<'_>, source: Source<'_>, span: Span, inputs: &[Input]) -> Result<()> {
+        let (add, folder) = (placement.add, self.files.host_path(span, ""));
         match source {
-            Source::Path(path) => local::add(&mut placement, &self.files.host_path(span, path), add, self.outputs),
+            Source::Path(path) => self.place_path(placement, self.files.host_path(span, path)),
             Source::Text(text) => placement.single_file(None, Content::memory(text.as_bytes().to_vec()), 0o644),
             Source::Link(target) => placement.link(target),
             Source::Dir => placement.empty_folder(),
             Source::Cargo(package) => {
-                let (name, program) =
-                    cargo::build(&self.files.host_path(span, ""), package, add, self.platform).at(span)?;
+                let (name, program) = cargo::build(&folder, package, add, self.platform)?;
                 placement.or_to("/usr/bin/").single_file(Some(name.as_bytes()), program, 0o755)
             }
+            Source::Url(_) if add.extracts() => self.place_archive(placement, inputs[0].content(), &inputs[0].pinned.name),
+            Source::Url(url) => {
+                let content = inputs[0].content();
+                placement.single_file(url::file_name(url).map(str::as_bytes), content.clone(), url::default_mode(content)?)
+            }
+            Source::Image(text) => self.place_image(placement, &image::open(text, &folder, inputs, self.platform)?),
         }
-        .at(span)
+    }
+
+    fn place_path(&self, placement: &mut Placement<'_>, path: PathBuf) -> Result<()> {
+        let add = placement.add;
+        let metadata = local::metadata(&path)?;
+        if metadata.is_dir() {
+            let is_for_files = add.extracts() || add.sha256.is_some();
+            ensure!(!is_for_files, "{} is a folder\nhint: `extract` and `sha256` are for a file", path.display());
+            if add.libs.is_none() && add.dlopen.is_none() {
+                return local::add_folder(placement, &path, self.outputs);
+            }
+            return self.place_tree(placement, &local::whole_folder(&path, placement, self.outputs)?);
+        }
+        let (content, mode) = local::file(path.clone(), &metadata)?;
+        if let Some(expected) = url::checksum(add, self.platform)? {
+            let (shown, actual) = (path.display(), content.digest()?);
+            ensure!(actual == expected, "{shown} is {actual}, not {expected}\nhint: get the file again, or correct `sha256`");
+        }
+        if add.extracts() {
+            return self.place_archive(placement, &content, &path.display().to_string());
+        }
+        local::refuse_choosing(&path, add)?;
+        placement.single_file(path.file_name().map(|name| name.as_encoded_bytes()), content, mode)
+    }
+
+    fn place_archive(&self, placement: &mut Placement<'_>, content: &Content, name: &str) -> Result<()> {
+        self.place_tree(placement, &archive::tree(content, name, placement.add, &placement.origin)?)
+    }
+
+    fn place_tree(&self, placement: &mut Placement<'_>, source: &Tree) -> Result<()> {
+        choose::place(placement, source, &choose::choose(source, placement.add, self.platform, None)?)
+    }
+
+    fn place_image(&mut self, placement: &mut Placement<'_>, image: &scratchkit_oci::Image) -> Result<()> {
+        let (add, run) = (placement.add, &image.config.config);
+        let source = image.flatten(&mut Spool::temporary()?).context("cannot read the image")?;
+        let chosen = choose::choose(&source, add, self.platform, run.var("LD_LIBRARY_PATH"))?;
+        choose::place(placement.or_to("/"), &source, &chosen)?;
+        if let Some(inherit) = add.inherit_config.as_ref().filter(|inherit| inherit.value) {
+            let earlier = self.inherited.replace((run.clone(), inherit.span));
+            ensure!(earlier.is_none(), "a config is inherited already\nhint: set `inherit-config` on one entry only");
+        }
+        Ok(())
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 pub(super) struct Placement<'a> {
     tree: &'a mut Tree,
-    add: &'a Add,
+    pub(super) add: &'a Add,
     to: Option<&'a str>,
     owner: Option<Ids>,
     pub(super) origin: Arc<Origin>,
@@ -77,6 +77,12 @@ impl<'a> Placement<'a> {
         self.put(&path, folder)
     }
 
+    /// A link such as `/bin/sh -> /usr/bin/sh` has no place where `/bin` is `/usr/bin`.
+    pub(super) fn would_link_to_itself(&self, path: &ImagePath, target: &[u8]) -> bool {
+        let place = self.tree.real_path(path);
+        place.is_some() && place == self.tree.real_path(&path.link_target(target))
+    }
+
     /// Adds one entry with the metadata that the definition states.
     pub(super) fn put(&mut self, path: &ImagePath, mut entry: Entry) -> Result<()> {
         if let Some(Ids { uid, gid }) = self.owner {
@@ -88,13 +94,14 @@ impl<'a> Placement<'a> {
                 entry.meta.mode = self.add.mode.as_ref().map_or(entry.meta.mode, |mode| mode.value.0.0);
                 if let Some(caps) = self.add.caps.as_ref().filter(|caps| !caps.is_empty()) {
                     let set = caps.iter().fold(0, |set, cap| set | 1 << cap.0.0);
-                    entry.meta.xattrs.insert("security.capability".to_owned(), capability_attribute(set));
+                    entry.meta.xattrs.insert(super::choose::CAPABILITIES.to_owned(), capability_attribute(set));
                 }
             }
             Kind::Folder(claim) if self.owner.is_some() || self.add.mtime.is_some() => {
                 *claim = Claim::Listed.max(*claim)
             }
-            _ => {}
+            Kind::Special => anyhow::bail!("{path} is a device, a pipe or a socket\nhint: leave it out with `exclude`"),
+            Kind::Folder(_) | Kind::Symlink(_) => {}
         }
         let on_conflict = if self.add.overwrite { OnConflict::Replace } else { OnConflict::Fail };
         self.tree.insert(path, entry, on_conflict).map(drop).map_err(|error| match error.downcast_ref::<Conflict>() {
