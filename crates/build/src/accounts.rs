@@ -124,7 +124,10 @@ impl Accounts {
             _ => None,
         };
         let group = |line: &str| match *line.split(':').collect::<Vec<_>>() {
-            [name, _, gid, _] => Some(Group { name: name.into(), gid: gid.parse().ok()?, members: Vec::new() }),
+            [name, _, gid, members] => {
+                let members = members.split(',').map(str::to_owned).collect();
+                Some(Group { name: name.into(), gid: gid.parse().ok()?, members })
+            }
             _ => None,
         };
         Ok(Self {
@@ -159,6 +162,17 @@ impl Accounts {
     fn user_named(&self, name: &str) -> Result<&User> {
         let names = self.users.iter().map(|user| user.name.as_str());
         self.users.iter().find(|user| user.name == name).with_context(|| unknown("user", name, names))
+    }
+
+    pub(crate) fn home_of(&self, ids: Ids) -> Option<&str> {
+        self.users.iter().find(|user| user.ids.uid == ids.uid).map(|user| user.home.as_str())
+    }
+
+    /// The gid, and the groups that list the user as a member.
+    pub(crate) fn groups_of(&self, ids: Ids) -> Vec<u32> {
+        let user = self.users.iter().find(|user| user.ids.uid == ids.uid);
+        let joined = self.groups.iter().filter(|group| user.is_some_and(|user| group.members.contains(&user.name)));
+        Vec::from_iter(std::collections::BTreeSet::from_iter(joined.map(|group| group.gid).chain([ids.gid])))
     }
 
     pub(crate) fn homes(&self) -> impl Iterator<Item = Result<(ImagePath, Ids)>> {

@@ -6,6 +6,7 @@ mod accounts;
 mod checks;
 mod config;
 mod definition;
+mod launch;
 mod plan;
 mod runtime;
 mod sources;

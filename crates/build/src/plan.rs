@@ -4,7 +4,7 @@ use crate::accounts::Accounts;
 use crate::checks::Container;
 use crate::definition::{Definition, Files, Locate};
 use crate::sources::Sources;
-use crate::{config, runtime, sources, system};
+use crate::{config, launch, runtime, sources, system};
 use anyhow::{Context, Result, ensure};
 use scratchkit_oci::{FIXED_TIME, NewImage, Platform, Repository, Tag, Tree};
 use std::collections::{BTreeMap, BTreeSet};
@@ -91,6 +91,7 @@ fn assemble(definition: &Definition, platform: Platform, files: &Files, request:
     system::add(&mut tree, &definition.system, &accounts, files)?;
     runtime::add(&mut tree, &definition.runtime, platform)?;
     let mut layers = vec![system::LAYER.to_owned(), runtime::LAYER.to_owned()];
+    layers.extend(definition.launch.as_ref().map(|_| launch::LAYER.to_owned()));
     let sources = Sources { files, platform, accounts: &accounts, outputs: &request.outputs };
     for add in &definition.add {
         if add.platforms.as_ref().is_none_or(|chosen| chosen.iter().any(|chosen| chosen.0 == platform)) {
@@ -107,10 +108,12 @@ fn assemble(definition: &Definition, platform: Platform, files: &Files, request:
     let ids =
         config.user.as_ref().map_or_else(|| accounts.default_user(), |user| accounts.resolve(user).at(user.span))?;
     let mut run = config::run_config(definition, ids, &tree)?;
-    let container = Container { tree: &tree, platform, user: ids, run: &run };
+    let launcher = definition.launch.as_ref().map(|keys| keys.install(&mut tree, config, &accounts, ids, platform));
+    let launcher = launcher.transpose()?.inspect(|launcher| launcher.wrap(&mut run));
+    let container = Container { tree: &tree, platform, user: ids, groups: &[], run: &run, launcher: launcher.as_ref() };
     container.check_start(config)?;
     // A second init would only warn that it is not PID 1.
-    if definition.runtime.init.unwrap_or(true) && !container.starts_with_init() {
+    if definition.runtime.init.unwrap_or(true) && !container.starts_with_init(config) {
         container.check_program(runtime::INIT)?;
         run.entrypoint.splice(0..0, [runtime::INIT.to_owned(), "--".to_owned()]);
     }

@@ -5,6 +5,7 @@ mod exec;
 
 use crate::accounts::Ids;
 use crate::definition::{Config, Locate};
+use crate::launch::{self, Launcher};
 use crate::runtime;
 use anyhow::{Context, Result, bail};
 use scratchkit_oci::{Entry, Platform, Resolved, RunConfig, Tree, Unresolved};
@@ -17,12 +18,18 @@ pub(crate) struct Container<'a> {
     pub(crate) tree: &'a Tree,
     pub(crate) platform: Platform,
     pub(crate) user: Ids,
+    /// Supplementary groups.
+    pub(crate) groups: &'a [u32],
     pub(crate) run: &'a RunConfig,
+    pub(crate) launcher: Option<&'a Launcher<'a>>,
 }
 
 impl Container<'_> {
     pub(crate) fn check_start(&self, config: &Config) -> Result<()> {
         self.check_working_folder().at(config.workdir.as_ref().map(|folder| folder.span))?;
+        if let Some(words) = self.launcher.and_then(Launcher::default_command) {
+            self.check_command(&[launch::PROGRAM.to_owned()]).context("the default command could not run").at(words.span)?;
+        }
         let command = [&self.run.entrypoint[..], &self.run.cmd].concat();
         let place = config.entrypoint.as_ref().filter(|words| !words.is_empty()).or(config.cmd.as_ref());
         self.check_command(&command).context("the image could not start").at(place.map(|words| words.span))?;
@@ -46,19 +53,27 @@ impl Container<'_> {
         bail!("the working folder {folder} cannot be used: {cause}")
     }
 
-    /// Checks the program, and the one behind it if it is our init. An image may have no command at all.
+    /// Checks the program, and the one behind it if it is our init or launcher. An image may have no command at all.
     fn check_command(&self, command: &[String]) -> Result<()> {
         let Some((program, arguments)) = command.split_first() else { return Ok(()) };
         self.check_program(program)?;
+        if let Some(launcher) = self.launcher.filter(|_| self.leads_to(program, launch::PROGRAM)) {
+            let (user, groups) = launcher.user.as_ref().map_or((self.user, self.groups), |(ids, groups)| (*ids, groups));
+            return Container { user, groups, ..*self }.check_command(&launcher.command(arguments));
+        }
         if self.is_init(program) { self.check_command(behind_init_flags(arguments)) } else { Ok(()) }
     }
 
-    pub(crate) fn starts_with_init(&self) -> bool {
-        self.run.entrypoint.first().is_some_and(|program| self.is_init(program))
+    pub(crate) fn starts_with_init(&self, config: &Config) -> bool {
+        config.entrypoint.as_ref().and_then(|words| words.first()).is_some_and(|program| self.is_init(program))
     }
 
     fn is_init(&self, program: &str) -> bool {
-        self.find_program(program).is_ok_and(|found| found.path.to_string() == runtime::INIT)
+        self.leads_to(program, runtime::INIT)
+    }
+
+    fn leads_to(&self, program: &str, path: &str) -> bool {
+        self.find_program(program).is_ok_and(|found| found.path.to_string() == path)
     }
 
     /// Looks a path up as the user, from the working folder.
@@ -73,7 +88,8 @@ impl Container<'_> {
         if self.user.uid == 0 {
             return access == READ || entry.is_folder() || meta.mode & 0o111 != 0;
         }
-        let class = [(meta.uid == self.user.uid, 6), (meta.gid == self.user.gid, 3)].into_iter().find(|(is, _)| *is);
+        let is_member = meta.gid == self.user.gid || self.groups.contains(&meta.gid);
+        let class = [(meta.uid == self.user.uid, 6), (is_member, 3)].into_iter().find(|(is, _)| *is);
         meta.mode >> class.map_or(0, |(_, shift)| shift) & access != 0
     }
 

@@ -25,6 +25,7 @@ pub(crate) struct Definition {
     pub(crate) config: Config,
     pub(crate) system: System,
     pub(crate) runtime: Runtime,
+    pub(crate) launch: Option<crate::launch::Launch>,
     /// The files of the image. Each entry has exactly one source.
     pub(crate) add: Vec<At<Add>>,
 }
