@@ -2,6 +2,7 @@
 
 mod commands;
 mod definition;
+mod launch;
 mod outputs;
 mod reproducible;
 mod sources;

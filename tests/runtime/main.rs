@@ -3,3 +3,4 @@
 mod copy;
 mod copy_shell;
 mod init;
+mod launch;

@@ -143,12 +143,16 @@ impl Launch {
         if let Some(flag) = self.ignores_arguments()
             && (entrypoint.is_none() || config.cmd.as_ref().is_some_and(|words| !words.is_empty()))
         {
-            let message = "only the entrypoint is run\nhint: put the whole command into `entrypoint`, and none into `cmd`";
+            let message =
+                "only the entrypoint is run\nhint: put the whole command into `entrypoint`, and none into `cmd`";
             return refuse(flag.span, message);
         }
         for words in [&config.entrypoint, &config.cmd, &self.default_command].into_iter().flatten() {
             if words.iter().any(|word| word == PROGRAM || word == NAME) {
-                return refuse(words.span, "the launcher would run twice\nhint: leave it out; [launch] puts it in front");
+                return refuse(
+                    words.span,
+                    "the launcher would run twice\nhint: leave it out; [launch] puts it in front",
+                );
             }
             for word in words.iter().filter(|_| self.expand) {
                 let refused = |cause| explained(&format!("{word:?} cannot be expanded: "), cause, "; ");

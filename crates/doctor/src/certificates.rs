@@ -72,9 +72,12 @@ fn marked(bundle: &[u8]) -> Vec<(&[u8], Vec<u8>)> {
 
 fn describe(pem: &[u8], origin: &[u8], report: &mut Report) {
     let read = scratchkit_certs::read(pem);
-    for certificate in read.inspect_err(|why| report.finding(text!("  ", origin, ": ", why.cause()))).unwrap_or_default() {
+    for certificate in
+        read.inspect_err(|why| report.finding(text!("  ", origin, ": ", why.cause()))).unwrap_or_default()
+    {
         let end = certificate.expires();
-        let line = |verb: &str, left: &[u8]| text!("  ", certificate.subject(), ": ", verb, end, left, " (", origin, ")");
+        let line =
+            |verb: &str, left: &[u8]| text!("  ", certificate.subject(), ": ", verb, end, left, " (", origin, ")");
         match seconds_since_1970(&end).zip(now()).map(|(end, now)| end - now) {
             Some(..0) => report.finding(line("EXPIRED ", b"")),
             Some(left) => report.line(line("expires ", &text!(", in ", left as u64 / 86_400, " days"))),

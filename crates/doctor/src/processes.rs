@@ -30,7 +30,7 @@ pub(crate) fn labelled<'a>(file: &'a [u8], label: &str) -> &'a [u8] {
 
 pub(crate) fn list(report: &mut Report) {
     let row = |cells: [&[u8]; 5], program: &[u8]| {
-        let padded = cells.map(|cell| text!(b"           "[cell.len().min(10)..], cell));
+        let padded = cells.map(|cell| text!(&b"           "[cell.len().min(10)..], cell));
         text!(padded.concat(), "  ", program)
     };
     report.line(text!("Processes"));

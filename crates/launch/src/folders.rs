@@ -37,7 +37,8 @@ fn prepare(wanted: &Folder<'_>, default_owner: Option<Ids>) -> Result<()> {
     let (folder, is_new) = reach(wanted)?;
     let (stat, me) = (fs::fstat(&folder)?, geteuid());
     // A volume that belongs to someone else is the platform's to set up.
-    let mode = wanted.mode.filter(|mode| *mode != stat.st_mode & 0o7777 && (me.is_root() || me.as_raw() == stat.st_uid));
+    let mode =
+        wanted.mode.filter(|mode| *mode != stat.st_mode & 0o7777 && (me.is_root() || me.as_raw() == stat.st_uid));
     if let Some(mode) = mode {
         fs::chmodat(&folder, c".", Mode::from_raw_mode(mode), AtFlags::empty())?;
     }

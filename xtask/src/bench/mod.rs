@@ -2,6 +2,7 @@
 
 mod build;
 mod copy;
+mod launch;
 mod layout;
 mod measure;
 mod size;
@@ -22,6 +23,8 @@ pub enum Benchmark {
     Build,
     /// Our cp beside GNU's
     Copy,
+    /// What the launcher adds to a start
+    Launch,
 }
 
 /// What a benchmark works with.
@@ -60,6 +63,7 @@ pub fn run(workspace: &Workspace, chosen: &[Benchmark], runs: usize) -> Result<(
             Benchmark::Size => size::run(&bench)?,
             Benchmark::Build => build::run(&bench)?,
             Benchmark::Copy => copy::run(&bench)?,
+            Benchmark::Launch => launch::run(&bench)?,
         });
     }
     print!("{}", table::markdown(&rows));

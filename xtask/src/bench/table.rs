@@ -27,6 +27,11 @@ impl Row {
         Self([what.into(), ours, String::new(), String::new(), target, verdict(bytes <= limit)])
     }
 
+    pub fn milliseconds(what: &str, ours: f64, limit: f64) -> Self {
+        let (shown, target) = (format!("{ours:.2} ms"), format!("< {limit} ms"));
+        Self([what.into(), shown, String::new(), String::new(), target, verdict(ours < limit)])
+    }
+
     /// Our figure beside a peer's. `limit` is the highest ratio of the two that meets the target, if there is one.
     pub fn ratio(what: &str, unit: Unit, ours: f64, (peer, theirs): (&str, f64), limit: Option<f64>) -> Self {
         let ratio = ours / theirs;

@@ -28,7 +28,9 @@ impl Container<'_> {
     pub(crate) fn check_start(&self, config: &Config) -> Result<()> {
         self.check_working_folder().at(config.workdir.as_ref().map(|folder| folder.span))?;
         if let Some(words) = self.launcher.and_then(Launcher::default_command) {
-            self.check_command(&[launch::PROGRAM.to_owned()]).context("the default command could not run").at(words.span)?;
+            self.check_command(&[launch::PROGRAM.to_owned()])
+                .context("the default command could not run")
+                .at(words.span)?;
         }
         let command = [&self.run.entrypoint[..], &self.run.cmd].concat();
         let place = config.entrypoint.as_ref().filter(|words| !words.is_empty()).or(config.cmd.as_ref());
@@ -58,7 +60,8 @@ impl Container<'_> {
         let Some((program, arguments)) = command.split_first() else { return Ok(()) };
         self.check_program(program)?;
         if let Some(launcher) = self.launcher.filter(|_| self.leads_to(program, launch::PROGRAM)) {
-            let (user, groups) = launcher.user.as_ref().map_or((self.user, self.groups), |(ids, groups)| (*ids, groups));
+            let (user, groups) =
+                launcher.user.as_ref().map_or((self.user, self.groups), |(ids, groups)| (*ids, groups));
             return Container { user, groups, ..*self }.check_command(&launcher.command(arguments));
         }
         if self.is_init(program) { self.check_command(behind_init_flags(arguments)) } else { Ok(()) }

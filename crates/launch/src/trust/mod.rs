@@ -78,7 +78,14 @@ fn extend(variable: &str, base: &[u8], added: &Added, env: &Environment) -> Outc
         Ok(roots) => roots,
         Err(Errno::NOENT) => Vec::new(),
         Err(errno) => {
-            return Err(text!("the bundle ", Quoted(base), " of ", variable, " ", files::unreadable(errno, MAX_FILE_SIZE)));
+            return Err(text!(
+                "the bundle ",
+                Quoted(base),
+                " of ",
+                variable,
+                " ",
+                files::unreadable(errno, MAX_FILE_SIZE)
+            ));
         }
     };
     // One launcher was started by another.
