@@ -176,3 +176,29 @@ fn crane_in_a_restricted_pod_trusts_a_ca_from_a_secret() {
         assert!(report.contains(part) && !report.contains("tls.crt"), "no {part:?} in {report}");
     }
 }
+
+#[test]
+fn doctor_finds_built_in_certificates_and_a_bundle_in_memory() {
+    let project = Project::with_busybox(
+        "name = 'localhost/patient'
+        config = { user = 'root', cmd = ['busybox', 'sh', '-c', 'echo started; exec busybox sleep 600'] }
+        system.extra-ca = ['built-in.crt']
+        runtime.tools = ['doctor']
+        launch = { user = 'nonroot' }",
+    );
+    project.write("built-in.crt", include_str!("../runtime/launch/one.crt"));
+    let mounted = project.write("mounted.crt", include_str!("../runtime/launch/two.crt"));
+    let sandbox = Sandbox::start();
+    let docker = DockerLike::docker(&sandbox);
+    let volume = format!("--volume={}:/ca.crt", mounted.display());
+    let flags = ["--detach", "--name=patient", "--read-only", "--ipc=none", "--env=SCRATCHKIT_TRUST=/ca.crt", &volume];
+    docker.run_with(&flags, &project.build(), &[]).succeed();
+    wait_until("the program runs", || docker.cli().args(["logs", "patient"]).succeed() == "started\n");
+
+    let exec = |words: &[&str]| docker.cli().arg("exec").args(words).succeed();
+    let as_root = exec(&["patient", "doctor", "--certificates"]);
+    assert!(as_root.contains("Test one: expires") && as_root.contains("closed to this user"), "{as_root}");
+    let as_user = exec(&["--env=SCRATCHKIT_TRUST=", "patient", "scratchkit-launch", "--", "doctor"]);
+    assert!(as_user.contains("Test two: expires") && !as_user.contains(": yes"), "{as_user}");
+    docker.cli().args(["rm", "--force", "patient"]).succeed();
+}
