@@ -23,6 +23,18 @@ const FREESTANDING_FLAGS: &[&str] = &[
     "-Clink-arg=--script=crates/runtime/discard.ld",
 ];
 
+/// Compiled by a cargo of its own. One cargo would unify features, and give network code to the other programs.
+const NETWORK_PACKAGE: &str = "scratchkit-probe";
+
+/// Portable cryptography: it is smaller, and detecting the processor's features needs a C library on ARM.
+const NETWORK_FLAGS: &[&str] = &[
+    r#"--cfg=aes_backend="soft""#,
+    r#"--cfg=curve25519_dalek_backend="serial""#,
+    r#"--cfg=polyval_backend="soft""#,
+    r#"--cfg=sha2_backend="soft""#,
+    r#"--cfg=sha2_backend_soft="compact""#,
+];
+
 fn main() -> Result<()> {
     let workspace = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..");
     let out_dir = PathBuf::from(env::var("OUT_DIR")?);
@@ -36,12 +48,17 @@ fn main() -> Result<()> {
         println!("cargo::rerun-if-changed={}", package.manifest_path);
         println!("cargo::rerun-if-changed={}", package.manifest_path.with_file_name("src"));
     }
-    for file in ["Cargo.toml", "Cargo.lock", "crates/runtime/discard.ld"] {
+    for file in ["Cargo.toml", "Cargo.lock", "crates/certs", "crates/runtime/discard.ld"] {
         println!("cargo::rerun-if-changed={}", workspace.join(file).display());
     }
 
+    let (network, local): (Vec<_>, Vec<_>) = packages.iter().partition(|package| package.name == NETWORK_PACKAGE);
+    let mut programs = compile(&workspace, &build_dir, &arch, &local, &[])?;
+    programs.extend(compile(&workspace, &build_dir, &arch, &network, NETWORK_FLAGS)?);
+    programs.sort();
+
     let mut table = String::from("[\n");
-    for (name, built) in compile(&workspace, &build_dir, &arch, &packages)? {
+    for (name, built) in programs {
         let kept = out_dir.join(format!("{name}.{arch}"));
         fs::copy(built, &kept)?;
         table += &format!("Program {{ name: {name:?}, arch: {arch:?}, bytes: include_bytes!({kept:?}) }},\n");
@@ -49,14 +66,20 @@ fn main() -> Result<()> {
     Ok(fs::write(out_dir.join("programs.rs"), table + "]")?)
 }
 
-/// Returns each program's name and file, sorted by name.
-fn compile(workspace: &Path, build_dir: &Path, arch: &str, packages: &[&Package]) -> Result<Vec<(String, PathBuf)>> {
+/// Returns each program's name and file.
+fn compile(
+    workspace: &Path,
+    build_dir: &Path,
+    arch: &str,
+    packages: &[&Package],
+    flags: &[&str],
+) -> Result<Vec<(String, PathBuf)>> {
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.current_dir(workspace).stderr(Stdio::inherit());
     cargo.args(["build", "--locked", "--profile=runtime", "--message-format=json-render-diagnostics"]);
     cargo.arg(format!("--target={arch}-unknown-linux-gnu")).arg("--target-dir").arg(build_dir);
     cargo.args(["--features", FREESTANDING]).args(packages.iter().map(|package| format!("--package={}", package.name)));
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", FREESTANDING_FLAGS.join("\x1f"));
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", [FREESTANDING_FLAGS, flags].concat().join("\x1f"));
     // Without this, the inner cargo waits for the outer one's lock wherever the user has moved intermediate files.
     cargo.env("CARGO_BUILD_BUILD_DIR", build_dir);
     // Clippy and coverage tools wrap the outer build; the embedded programs must be the same under them.
@@ -72,6 +95,5 @@ fn compile(workspace: &Path, build_dir: &Path, arch: &str, packages: &[&Package]
             programs.push((artifact.target.name, executable.into()));
         }
     }
-    programs.sort();
     Ok(programs)
 }
