@@ -12,6 +12,7 @@ mod copy_tree;
 mod init;
 mod installed;
 mod kubernetes;
+mod probe;
 mod read_back;
 mod reproducible;
 mod sandbox;

@@ -3,3 +3,5 @@
 mod copy;
 mod copy_shell;
 mod init;
+mod no_network;
+mod probe;

@@ -35,7 +35,7 @@ enum Key {
     Header,
     Ca,
     Cert,
-    PrivateKey,
+    Private,
     ServerName,
     Insecure,
     Help,
@@ -47,7 +47,7 @@ const OPTIONS: &[Spec<Key>] = &[
     Spec("H", "header", Takes::Value, Key::Header),
     Spec("", "ca", Takes::Value, Key::Ca),
     Spec("", "cert", Takes::Value, Key::Cert),
-    Spec("", "key", Takes::Value, Key::PrivateKey),
+    Spec("", "key", Takes::Value, Key::Private),
     Spec("", "server-name", Takes::Value, Key::ServerName),
     Spec("k", "insecure", Takes::Nothing, Key::Insecure),
     Spec("", "help", Takes::Nothing, Key::Help),
@@ -82,7 +82,7 @@ impl Settings {
                 Key::Header => settings.headers.push(Header::parse(value)?),
                 Key::Ca => settings.ca_files.push(value),
                 Key::Cert => settings.cert_file = Some(value),
-                Key::PrivateKey => settings.key_file = Some(value),
+                Key::Private => settings.key_file = Some(value),
                 Key::ServerName => {
                     let name = ServerName::try_from(value);
                     settings.server_name =

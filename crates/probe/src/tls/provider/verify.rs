@@ -12,12 +12,13 @@ use sha2::{Digest, Sha256, Sha384, Sha512};
 
 const MIN_RSA_BITS: u32 = 2048;
 
+type Verify = fn(key: &[u8], message: &[u8], signature: &[u8]) -> Option<()>;
+
 #[derive(Debug)]
 struct Algorithm {
     key: AlgorithmIdentifier,
     signature: AlgorithmIdentifier,
-    /// Takes the key, the message and the signature.
-    verify: fn(&[u8], &[u8], &[u8]) -> Option<()>,
+    verify: Verify,
 }
 
 impl SignatureVerificationAlgorithm for Algorithm {
