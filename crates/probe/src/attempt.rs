@@ -18,7 +18,7 @@ pub fn run(target: &Target, settings: &Settings, enter: &dyn Fn(&str)) -> Result
 
     enter("looking up the name");
     let addresses: Vec<_> =
-        lookup::addresses(&target.host)?.into_iter().map(|ip| SocketAddr::new(ip, target.port)).collect();
+        lookup::addresses(&target.lookup_name)?.into_iter().map(|ip| SocketAddr::new(ip, target.port)).collect();
 
     enter("connecting");
     let socket = Socket::connect(&addresses, SocketType::STREAM)?;

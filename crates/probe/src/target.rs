@@ -17,6 +17,8 @@ pub enum Scheme {
 pub struct Target {
     pub scheme: Scheme,
     pub host: ServerName<'static>,
+    /// Unlike `host`, it keeps a final dot, which turns the search list off.
+    pub lookup_name: String,
     pub port: u16,
     /// With the query, ready for the request line.
     pub path: String,
@@ -73,6 +75,7 @@ impl Target {
             scheme,
             host: parse_host(host)
                 .ok_or("has no valid host: give an ASCII name, an IPv4 address or [an IPv6 address]")?,
+            lookup_name: host.trim_matches(['[', ']']).to_ascii_lowercase(),
             port,
             path: request_path(path),
             credentials: (!user.is_empty()).then(|| percent_decoded(format!("{user}{separator}").as_bytes())),

@@ -1,7 +1,7 @@
 //! Keys, certificates and protocol versions, against OpenSSL and Go.
 
 use super::{Lab, P256};
-use scratchkit_tests::Succeed;
+use scratchkit_tests::{Succeed, wait_until};
 use serde_json::json;
 
 const FOR_LOCALHOST: &str = "subjectAltName=DNS:localhost,IP:127.0.0.1";
@@ -76,8 +76,9 @@ fn names_dates_and_chains_are_checked_unless_insecure() {
     lab.fails("--ca ca.crt https://localhost:3", "is not for 'localhost'");
 
     lab.self_signed("localhost", P256);
-    lab.openssl("x509 -in localhost.crt -signkey localhost.key -days -1 -out localhost.crt");
+    lab.openssl("x509 -in localhost.crt -signkey localhost.key -days 0 -out localhost.crt");
     lab.serve("127.0.0.1:4", "localhost", "");
+    wait_until("its one second is over", || !lab.probe("--ca localhost.crt https://localhost:4").works());
     lab.fails("--ca localhost.crt https://localhost:4", "has expired");
 }
 

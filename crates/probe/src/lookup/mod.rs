@@ -5,16 +5,13 @@ mod resolv_conf;
 
 use crate::Result;
 use crate::system::{lossy, read_file};
-use crate::target::spelled;
 use alloc::string::String;
 use alloc::vec;
 use alloc::vec::Vec;
 use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use resolv_conf::ResolvConf;
-use rustls::pki_types::ServerName;
 
-pub fn addresses(host: &ServerName<'_>) -> Result<Vec<IpAddr>> {
-    let name = spelled(host);
+pub fn addresses(name: &str) -> Result<Vec<IpAddr>> {
     if let Ok(address) = name.parse() {
         return Ok(vec![address]);
     }
@@ -25,7 +22,7 @@ pub fn addresses(host: &ServerName<'_>) -> Result<Vec<IpAddr>> {
     }
     let listed = in_hosts(&optional_text(b"/etc/hosts"), bare_name);
     if listed.is_empty() {
-        dns::resolve(&name, &ResolvConf::parse(&optional_text(b"/etc/resolv.conf")))
+        dns::resolve(name, &ResolvConf::parse(&optional_text(b"/etc/resolv.conf")))
     } else {
         Ok(listed)
     }
