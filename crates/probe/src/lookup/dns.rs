@@ -17,21 +17,30 @@ use simple_dns::{CLASS, Name, Packet, PacketFlag, Question, RCODE, TYPE};
 const STRAGGLER_PATIENCE: Duration = Duration::from_millis(250);
 
 pub fn resolve(name: &str, conf: &ResolvConf) -> Result<Vec<IpAddr>> {
-    let mut trouble = None;
-    for candidate in conf.candidates(name) {
-        // A search domain can make a name too long.
-        let Ok(candidate) = Name::new(&candidate) else { continue };
-        for server in (0..conf.attempts).flat_map(|_| &conf.servers) {
-            match ask(*server, &candidate, conf.timeout) {
-                Ok(addresses) if addresses.is_empty() => break,
-                Ok(addresses) => return Ok(addresses),
-                Err(reason) => {
-                    trouble = Some(format!("cannot look up the name: name server {}: {reason}", server.ip()))
-                }
-            }
+    let (mut servers, mut reason) = (conf.servers.clone(), String::from("no such host"));
+    let candidates = conf.candidates(name);
+    // A search domain can make a name too long.
+    for candidate in candidates.iter().filter_map(|candidate| Name::new(candidate).ok()) {
+        match ask_in_turn(&mut servers, &candidate, conf) {
+            Ok(addresses) if addresses.is_empty() => {}
+            Ok(addresses) => return Ok(addresses),
+            Err(trouble) => reason = trouble,
         }
     }
-    Err(trouble.unwrap_or_else(|| "no such host".into()))
+    Err(reason)
+}
+
+/// A server that fails moves to the back, so that it does not delay every name of the search list.
+fn ask_in_turn(servers: &mut [SocketAddr], name: &Name<'_>, conf: &ResolvConf) -> Result<Vec<IpAddr>> {
+    let mut trouble = String::new();
+    for _ in 0..conf.attempts as usize * servers.len() {
+        match ask(servers[0], name, conf.timeout) {
+            Ok(addresses) => return Ok(addresses),
+            Err(reason) => trouble = format!("cannot look up the name: name server {}: {reason}", servers[0].ip()),
+        }
+        servers.rotate_left(1);
+    }
+    Err(trouble)
 }
 
 /// Asks for both families at once. The list is empty if the server knows that there are no addresses.
