@@ -4,3 +4,5 @@ mod copy;
 mod copy_shell;
 mod init;
 mod launch;
+mod no_network;
+mod probe;
