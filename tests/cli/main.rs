@@ -2,6 +2,7 @@
 
 mod commands;
 mod definition;
+mod image_tests;
 mod outputs;
 mod reproducible;
 mod sources;

@@ -14,4 +14,5 @@ mod installed;
 mod kubernetes;
 mod read_back;
 mod reproducible;
+mod run;
 mod sandbox;

@@ -6,6 +6,7 @@ mod accounts;
 mod checks;
 mod config;
 mod definition;
+mod image_tests;
 mod plan;
 mod runtime;
 mod sources;
@@ -13,4 +14,5 @@ mod spelling;
 mod system;
 
 pub use definition::schema;
+pub use image_tests::{Expected, FileState, Output, Test, TestRun};
 pub use plan::{Plan, Request};
