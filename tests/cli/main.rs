@@ -1,7 +1,13 @@
 //! The builder, run as users run it. These tests need no root and no other program.
 
+mod archives;
 mod commands;
+mod images;
+mod lock;
+mod server;
 mod definition;
+mod image_tests;
+mod launch;
 mod outputs;
 mod reproducible;
 mod sources;

@@ -214,3 +214,25 @@ pub fn elf(machine: u16, loader: Option<&str>) -> Vec<u8> {
 pub const X86_64: u16 = 62;
 pub const AARCH64: u16 = 183;
 pub const THIS_MACHINE: u16 = if cfg!(target_arch = "aarch64") { AARCH64 } else { X86_64 };
+
+/// A tar archive of lines such as `- 0644 name text`, `d 0755 name`, `l 0777 name target` and `h 0644 name target`.
+/// Every member belongs to 1000:1000 and has a time of its own.
+pub fn tar_of(lines: &[&str]) -> Vec<u8> {
+    let mut builder = tar::Builder::new(Vec::new());
+    for line in lines {
+        let [kind, mode, name, text] = *[line.splitn(4, ' ').collect(), vec![""]].concat().first_chunk().unwrap();
+        let mut header = tar::Header::new_gnu();
+        header.set_entry_type(tar::EntryType::new(b"05126"["-dhlp".find(kind).unwrap()]));
+        header.set_mode(u32::from_str_radix(mode, 8).unwrap());
+        header.set_uid(1000);
+        header.set_gid(1000);
+        header.set_mtime(1_700_000_000);
+        let body = if kind == "-" { text } else { "" };
+        header.set_size(body.len() as u64);
+        header.set_link_name_literal(if kind == "-" { "" } else { text }).unwrap();
+        header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
+        header.set_cksum();
+        builder.append(&header, body.as_bytes()).unwrap();
+    }
+    builder.into_inner().unwrap()
+}

@@ -3,3 +3,6 @@
 mod copy;
 mod copy_shell;
 mod init;
+mod launch;
+mod no_network;
+mod probe;

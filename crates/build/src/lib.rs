@@ -4,9 +4,13 @@
 
 mod accounts;
 mod checks;
+mod closure;
 mod config;
 mod definition;
 mod lock;
+mod image_tests;
+mod inherit;
+mod launch;
 mod plan;
 mod project;
 mod pull;
@@ -18,6 +22,7 @@ mod vendor;
 
 pub use definition::schema;
 pub use lock::LockUse;
+pub use image_tests::{Expected, FileState, Output, Test, TestRun};
 pub use plan::{Plan, Request};
 pub use project::{Observer, Selection, lock};
 pub use pull::{Need, open_image};

@@ -3,21 +3,21 @@
 use crate::accounts::Accounts;
 use crate::checks::Container;
 use crate::definition::{Definition, Files, Locate};
+use crate::image_tests::{self, Test};
+use crate::project::{Project, Selection, Variant};
 use crate::sources::Sources;
-use crate::{config, runtime, sources, system};
+use crate::{config, inherit, launch, runtime, sources, system};
 use anyhow::{Context, Result, ensure};
-use scratchkit_oci::{FIXED_TIME, NewImage, Platform, Repository, Tag, Tree};
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use scratchkit_oci::{FIXED_TIME, NewImage, Repository, Tag, Tree};
+use std::path::PathBuf;
 
 /// Docker's overlay driver stops at 125, and a user may want to build on the image.
 const MAX_LAYERS: usize = 100;
 
-/// What a build is asked for. Empty lists leave the choice to the definition.
+/// What a build is asked for.
 pub struct Request<'a> {
-    pub definition: &'a Path,
-    pub vars: BTreeMap<String, String>,
-    pub platforms: Vec<Platform>,
+    pub selection: Selection<'a>,
+    /// With none, the definition chooses.
     pub tags: Vec<Tag>,
     /// The value of `SOURCE_DATE_EPOCH`.
     pub source_date: Option<String>,
@@ -30,37 +30,34 @@ pub struct Plan {
     pub tags: Vec<Tag>,
     /// Sorted by platform.
     pub images: Vec<NewImage>,
+    /// In the same order of platforms.
+    pub tests: Vec<Test>,
 }
 
 impl Plan {
     /// Reads the definition, gathers its sources, and fails if an image could not start.
     pub fn new(request: &Request<'_>) -> Result<Self> {
-        let files = Files::load(request.definition)?;
-        Self::from_files(&files, request).map_err(|error| files.explain(error))
+        Project::with(&request.selection, |project| Self::of(project, request))
     }
 
-    fn from_files(files: &Files, request: &Request<'_>) -> Result<Self> {
-        let mut platforms = BTreeSet::from_iter(request.platforms.iter().copied());
-        if platforms.is_empty() {
-            let here = Platform::of_this_machine()?;
-            platforms.extend(files.definition(&request.vars, here)?.platforms.iter().map(|platform| platform.0));
-            if platforms.is_empty() {
-                platforms.insert(here);
-            }
-        }
-        let (mut naming, mut images) = (None, Vec::new());
-        for platform in platforms {
-            let definition = files.definition(&request.vars, platform)?;
-            let named = (name(&definition, files)?, tags(&definition, request)?);
+    fn of(mut project: Project<'_>, request: &Request<'_>) -> Result<Self> {
+        project.note_unlocked();
+        project.fetch()?;
+        let files = project.files;
+        let (mut naming, mut images, mut tests) = (None, Vec::new(), Vec::new());
+        for mut variant in project.variants {
+            let named = (name(&variant.definition, files)?, tags(&variant.definition, request)?);
             ensure!(
                 *naming.get_or_insert_with(|| named.clone()) == named,
                 "the name and tags differ between platforms, which share one index\n\
                  hint: take {{{{arch}}}} out of them, or build one --platform at a time"
             );
-            images.push(assemble(&definition, platform, files, request)?);
+            let image = assemble(&mut variant, files, request)?;
+            tests.extend(image_tests::of(&variant.definition, &image, files)?);
+            images.push(image);
         }
         let (name, tags) = naming.expect("there is at least one platform");
-        Ok(Self { name, tags, images })
+        Ok(Self { name, tags, images, tests })
     }
 }
 
@@ -85,20 +82,24 @@ fn tags(definition: &Definition, request: &Request<'_>) -> Result<Vec<Tag>> {
     Ok(if tags.is_empty() { vec!["latest".parse()?] } else { tags })
 }
 
-fn assemble(definition: &Definition, platform: Platform, files: &Files, request: &Request<'_>) -> Result<NewImage> {
+fn assemble(variant: &mut Variant, files: &Files, request: &Request<'_>) -> Result<NewImage> {
+    let (definition, platform) = (&mut variant.definition, variant.platform);
     let accounts = Accounts::declared(&definition.system)?;
     let mut tree = Tree::default();
     system::add(&mut tree, &definition.system, &accounts, files)?;
     runtime::add(&mut tree, &definition.runtime, platform)?;
     let mut layers = vec![system::LAYER.to_owned(), runtime::LAYER.to_owned()];
-    let sources = Sources { files, platform, accounts: &accounts, outputs: &request.outputs };
-    for add in &definition.add {
-        if add.platforms.as_ref().is_none_or(|chosen| chosen.iter().any(|chosen| chosen.0 == platform)) {
-            sources.add(&mut tree, add).at(add.span)?;
-            if !layers.iter().any(|layer| layer == sources::layer(add)) {
-                layers.push(sources::layer(add).to_owned());
-            }
+    layers.extend(definition.launch.as_ref().map(|_| launch::LAYER.to_owned()));
+    let (outputs, &Selection { offline, observer, .. }) = (&request.outputs, &request.selection);
+    let mut sources = Sources { files, platform, accounts: &accounts, outputs, offline, observer, inherited: None };
+    for (add, inputs) in definition.add.iter().zip(&variant.inputs) {
+        sources.add(&mut tree, add, inputs).at(add.span)?;
+        if !layers.iter().any(|layer| layer == sources::layer(add)) {
+            layers.push(sources::layer(add).to_owned());
         }
+    }
+    if let Some((run, span)) = sources.inherited {
+        inherit::fill_in(&mut definition.config, run, span).at(span)?;
     }
     ensure!(layers.len() <= MAX_LAYERS, "an image may have {MAX_LAYERS} layers\nhint: let entries share a `layer`");
 
@@ -107,10 +108,12 @@ fn assemble(definition: &Definition, platform: Platform, files: &Files, request:
     let ids =
         config.user.as_ref().map_or_else(|| accounts.default_user(), |user| accounts.resolve(user).at(user.span))?;
     let mut run = config::run_config(definition, ids, &tree)?;
-    let container = Container { tree: &tree, platform, user: ids, run: &run };
+    let launcher = definition.launch.as_ref().map(|keys| keys.install(&mut tree, config, &accounts, ids, platform));
+    let launcher = launcher.transpose()?.inspect(|launcher| launcher.wrap(&mut run));
+    let container = Container { tree: &tree, platform, user: ids, groups: &[], run: &run, launcher: launcher.as_ref() };
     container.check_start(config)?;
     // A second init would only warn that it is not PID 1.
-    if definition.runtime.init.unwrap_or(true) && !container.starts_with_init() {
+    if definition.runtime.init.unwrap_or(true) && !container.starts_with_init(config) {
         container.check_program(runtime::INIT)?;
         run.entrypoint.splice(0..0, [runtime::INIT.to_owned(), "--".to_owned()]);
     }

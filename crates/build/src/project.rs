@@ -70,6 +70,15 @@ impl Project<'_> {
         Ok(Project { files, variants, lock, remote, observer: selection.observer })
     }
 
+    /// Says so where a build is about to use what no lock pins.
+    pub(crate) fn note_unlocked(&self) {
+        // A download's checksum pins it even without a lock.
+        let floating = self.lock.unlocked.iter().filter(|source| self.lock.exists() || !source.starts_with("url "));
+        for source in floating {
+            self.observer.note(&format!("{} does not pin {source}; run `scratchkit lock`", self.lock.path.display()));
+        }
+    }
+
     /// Downloads the inputs of all entries and platforms together.
     pub(crate) fn fetch(&mut self) -> Result<()> {
         let mut inputs: Vec<&mut Input> = self.variants.iter_mut().flat_map(|variant| &mut variant.inputs).flatten().collect();

@@ -1,13 +1,14 @@
 use crate::terminal::{self, printable};
 use anyhow::Result;
 use indicatif::HumanBytes;
-use scratchkit_oci::{Image, ImageSet, Layer};
+use scratchkit_build::Need;
+use scratchkit_oci::{Image, Layer};
 use serde_json::json;
 use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A layout (DIR or DIR:TAG) or an archive
+    /// A layout (DIR or DIR:TAG), an archive, or a registry reference
     image: String,
     /// Print the result as JSON
     #[arg(long)]
@@ -15,7 +16,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let set = ImageSet::open(&arguments.image)?;
+    let set = terminal::open_image(&arguments.image, Need::Configs)?;
     if arguments.json {
         let images: Vec<_> = set.images.iter().map(describe).collect();
         return terminal::print_json(&json!({ "digest": set.digest, "names": set.names, "images": images }));

@@ -1,11 +1,12 @@
 use crate::terminal::{self, printable};
 use anyhow::Result;
-use scratchkit_oci::{Content, Entry, ImagePath, ImageSet, Kind, Platform, Spool};
+use scratchkit_build::Need;
+use scratchkit_oci::{Content, Entry, ImagePath, Kind, Platform, Spool};
 use serde_json::json;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A layout (DIR or DIR:TAG) or an archive
+    /// A layout (DIR or DIR:TAG), an archive, or a registry reference
     image: String,
     /// Which of several platforms to list [default: this machine's]
     #[arg(long, value_name = "OS/ARCH")]
@@ -16,7 +17,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let image = ImageSet::open(&arguments.image)?.select(arguments.platform)?;
+    let image = terminal::open_image(&arguments.image, Need::Files(arguments.platform))?.select(arguments.platform)?;
     let (tree, origins) = (image.flatten(&mut Spool::discarding())?, image.origins()?);
     let rows =
         tree.iter().map(|(path, entry)| Row { origin: origins.of(&path).unwrap_or(&entry.origin.label), path, entry });

@@ -1,10 +1,14 @@
 //! The `scratchkit` program: arguments, diagnostics and progress.
 
 mod build;
+mod choice;
 mod inspect;
+mod lock;
 mod ls;
 mod new;
+mod run;
 mod terminal;
+mod test;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
@@ -18,10 +22,18 @@ enum Command {
     New(new::Arguments),
     /// Build an image, and print its digest
     Build(build::Arguments),
+    /// Pin a definition's remote inputs in image.lock
+    Lock(lock::LockArguments),
+    /// Collect every locked input into a folder, for --offline
+    Vendor(lock::VendorArguments),
     /// Show an image's configuration and layers
     Inspect(inspect::Arguments),
     /// List an image's files, with where each came from
     Ls(ls::Arguments),
+    /// Run an image, with no daemon and no root
+    Run(run::Arguments),
+    /// Build a definition and run its [[test]] entries
+    Test(test::Arguments),
     /// Print the JSON Schema of image.toml, for editors
     Schema,
     /// Print a completion script for a shell
@@ -39,8 +51,12 @@ fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::New(arguments) => new::run(&arguments)?,
         Command::Build(arguments) => build::run(&arguments)?,
+        Command::Lock(arguments) => lock::lock(&arguments)?,
+        Command::Vendor(arguments) => lock::vendor(&arguments)?,
         Command::Inspect(arguments) => inspect::run(&arguments)?,
         Command::Ls(arguments) => ls::run(&arguments)?,
+        Command::Run(arguments) => return run::run(arguments),
+        Command::Test(arguments) => return test::run(&arguments),
         Command::Schema => terminal::print_json(&scratchkit_build::schema())?,
         Command::Completions { shell } => {
             let mut script = Vec::new();

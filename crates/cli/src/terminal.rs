@@ -3,7 +3,10 @@
 use anyhow::{Context, Result};
 use clap::builder::styling::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use scratchkit_build::{Need, Observer};
+use scratchkit_oci::ImageSet;
 use std::io::{self, Write};
+use std::sync::OnceLock;
 
 const ERROR: Style = AnsiColor::Red.on_default().bold();
 const HINT: Style = AnsiColor::Cyan.on_default().bold();
@@ -45,4 +48,28 @@ pub fn progress(what: &'static str, bytes: u64) -> ProgressBar {
         .with_style(style.progress_chars("=> "))
         .with_message(what)
         .with_finish(ProgressFinish::AndClear)
+}
+
+/// Shows notes, and a count of downloaded bytes from the first one on.
+#[derive(Default)]
+pub struct Watcher {
+    downloads: OnceLock<ProgressBar>,
+}
+
+impl Observer for Watcher {
+    fn note(&self, text: &str) {
+        let show = || note(&format!("{HINT}note:{HINT:#} {}", printable(text)));
+        self.downloads.get().map_or_else(show, |bar| bar.suspend(show));
+    }
+
+    fn downloaded(&self, bytes: u64) {
+        let style = || ProgressStyle::with_template("downloading {bytes} at {bytes_per_sec}").expect("a fixed template");
+        let bar = || ProgressBar::no_length().with_style(style()).with_finish(ProgressFinish::AndClear);
+        self.downloads.get_or_init(bar).inc(bytes);
+    }
+}
+
+/// Opens an IMAGE argument.
+pub fn open_image(location: &str, need: Need) -> Result<ImageSet> {
+    scratchkit_build::open_image(location, need, &Watcher::default())
 }

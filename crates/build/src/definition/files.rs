@@ -125,6 +125,7 @@ impl File {
         let index = self.line_index(span);
         let line_start = index.checked_sub(1).map_or(0, |previous| self.line_starts[previous]);
         let line = self.text[line_start..].lines().next().unwrap_or("");
+        let line = &without_secrets(line);
         let column_of =
             |position: usize| line[..line.floor_char_boundary(position - self.offset - line_start)].chars().count();
         let (column, end) = (column_of(span.start), column_of(span.end));
@@ -137,6 +138,20 @@ impl File {
         let margin = " ".repeat(number.to_string().len());
         format!("{margin}--> {path}:{number}:{}\n{number} | {shown}\n{margin} | {marks}", column + 1)
     }
+}
+
+/// Stars out the passwords and queries of URLs. Every byte keeps its place.
+fn without_secrets(line: &str) -> String {
+    let mut shown = line.to_owned();
+    for (scheme_end, _) in line.match_indices("://") {
+        let start = scheme_end + "://".len();
+        let url = line[start..].split(['"', '\'', ' ']).next().unwrap_or_default();
+        let user = url.split('/').next().and_then(|authority| authority.rfind('@')).map(|end| 0..end);
+        for secret in user.into_iter().chain(url.find('?').map(|mark| mark + 1..url.len())) {
+            shown.replace_range(start + secret.start..start + secret.end, &"*".repeat(secret.len()));
+        }
+    }
+    shown
 }
 
 /// The dotted name of the innermost key whose name or value is at `position`.

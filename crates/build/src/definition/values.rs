@@ -125,10 +125,18 @@ impl TryFrom<WrittenPort> for Port {
     type Error = Error;
 
     fn try_from(written: WrittenPort) -> Result<Self> {
-        let text = match written {
-            WrittenPort::Number(number) => number.to_string(),
-            WrittenPort::Text(text) => text.to_ascii_lowercase(),
-        };
+        match written {
+            WrittenPort::Number(number) => number.to_string().parse(),
+            WrittenPort::Text(text) => text.parse(),
+        }
+    }
+}
+
+impl FromStr for Port {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.to_ascii_lowercase();
         let (number, protocol) = text.split_once('/').unwrap_or((&text, "tcp"));
         match (number.parse::<u16>(), protocol) {
             (Ok(number @ 1..), "tcp" | "udp" | "sctp") => Ok(Self(format!("{number}/{protocol}"))),

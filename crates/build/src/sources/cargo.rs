@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// Returns the binary's name and contents.
-pub(super) fn build(folder: &Path, package: &str, add: &Add, platform: Platform) -> Result<(String, Content)> {
+pub(super) fn build(folder: &Path, package: &str, add: &Add, platform: Platform, offline: bool) -> Result<(String, Content)> {
     let target = platform.rust_target();
     let toolchain = Toolchain::of(folder)?;
     ensure!(
@@ -31,6 +31,7 @@ pub(super) fn build(folder: &Path, package: &str, add: &Add, platform: Platform)
     if workspace.workspace_root.join("Cargo.lock").exists() {
         choice.push("--locked".to_owned());
     }
+    choice.extend(offline.then(|| "--offline".to_owned()));
     let resolved = metadata(folder, &[choice.clone(), vec![format!("--filter-platform={target}")]].concat())?;
     // A folder of its own: other flags would make cargo rebuild the user's ordinary release build each time.
     let target_dir = workspace.target_directory.join("scratchkit");

@@ -69,6 +69,7 @@ pub(crate) struct Sources<'a> {
     pub(crate) platform: Platform,
     pub(crate) accounts: &'a Accounts,
     pub(crate) outputs: &'a [PathBuf],
+    pub(crate) offline: bool,
     pub(crate) observer: &'a dyn Observer,
     /// The configuration that `inherit-config` took from an image.
     pub(crate) inherited: Option<(RunConfig, Span)>,
@@ -90,7 +91,7 @@ impl Sources<'_> {
             Source::Link(target) => placement.link(target),
             Source::Dir => placement.empty_folder(),
             Source::Cargo(package) => {
-                let (name, program) = cargo::build(&folder, package, add, self.platform)?;
+                let (name, program) = cargo::build(&folder, package, add, self.platform, self.offline)?;
                 placement.or_to("/usr/bin/").single_file(Some(name.as_bytes()), program, 0o755)
             }
             Source::Url(_) if add.extracts() => self.place_archive(placement, inputs[0].content(), &inputs[0].pinned.name),
