@@ -2,6 +2,7 @@
 
 mod commands;
 mod definition;
+mod image_tests;
 mod launch;
 mod outputs;
 mod reproducible;

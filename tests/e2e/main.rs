@@ -16,4 +16,5 @@ mod launch;
 mod probe;
 mod read_back;
 mod reproducible;
+mod run;
 mod sandbox;

@@ -6,6 +6,7 @@ mod accounts;
 mod checks;
 mod config;
 mod definition;
+mod image_tests;
 mod launch;
 mod plan;
 mod runtime;
@@ -14,4 +15,5 @@ mod spelling;
 mod system;
 
 pub use definition::schema;
+pub use image_tests::{Expected, FileState, Output, Test, TestRun};
 pub use plan::{Plan, Request};

@@ -3,6 +3,7 @@
 use crate::accounts::Accounts;
 use crate::checks::Container;
 use crate::definition::{Definition, Files, Locate};
+use crate::image_tests::{self, Test};
 use crate::sources::Sources;
 use crate::{config, launch, runtime, sources, system};
 use anyhow::{Context, Result, ensure};
@@ -30,6 +31,8 @@ pub struct Plan {
     pub tags: Vec<Tag>,
     /// Sorted by platform.
     pub images: Vec<NewImage>,
+    /// In the same order of platforms.
+    pub tests: Vec<Test>,
 }
 
 impl Plan {
@@ -48,7 +51,7 @@ impl Plan {
                 platforms.insert(here);
             }
         }
-        let (mut naming, mut images) = (None, Vec::new());
+        let (mut naming, mut images, mut tests) = (None, Vec::new(), Vec::new());
         for platform in platforms {
             let definition = files.definition(&request.vars, platform)?;
             let named = (name(&definition, files)?, tags(&definition, request)?);
@@ -57,10 +60,12 @@ impl Plan {
                 "the name and tags differ between platforms, which share one index\n\
                  hint: take {{{{arch}}}} out of them, or build one --platform at a time"
             );
-            images.push(assemble(&definition, platform, files, request)?);
+            let image = assemble(&definition, platform, files, request)?;
+            tests.extend(image_tests::of(&definition, &image, files)?);
+            images.push(image);
         }
         let (name, tags) = naming.expect("there is at least one platform");
-        Ok(Self { name, tags, images })
+        Ok(Self { name, tags, images, tests })
     }
 }
 

@@ -12,30 +12,50 @@ const MAX_JOBS: NonZeroUsize = NonZeroUsize::new(64).unwrap();
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A definition, or the folder of an image.toml
-    #[arg(default_value = "image.toml")]
-    definition: PathBuf,
+    #[command(flatten)]
+    choice: Choice,
     /// Write an OCI layout into this folder
     #[arg(short, long, value_name = "DIR", required_unless_present = "archive", overrides_with = "out")]
     out: Option<PathBuf>,
     /// Write one file for `docker load`, `podman load` and `ctr image import`
     #[arg(long, value_name = "FILE")]
     archive: Option<PathBuf>,
-    /// Build for these platforms instead of the definition's
-    #[arg(long = "platform", value_name = "OS/ARCH", value_delimiter = ',')]
-    platforms: Vec<Platform>,
     /// Use these tags instead of the definition's
     #[arg(short, long = "tag", value_name = "TAG", value_delimiter = ',')]
     tags: Vec<Tag>,
-    /// Set a variable of the definition
-    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = name_and_value)]
-    vars: Vec<(String, String)>,
     /// Compress on this many threads; the result is the same [default: all cores]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
+}
+
+// The flags of every command that builds a definition.
+#[derive(clap::Args)]
+pub struct Choice {
+    /// A definition, or the folder of an image.toml
+    #[arg(default_value = "image.toml")]
+    definition: PathBuf,
+    /// Build for these platforms instead of the definition's
+    #[arg(long = "platform", value_name = "OS/ARCH", value_delimiter = ',')]
+    platforms: Vec<Platform>,
+    /// Set a variable of the definition
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = name_and_value)]
+    vars: Vec<(String, String)>,
+}
+
+impl Choice {
+    pub fn plan(&self, tags: Vec<Tag>, outputs: Vec<PathBuf>) -> Result<Plan> {
+        Plan::new(&Request {
+            definition: &self.definition,
+            vars: self.vars.iter().cloned().collect(),
+            platforms: self.platforms.clone(),
+            tags,
+            source_date: std::env::var("SOURCE_DATE_EPOCH").ok(),
+            outputs,
+        })
+    }
 }
 
 fn name_and_value(text: &str) -> Result<(String, String)> {
@@ -55,14 +75,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     })?;
     let archive = arguments.archive.as_deref().map(StagedArchive::create).transpose()?;
     let outputs = arguments.out.iter().cloned().chain(archive.iter().map(StagedArchive::temporary_path)).collect();
-    let plan = Plan::new(&Request {
-        definition: &arguments.definition,
-        vars: arguments.vars.iter().cloned().collect(),
-        platforms: arguments.platforms.clone(),
-        tags: arguments.tags.clone(),
-        source_date: std::env::var("SOURCE_DATE_EPOCH").ok(),
-        outputs,
-    })?;
+    let plan = arguments.choice.plan(arguments.tags.clone(), outputs)?;
     let (top, images) = write(&plan, staging, archive, arguments.jobs)?;
     if arguments.json {
         return terminal::print_json(&describe(&plan, &top, &images));
@@ -74,7 +87,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     terminal::print(format!("{}\n", top.digest()))
 }
 
-fn write(
+pub fn write(
     plan: &Plan,
     staging: Staging,
     mut archive: Option<StagedArchive>,

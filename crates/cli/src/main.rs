@@ -4,7 +4,9 @@ mod build;
 mod inspect;
 mod ls;
 mod new;
+mod run;
 mod terminal;
+mod test;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
@@ -22,6 +24,10 @@ enum Command {
     Inspect(inspect::Arguments),
     /// List an image's files, with where each came from
     Ls(ls::Arguments),
+    /// Run an image, with no daemon and no root
+    Run(run::Arguments),
+    /// Build a definition and run its [[test]] entries
+    Test(test::Arguments),
     /// Print the JSON Schema of image.toml, for editors
     Schema,
     /// Print a completion script for a shell
@@ -41,6 +47,8 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Build(arguments) => build::run(&arguments)?,
         Command::Inspect(arguments) => inspect::run(&arguments)?,
         Command::Ls(arguments) => ls::run(&arguments)?,
+        Command::Run(arguments) => return run::run(arguments),
+        Command::Test(arguments) => return test::run(&arguments),
         Command::Schema => terminal::print_json(&scratchkit_build::schema())?,
         Command::Completions { shell } => {
             let mut script = Vec::new();

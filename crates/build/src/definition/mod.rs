@@ -5,6 +5,7 @@ mod located;
 mod merge;
 mod model;
 mod problem;
+mod tests_section;
 mod values;
 mod vars;
 
@@ -12,6 +13,7 @@ pub(crate) use files::Files;
 pub(crate) use located::{At, Parsed, Span};
 pub(crate) use model::*;
 pub(crate) use problem::{Locate, Problem};
+pub(crate) use tests_section::{FileEntry, TestEntry, Texts};
 pub(crate) use values::*;
 
 use anyhow::Result;

@@ -28,6 +28,8 @@ pub(crate) struct Definition {
     pub(crate) launch: Option<crate::launch::Launch>,
     /// The files of the image. Each entry has exactly one source.
     pub(crate) add: Vec<At<Add>>,
+    /// What `scratchkit test` checks. Tests are no part of the image.
+    pub(crate) test: Vec<At<super::TestEntry>>,
 }
 
 /// How a container of the image is started.

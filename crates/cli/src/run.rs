@@ -1,0 +1,108 @@
+use crate::terminal::{self, printable};
+use anyhow::{Context, Result, bail, ensure};
+use scratchkit_oci::{ImagePath, ImageSet, Platform, Spool};
+use scratchkit_run::{Capability, Container, Interrupted, Mount, Runner, Runtime, Settings, Source};
+use std::env::{self, VarError};
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A layout (DIR or DIR:TAG) or an archive
+    image: String,
+    /// Arguments for the entrypoint, instead of the image's cmd
+    #[arg(last = true, value_name = "ARGS")]
+    arguments: Vec<String>,
+    /// Start this program instead of the entrypoint and cmd
+    #[arg(long, value_name = "PROGRAM")]
+    entrypoint: Option<String>,
+    /// Run as this user, by name or number
+    #[arg(short, long, value_name = "USER[:GROUP]")]
+    user: Option<String>,
+    /// Set a variable; NAME alone passes on yours
+    #[arg(short, long, value_name = "NAME[=VALUE]")]
+    env: Vec<String>,
+    /// Mount a file or folder of this machine
+    #[arg(short, long = "volume", value_name = "HOST:PATH[:ro]", value_parser = volume)]
+    volumes: Vec<Mount>,
+    /// Mount an empty, writable folder
+    #[arg(long, value_name = "PATH", value_parser = tmpfs)]
+    tmpfs: Vec<Mount>,
+    /// Start in this folder
+    #[arg(short, long, value_name = "PATH", value_parser = absolute)]
+    workdir: Option<ImagePath>,
+    /// `none` has only a loopback interface of its own
+    #[arg(long, value_parser = ["none", "host"], default_value = "none")]
+    network: String,
+    /// Keep a capability, such as net_bind_service
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    cap_add: Vec<Capability>,
+    /// Which of several platforms to run [default: this machine's]
+    #[arg(long, value_name = "OS/ARCH")]
+    platform: Option<Platform>,
+    /// crun, runc or bubblewrap [default: the best one on PATH]
+    #[arg(long, value_name = "NAME")]
+    runtime: Option<Runtime>,
+}
+
+fn absolute(text: &str) -> Result<ImagePath> {
+    ensure!(text.starts_with('/'), "a path in the container starts with `/`");
+    text.parse()
+}
+
+fn tmpfs(text: &str) -> Result<Mount> {
+    ensure!(!text.contains(':'), "it takes a path alone, without options");
+    Ok(Mount { source: Source::Tmpfs, to: absolute(text)? })
+}
+
+fn volume(text: &str) -> Result<Mount> {
+    const FORM: &str = "write it as HOST:PATH or HOST:PATH:ro, where PATH starts with `/`";
+    let read_only = text.strip_suffix(":ro");
+    let paths = read_only.or(text.strip_suffix(":rw")).unwrap_or(text);
+    let (host, to) =
+        paths.rsplit_once(':').filter(|(host, to)| !host.is_empty() && to.starts_with('/')).context(FORM)?;
+    Ok(Mount { source: Source::Host { path: host.into(), writable: read_only.is_none() }, to: to.parse()? })
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let image = ImageSet::open(&arguments.image)?.select(arguments.platform)?;
+    let tree = image.flatten(&mut Spool::temporary()?)?;
+    let settings = Settings {
+        // As in Docker, an empty one leaves only the arguments.
+        entrypoint: arguments.entrypoint.map(|program| Vec::from_iter((!program.is_empty()).then_some(program))),
+        arguments: arguments.arguments,
+        user: arguments.user,
+        env: variables(arguments.env)?,
+        workdir: arguments.workdir,
+        mounts: [arguments.volumes, arguments.tmpfs].concat(),
+        capabilities: arguments.cap_add,
+        host_network: arguments.network == "host",
+    };
+    let container = Container::new(&image.config, &tree, &settings, arguments.runtime)?;
+    if let Some(caveat) = container.caveat() {
+        note(&caveat);
+    }
+    Runner::new()?.attach(&container).map(ExitCode::from).or_else(exit_if_interrupted)
+}
+
+fn variables(flags: Vec<String>) -> Result<Vec<(String, String)>> {
+    let mut variables = Vec::new();
+    for flag in flags {
+        match flag
+            .split_once('=')
+            .map_or_else(|| Ok((&*flag, env::var(&flag)?)), |(name, value)| Ok((name, value.into())))
+        {
+            Ok((name, value)) => variables.push((name.to_owned(), value)),
+            Err(VarError::NotPresent) => {}
+            Err(VarError::NotUnicode(_)) => bail!("the value of {flag} is not UTF-8 text"),
+        }
+    }
+    Ok(variables)
+}
+
+pub fn note(caveat: &str) {
+    terminal::note(&format!("note: {}", printable(caveat)));
+}
+
+pub fn exit_if_interrupted(error: anyhow::Error) -> Result<ExitCode> {
+    error.downcast().map(|interrupted: Interrupted| interrupted.exit_code().into())
+}

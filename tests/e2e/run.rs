@@ -1,0 +1,83 @@
+//! `scratchkit run` and `scratchkit test` on each runtime, as root and as an ordinary user.
+
+use scratchkit_tests::{Project, Succeed, builder, required, scratch, workspace_root, write_executable};
+use std::fs::{self, Permissions};
+use std::io::{BufRead, BufReader};
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Command, Stdio};
+
+const DEFINITION: &str = r#"
+config.entrypoint = ["busybox", "sh", "-c"]
+add = [{ dir = true, to = "/locked", mode = "0555" }, { text = "x", to = "/locked/file" }]
+test = [
+    { args = ["cat; exit 3"], stdin = "in", stdout = "in", exit-code = 3 },
+    { run = ["busybox", "sleep", "600"], timeout = "1s" },
+    { run = ["missing"], exit-code = 1 },
+]"#;
+
+fn check(runtime: &str, caller: u32, uid: u32, owner: u32) {
+    required(runtime, if runtime == "bwrap" { "bubblewrap" } else { runtime });
+    let busybox = required("busybox", "busybox-static").get_program().to_owned();
+    let added = format!("add = [{{ path = {busybox:?}, to = '/usr/bin/busybox' }}, ");
+    let project = Project::new(&DEFINITION.replace("add = [", &added));
+    let (image, temporary, program) = (project.build(), scratch(), project.path().join("scratchkit"));
+    write_executable(&program, &fs::read(builder()).unwrap());
+    fs::set_permissions(&temporary, Permissions::from_mode(0o1777)).unwrap();
+    let scratchkit = |verb: &str| {
+        // crun refuses a mix of cgroup versions, so the second is hidden in a mount namespace of the test's own.
+        let script = "! mountpoint -q /sys/fs/cgroup/unified || umount /sys/fs/cgroup/unified
+                      exec setpriv --reuid $0 --regid $0 --clear-groups \"$@\"";
+        let mut command = required("unshare", "util-linux");
+        command.args(["--mount", "sh", "-c", script, &caller.to_string()]).arg(&program);
+        command.args([verb, "--runtime", runtime]).env("TMPDIR", temporary.path()).current_dir(project.path());
+        command
+    };
+    let run = |script: &str| {
+        let mut command = scratchkit("run");
+        command.arg(&image.layout).args(["-e", "A=\"b\" $c", "--tmpfs", "/var/run/new", "-v", "image.toml:/in:ro"]);
+        command.args(["--", script]);
+        command
+    };
+    let seen = run("id -u; stat -c %u /etc/passwd; echo $PPID $A; grep -E 'CapBnd|NoNew' /proc/self/status; \
+                    ip -o link show up | cut -d' ' -f2; touch /tmp/x /in /run/new/x 2>&1; head -c7 /in")
+    .succeed();
+    let expected = format!(
+        "{uid}\n{owner}\n1 \"b\" $c\nCapBnd:\t0000000000000000\nNoNewPrivs:\t1\nlo:\n\
+         touch: /tmp/x: Read-only file system\ntouch: /in: Read-only file system\n\nconfig"
+    );
+    assert_eq!(seen, expected);
+
+    let mut child = run("trap 'exit 7' TERM; echo ready; sleep 120 & wait").stdout(Stdio::piped()).spawn().unwrap();
+    BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+    rustix::process::kill_process(rustix::process::Pid::from_child(&child), rustix::process::Signal::TERM).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(7));
+
+    let report = String::from_utf8(scratchkit("test").output().unwrap().stdout).unwrap();
+    for part in ["ok   (entrypoint) cat", "killed at the timeout", "no executable file", "1 passed, 2 failed"] {
+        assert!(report.contains(part), "{report}");
+    }
+    assert_eq!(fs::read_dir(&temporary).unwrap().count(), 0);
+}
+
+macro_rules! cases {
+    ($($name:ident: $($value:expr),*;)*) => { $(#[test] fn $name() { check($($value),*) })* };
+}
+
+cases! {
+    crun_as_root: "crun", 0, 65532, 0;
+    crun_rootless: "crun", 65534, 65532, 65532;
+    runc_as_root: "runc", 0, 65532, 0;
+    runc_rootless: "runc", 65534, 0, 0;
+    bubblewrap_as_root: "bwrap", 0, 65532, 65532;
+    bubblewrap_rootless: "bwrap", 65534, 65532, 65532;
+}
+
+#[test]
+fn every_shipped_image_passes_its_tests() {
+    let folders = fs::read_dir(workspace_root().join("images")).unwrap().map(|folder| folder.unwrap().path());
+    let definitions: Vec<_> = folders.map(|folder| folder.join("image.toml")).filter(|file| file.exists()).collect();
+    assert!(!definitions.is_empty());
+    for definition in definitions {
+        assert!(Command::new(builder()).arg("test").arg(definition).succeed().ends_with(" passed, 0 failed\n"));
+    }
+}
