@@ -1,0 +1,6 @@
+//! Small tools for hooks.
+#![no_std]
+
+extern crate alloc;
+
+pub mod sleep;
