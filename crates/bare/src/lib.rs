@@ -7,6 +7,7 @@ extern crate alloc;
 
 pub mod diagnosis;
 pub mod exec;
+pub mod files;
 mod invocation;
 pub mod mode;
 pub mod number;
@@ -16,6 +17,7 @@ pub mod path;
 #[allow(unsafe_code)]
 pub mod raw;
 mod reason;
+pub mod report;
 pub mod signal;
 
 pub use invocation::Invocation;

@@ -4,7 +4,7 @@ use crate::number::decimal;
 use crate::text;
 use alloc::vec::Vec;
 
-pub use linux_raw_sys::general::{SIGCHLD, SIGCONT, SIGKILL, SIGSTOP, SIGTERM, SIGTSTP, SIGTTIN, SIGTTOU};
+pub use linux_raw_sys::general::{SIGCHLD, SIGCONT, SIGINT, SIGKILL, SIGSTOP, SIGTERM, SIGTSTP, SIGTTIN, SIGTTOU};
 
 /// From 1 to [`LAST`], or 0 for no signal.
 pub type Signal = u32;

@@ -28,8 +28,15 @@ pub(crate) fn add(tree: &mut Tree, runtime: &Runtime, platform: Platform) -> Res
                  hint: build on such a machine, or set `init = false` and no `tools` under [runtime]"
             )
         })?;
-        put(tree, &format!("/usr/bin/{name}"), Entry::file(Content::memory(program.bytes), 0o755, &origin(key)))
+        let path = runtime.tool_paths.get(name).map_or_else(|| format!("/usr/bin/{name}"), |path| path.to_string());
+        put(tree, &path, Entry::file(Content::memory(program.bytes), 0o755, &origin(key)))
     };
+    for (name, path) in &runtime.tool_paths {
+        if name == TINI || !runtime.tools.iter().any(|tool| **tool == *name) {
+            let message = format!("it has no effect\nhint: it moves a program that `tools` lists, except {TINI}");
+            return Err(Problem::new(path.span, message).into());
+        }
+    }
     if runtime.init.unwrap_or(true) || runtime.tools.iter().any(|tool| **tool == TINI) {
         install(tree, "scratchkit-init", "init")?;
     }

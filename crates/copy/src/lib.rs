@@ -5,8 +5,8 @@
 extern crate alloc;
 
 pub mod cp;
-mod files;
 pub mod ln;
 pub mod mkdir;
 mod operands;
-mod report;
+
+use scratchkit_bare::{files, report};

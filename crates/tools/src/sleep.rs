@@ -1,38 +1,37 @@
 //! `sleep TIME...`
 
+use core::ffi::CStr;
 use core::time::Duration;
-use scratchkit_bare::signal::{SIGTERM, SignalSet};
-use scratchkit_bare::{Invocation, complain, raw};
+use scratchkit_bare::options;
+use scratchkit_bare::path::Quoted;
+use scratchkit_bare::report::{Outcome, Report};
+use scratchkit_bare::signal::{SIGINT, SIGTERM, SignalSet};
+use scratchkit_bare::{Invocation, raw, text};
 
-const USAGE: &str = "\nhint: give a time such as 5, 0.5, 2m, 1h, 1d or infinity";
+const USAGE: &str = "Usage: sleep TIME...\nA time is a number with an optional s, m, h or d, or infinity.";
 
 pub fn main(invocation: Invocation) -> u8 {
-    let mut total = None;
-    for word in invocation.args.iter().skip(1).map(|word| word.to_bytes()).filter(|word| word != b"--") {
-        let Some(time) = interval(word) else {
-            let problem = if word.starts_with(b"-") { "unsupported option" } else { "invalid time interval" };
-            complain!("sleep: ", problem, " '", word, "'", USAGE);
-            return 1;
-        };
-        total = Some(time.saturating_add(total.unwrap_or_default()));
+    crate::run("sleep", USAGE, 1, &invocation, run)
+}
+
+fn run(report: &Report, args: &[&CStr]) -> Outcome {
+    let line = options::parse::<()>(&[], args).map_err(|message| report.misuse(message))?;
+    let mut total = Duration::ZERO;
+    for word in crate::required(report, line.operands)? {
+        let time = interval(word).ok_or_else(|| report.misuse(text!("invalid time interval ", Quoted(word))))?;
+        total = total.saturating_add(time);
     }
-    let Some(total) = total else {
-        complain!("sleep: missing operand", USAGE);
-        return 1;
-    };
     // PID 1 gets no default action for a signal, but can take a blocked one.
-    let term = SignalSet::only(SIGTERM);
-    if let Err(error) = raw::set_blocked(term) {
-        complain!("sleep: cannot wait for TERM: ", error);
-        return 1;
-    }
+    let is_first = rustix::process::getpid().is_init();
+    let stops = SignalSet(if is_first { SignalSet::only(SIGTERM).0 | SignalSet::only(SIGINT).0 } else { 0 });
+    raw::set_blocked(stops).map_err(|errno| text!("cannot wait for signals: ", errno))?;
     let end = raw::now().saturating_add(total);
     while let Some(left) = end.checked_sub(raw::now()) {
-        if raw::take_signal(term, Some(left.min(Duration::from_secs(86_400)))).is_ok() {
-            return 128 + SIGTERM as u8;
+        if let Ok((signal, _)) = raw::take_signal(stops, Some(left.min(Duration::from_secs(86_400)))) {
+            raw::exit(128 + signal as u8);
         }
     }
-    0
+    Ok(())
 }
 
 fn interval(word: &[u8]) -> Option<Duration> {

@@ -121,6 +121,8 @@ pub(crate) struct Runtime {
     pub(crate) grace: Option<At<Parsed<Duration>>>,
     /// Programs for /usr/bin, such as "cp" and "tini".
     pub(crate) tools: Vec<At<String>>,
+    /// Other places for tools, such as { sh = "/usr/libexec/word-splitter" }.
+    pub(crate) tool_paths: BTreeMap<String, At<Parsed<ImagePath>>>,
 }
 
 #[derive(Deserialize, JsonSchema, Default)]

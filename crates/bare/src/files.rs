@@ -5,9 +5,9 @@ use alloc::vec::Vec;
 use rustix::fs::{self, Dir, FileType, Mode, OFlags, Stat};
 use rustix::io::{Errno, Result};
 use rustix::{fd::OwnedFd, process};
-use scratchkit_bare::mode::ModeChange;
-use scratchkit_bare::path::{self, Quoted};
-use scratchkit_bare::text;
+use crate::mode::ModeChange;
+use crate::path::{self, Quoted};
+use crate::text;
 
 /// Device and inode.
 pub type Identity = (u64, u64);

@@ -4,9 +4,9 @@ use alloc::vec::Vec;
 use core::cell::Cell;
 use core::ffi::CStr;
 use rustix::io::Errno;
-use scratchkit_bare::output::{stdout, write_all};
-use scratchkit_bare::path::Quoted;
-use scratchkit_bare::{Invocation, complain, text};
+use crate::output::{stdout, write_all};
+use crate::path::Quoted;
+use crate::{Invocation, complain, text};
 
 /// The error is a message, without the program's name.
 pub type Outcome<T = ()> = Result<T, Vec<u8>>;
@@ -34,7 +34,7 @@ pub struct Report {
 
 impl Report {
     /// Runs a program on the arguments after its name, and returns its exit code.
-    pub fn run(program: &'static str, invocation: &Invocation, body: fn(&Report, &[&CStr]) -> Outcome) -> u8 {
+    pub fn run(program: &'static str, invocation: &Invocation, body: impl FnOnce(&Report, &[&CStr]) -> Outcome) -> u8 {
         let report = Report { program, failed: Cell::new(false) };
         report.record(body(&report, invocation.args.get(1..).unwrap_or_default()));
         report.failed.get().into()

@@ -1,0 +1,151 @@
+//! `tar -x`. Every path is walked from the working folder one name at a time, through no symlink and no `..`.
+
+use super::header::{self, Member};
+use super::stream::{BUFFER, Input, cut_short};
+use alloc::vec;
+use alloc::vec::Vec;
+use rustix::fd::{AsFd, BorrowedFd, OwnedFd};
+use rustix::fs::{self, AtFlags, FileType, Gid, Mode, OFlags, Timespec, Timestamps, Uid};
+use rustix::io::{Errno, Result};
+use rustix::process;
+use scratchkit_bare::output::write_all;
+use scratchkit_bare::path::Quoted;
+use scratchkit_bare::report::{Context, Outcome, Report};
+use scratchkit_bare::{files, text};
+
+/// The bytes of the current member.
+pub(super) struct Body<'a, 'file> {
+    pub(super) input: &'a mut Input<'file>,
+    pub(super) left: u64,
+}
+
+impl Body<'_, '_> {
+    pub(super) fn pour(&mut self, take: &mut dyn FnMut(&[u8]) -> Outcome) -> Outcome {
+        let mut buffer = vec![0; self.left.min(BUFFER as u64) as usize];
+        while self.left > 0 {
+            let piece = &mut buffer[..self.left.min(BUFFER as u64) as usize];
+            if self.input.fill(piece)? < piece.len() {
+                return Err(cut_short());
+            }
+            self.left -= piece.len() as u64;
+            take(piece)?;
+        }
+        Ok(())
+    }
+}
+
+pub(super) struct Unpacker {
+    pub(super) strip: usize,
+    pub(super) keeps_owner: bool,
+    pub(super) keeps_time: bool,
+    /// The mode bits that files may get.
+    pub(super) allowed: u32,
+    /// Their modes and times are set last, when nothing more is written into them.
+    pub(super) folders: Vec<Member>,
+}
+
+pub(super) fn names(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    path.split(|byte| *byte == b'/').filter(|name| !name.is_empty())
+}
+
+impl Unpacker {
+    pub(super) fn unpack(&mut self, member: Member, body: &mut Body<'_, '_>) -> Outcome {
+        let shown = &member.name[..];
+        let Some((folder, name)) = self.reach(shown)? else { return Ok(()) };
+        let linked = if member.kind == header::HARD_LINK { self.reach(&member.link)? } else { None };
+        if member.kind == header::FOLDER {
+            make_folder(folder.as_fd(), name).context("cannot create", shown)?;
+            self.folders.push(member);
+            return Ok(());
+        }
+        // It gets its name when it is whole, so a broken archive costs no earlier file.
+        let temporary = &text!(".scratchkit-tar-", process::getpid().as_raw_pid().unsigned_abs())[..];
+        let _ = fs::unlinkat(&folder, temporary, AtFlags::empty());
+        let mode = Mode::from_raw_mode(member.mode & self.allowed);
+        let made = match (member.kind, linked) {
+            (header::FILE, _) => self.write_file(folder.as_fd(), temporary, &member, body),
+            (header::SYMLINK, _) => fs::symlinkat(&member.link[..], &folder, temporary).context("cannot create", shown),
+            (header::FIFO, _) => fs::mknodat(&folder, temporary, FileType::Fifo, mode, 0).context("cannot create", shown),
+            (header::HARD_LINK, Some((from, first))) => fs::linkat(from, first, &folder, temporary, AtFlags::empty()).context("cannot link", shown),
+            _ => Err(text!(Quoted(shown), " is a device, a sparse file or of an unknown type, which is not supported")),
+        };
+        let named = made.and_then(|()| {
+            if matches!(member.kind, header::SYMLINK | header::FIFO) {
+                self.set_owner_and_time(folder.as_fd(), temporary, &member).context("cannot set the owner or time of", shown)?;
+            }
+            fs::renameat(&folder, temporary, &folder, name).context("cannot create", shown)
+        });
+        let _ = fs::unlinkat(&folder, temporary, AtFlags::empty());
+        named
+    }
+
+    fn write_file(&self, folder: BorrowedFd<'_>, temporary: &[u8], member: &Member, body: &mut Body<'_, '_>) -> Outcome {
+        let shown = &member.name[..];
+        let file = fs::openat(folder, temporary, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL, Mode::RUSR).context("cannot create", shown)?;
+        body.pour(&mut |piece| write_all(file.as_fd(), piece).context("cannot write", shown))?;
+        self.set_owner_and_time(folder, temporary, member).context("cannot set the owner or time of", shown)?;
+        fs::fchmod(&file, Mode::from_raw_mode(member.mode & self.allowed)).context("cannot set the mode of", shown)
+    }
+
+    fn set_owner_and_time(&self, folder: BorrowedFd<'_>, name: &[u8], member: &Member) -> Result<()> {
+        if self.keeps_time {
+            let time = Timespec { tv_sec: member.mtime, tv_nsec: 0 };
+            fs::utimensat(folder, name, &Timestamps { last_access: time, last_modification: time }, AtFlags::SYMLINK_NOFOLLOW)?;
+        }
+        if self.keeps_owner {
+            let (uid, gid) = (Uid::from_raw_unchecked(member.uid), Gid::from_raw_unchecked(member.gid));
+            fs::chownat(folder, name, Some(uid), Some(gid), AtFlags::SYMLINK_NOFOLLOW)?;
+        }
+        Ok(())
+    }
+
+    /// The open folder that holds `path`, and its last name. `None` if `--strip-components` leaves nothing.
+    fn reach<'a>(&self, path: &'a [u8]) -> Outcome<Option<(OwnedFd, &'a [u8])>> {
+        let names: Vec<&[u8]> = names(path).skip(self.strip).collect();
+        if names.contains(&&b".."[..]) {
+            return Err(text!(Quoted(path), " is not extracted: it leads outside the folder with '..'"));
+        }
+        let Some((last, parents)) = names.split_last() else { return Ok(None) };
+        let mut folder = files::open(b".", OFlags::PATH, 0).context("cannot open", b".")?;
+        for name in parents {
+            let enter = || fs::openat(&folder, *name, OFlags::PATH | OFlags::DIRECTORY | OFlags::NOFOLLOW, Mode::empty());
+            let entered = match enter() {
+                Err(Errno::NOENT) => fs::mkdirat(&folder, *name, Mode::from_raw_mode(0o777)).and_then(|()| enter()),
+                other => other,
+            };
+            folder = match entered {
+                Err(Errno::NOTDIR | Errno::LOOP) => {
+                    return Err(text!(Quoted(path), " is not extracted: ", Quoted(name), " is a symlink or a file"));
+                }
+                other => other.context("cannot create the folder of", path)?,
+            };
+        }
+        Ok(Some((folder, last)))
+    }
+
+    pub(super) fn finish(&self, report: &Report) {
+        for member in self.folders.iter().rev() {
+            let set = |(parent, name): (OwnedFd, &[u8])| -> Result<()> {
+                let folder = fs::openat(&parent, name, OFlags::DIRECTORY | OFlags::NOFOLLOW, Mode::empty())?;
+                // A volume's own folder belongs to root, and is not ours to change.
+                if !process::geteuid().is_root() && fs::fstat(&folder)?.st_uid != process::geteuid().as_raw() {
+                    return Ok(());
+                }
+                self.set_owner_and_time(parent.as_fd(), name, member)?;
+                fs::fchmod(&folder, Mode::from_raw_mode(member.mode & self.allowed))
+            };
+            let shown = &member.name[..];
+            report.record(self.reach(shown).and_then(|place| place.map_or(Ok(()), set).context("cannot set the mode, owner or time of", shown)));
+        }
+    }
+}
+
+/// Anything else of that name, a symlink above all, makes way.
+fn make_folder(parent: BorrowedFd<'_>, name: &[u8]) -> Result<()> {
+    match fs::statat(parent, name, AtFlags::SYMLINK_NOFOLLOW) {
+        Ok(stat) if files::kind(&stat).is_dir() => return Ok(()),
+        Ok(_) => fs::unlinkat(parent, name, AtFlags::empty())?,
+        Err(_) => {}
+    }
+    fs::mkdirat(parent, name, Mode::RWXU)
+}
