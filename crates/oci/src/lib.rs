@@ -39,7 +39,7 @@ pub use oci_spec::image::{Descriptor, Digest};
 pub use origins::Origins;
 pub use path::ImagePath;
 pub use platform::Platform;
-pub use reference::{Repository, Tag};
+pub use reference::{Reference, Repository, Tag};
 pub use spool::Spool;
 pub use tree::{Claim, Conflict, Entry, FIXED_TIME, Kind, Meta, OnConflict, Origin, Resolved, Tree, Unresolved};
 pub use write::{ImageWriter, NewImage, WrittenImage};

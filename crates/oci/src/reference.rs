@@ -1,6 +1,7 @@
 //! Image names and tags, by the grammar of the distribution specification.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use oci_spec::image::Digest;
 use std::fmt;
 use std::str::FromStr;
 
@@ -28,6 +29,17 @@ impl FromStr for Repository {
         );
         let library = if host == "docker.io" && !path.contains('/') { "library/" } else { "" };
         Ok(Self { host: host.to_owned(), path: format!("{library}{path}") })
+    }
+}
+
+impl Repository {
+    /// The registry, with its port if the name has one.
+    pub fn host(&self) -> &str {
+        &self.host
+    }
+
+    pub fn path(&self) -> &str {
+        &self.path
     }
 }
 
@@ -77,6 +89,69 @@ impl fmt::Display for Tag {
     }
 }
 
+/// `NAME`, `NAME:TAG`, `NAME@DIGEST`, or all three. The digest decides where there is one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reference {
+    repository: Repository,
+    tag: Option<Tag>,
+    digest: Option<Digest>,
+}
+
+impl Reference {
+    pub fn repository(&self) -> &Repository {
+        &self.repository
+    }
+
+    pub fn tag(&self) -> Option<&Tag> {
+        self.tag.as_ref()
+    }
+
+    pub fn digest(&self) -> Option<&Digest> {
+        self.digest.as_ref()
+    }
+
+    pub fn with_digest(&self, digest: Digest) -> Self {
+        Self { repository: self.repository.clone(), tag: None, digest: Some(digest) }
+    }
+
+    /// What follows `/manifests/` in the registry's URL.
+    pub fn selector(&self) -> String {
+        let tag = || self.tag.as_ref().map_or_else(|| "latest".to_owned(), Tag::to_string);
+        self.digest.as_ref().map_or_else(tag, Digest::to_string)
+    }
+}
+
+impl FromStr for Reference {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (named, digest) = text.rsplit_once('@').map_or((text, None), |(named, digest)| (named, Some(digest)));
+        // It is not quoted, because what precedes such an `@` is a password.
+        ensure!(
+            !named.contains('@') && digest.is_none_or(|digest| !digest.contains(['/', '.'])),
+            "an image reference cannot hold credentials\nhint: give them with `docker login`, or in the environment"
+        );
+        let parse = |digest: &str| {
+            let parsed = digest.to_ascii_lowercase().parse::<Digest>().ok().filter(|it| it.as_ref().starts_with("sha256:"));
+            parsed.with_context(|| format!("{digest:?} is not a digest\nhint: it is sha256: and 64 hexadecimal digits"))
+        };
+        let digest = digest.map(parse).transpose()?;
+        let tagged = named.rsplit_once(':').filter(|(_, tag)| !tag.contains('/'));
+        let (name, tag) = tagged.map_or((named, None), |(name, tag)| (name, Some(tag)));
+        Ok(Self { repository: name.parse()?, tag: tag.map(str::parse).transpose()?, digest })
+    }
+}
+
+impl fmt::Display for Reference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.tag, &self.digest) {
+            (Some(tag), Some(digest)) => write!(f, "{}:{tag}@{digest}", self.repository),
+            (None, Some(digest)) => write!(f, "{}@{digest}", self.repository),
+            (_, None) => write!(f, "{}:{}", self.repository, self.selector()),
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -90,6 +165,21 @@ mod tests {
             ("[::1]:5000/a/b.c", "[::1]:5000/a/b.c"),
         ] {
             assert_eq!(short.parse::<Repository>().unwrap().to_string(), full);
+        }
+    }
+
+    #[test]
+    fn a_reference_has_a_tag_a_digest_or_both_and_never_shows_a_password() {
+        let digest = format!("sha256:{}", "a".repeat(64));
+        for (short, full) in [
+            ("debian".to_owned(), "docker.io/library/debian:latest".to_owned()),
+            ("localhost:5000/a:1".to_owned(), "localhost:5000/a:1".to_owned()),
+            (format!("r.io/a:1@{digest}"), format!("r.io/a:1@{digest}")),
+        ] {
+            assert_eq!(short.parse::<Reference>().unwrap().to_string(), full);
+        }
+        for text in ["me:secret@r.io/a", "me:secret@r.io/a@sha256:00"] {
+            assert!(!text.parse::<Reference>().unwrap_err().to_string().contains("secret"));
         }
     }
 
