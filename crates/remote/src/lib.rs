@@ -1,9 +1,26 @@
 //! HTTP, credentials, mirrors, the download cache and the registry protocol.
 //!
-//! An error's message may end in a line that starts with `hint: `.
+//! An error's message may end in a line that starts with `hint: `. No type that holds a secret has `Debug`.
 
-use anyhow::Result;
+mod cache;
+mod credentials;
+mod download;
+mod fault;
+mod fetch;
+mod host;
+mod http;
+mod registry;
+mod retry;
+mod settings;
+
+use anyhow::{Result, ensure};
+use cache::Cache;
+use credentials::Credential;
+use http::Http;
+use registry::Registries;
 use scratchkit_oci::{Digest, Reference, Repository};
+use settings::{Environment, Settings};
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 pub struct Options {
@@ -23,7 +40,7 @@ pub struct Wanted {
     pub from: Vec<Location>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Location {
     Url(String),
     Blob(Repository),
@@ -38,6 +55,7 @@ pub struct Access {
     pub authorization: Option<String>,
     /// The same as a user and a password, where it is basic.
     pub login: Option<(String, String)>,
+    /// It may hold the proxy's password.
     pub proxy: Option<String>,
     /// PEM: all roots, with the user's private CA. `None` leaves the other program to the system's.
     pub roots: Option<String>,
@@ -45,39 +63,67 @@ pub struct Access {
 
 /// `SCRATCHKIT_CACHE`, or `scratchkit` in the user's cache folder.
 pub fn cache_folder() -> Result<PathBuf> {
-    Ok(std::env::var_os("SCRATCHKIT_CACHE").map_or_else(|| "/tmp/scratchkit-cache".into(), PathBuf::from))
+    cache::folder(&Environment::new(std::env::vars_os()))
 }
 
 pub struct Remote {
-    options: Options,
+    vendor: Vec<PathBuf>,
+    http: Http,
+    registries: Registries,
 }
 
 impl Remote {
+    /// Reads the user's configuration, if there is one. Everything else waits until it is needed.
     pub fn new(options: Options) -> Result<Self> {
-        Ok(Self { options })
+        Self::with_environment(options, std::env::vars_os())
+    }
+
+    /// The same, with `variables` in place of the process's own.
+    pub fn with_environment(
+        options: Options,
+        variables: impl IntoIterator<Item = (OsString, OsString)>,
+    ) -> Result<Self> {
+        let http = Http::new(Settings::read(Environment::new(variables))?, options.offline);
+        Ok(Self { vendor: options.vendor, http, registries: Registries::default() })
     }
 
     pub fn is_offline(&self) -> bool {
-        self.options.offline
+        self.http.offline
     }
 
     /// The path of each file, verified: in a vendor folder, or in the cache. `progress` is told of bytes as they arrive.
-    pub fn fetch(&self, wanted: &[Wanted], _progress: &(dyn Fn(u64) + Sync)) -> Result<Vec<PathBuf>> {
-        anyhow::ensure!(wanted.is_empty(), "TODO");
-        Ok(Vec::new())
+    pub fn fetch(&self, wanted: &[Wanted], progress: &(dyn Fn(u64) + Sync)) -> Result<Vec<PathBuf>> {
+        fetch::all(self, wanted, progress)
     }
 
     /// The digest and the original bytes of the manifest or index that `reference` names.
-    pub fn manifest(&self, _reference: &Reference) -> Result<(Digest, Vec<u8>)> {
-        anyhow::bail!("TODO")
+    pub fn manifest(&self, reference: &Reference) -> Result<(Digest, Vec<u8>)> {
+        registry::manifest(self, reference)
     }
 
     /// The URLs of the Debian repositories that the user's configuration names.
     pub fn debian_repositories(&self) -> &[String] {
-        &[]
+        &self.http.settings.debian_repositories
     }
 
+    /// Fails when offline, since the other program would connect.
     pub fn access(&self, url: &str) -> Result<Access> {
-        Ok(Access { url: url.to_owned(), authorization: None, login: None, proxy: None, roots: None })
+        let settings = &self.http.settings;
+        let (url, credential) = credentials::locate(settings, url)?;
+        ensure!(!self.is_offline(), fault::Fault::offline(&url));
+        Ok(Access {
+            authorization: credential.as_ref().and_then(Credential::header),
+            login: match credential {
+                Some(Credential::Basic { user, password }) => Some((user, password)),
+                _ => None,
+            },
+            proxy: http::proxy_for(&settings.environment, &url)?.map(String::from),
+            roots: http::roots_as_pem(settings)?,
+            url: url.into(),
+        })
+    }
+
+    fn cache(&self) -> Result<Cache> {
+        Ok(Cache::new(&cache::folder(&self.http.settings.environment)?))
     }
 }

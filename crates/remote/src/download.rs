@@ -1,0 +1,89 @@
+//! One pinned file, from one location into the cache.
+
+use crate::cache::{self, Cache};
+use crate::credentials::{self, Credential};
+use crate::http::{self, Request, Response};
+use crate::registry::MAX_MANIFEST_SIZE;
+use crate::retry::retrying;
+use crate::{Location, Remote, Wanted};
+use anyhow::{Result, bail};
+use sha2::{Digest as _, Sha256};
+use std::io::Write;
+use std::path::PathBuf;
+
+const MAX_SIZE: u64 = 64 << 30;
+const VANISHED: &str = "mirrors drop old files: keep them with `scratchkit vendor` and build with `--offline`, \
+                        or move on to current ones with `scratchkit lock --update`";
+
+pub(crate) fn download(
+    remote: &Remote,
+    cache: &Cache,
+    wanted: &Wanted,
+    location: &Location,
+    progress: &dyn Fn(u64),
+) -> Result<PathBuf> {
+    let limit = if matches!(location, Location::Manifest(_)) { MAX_MANIFEST_SIZE } else { MAX_SIZE };
+    retrying(remote.http.settings.retries, || {
+        let response = ask(remote, wanted, location)?.success(VANISHED)?;
+        receive(response, cache, wanted, limit, progress)
+    })
+}
+
+fn ask(remote: &Remote, wanted: &Wanted, location: &Location) -> Result<Response> {
+    let http = &remote.http;
+    match location {
+        Location::Url(url) => {
+            let (url, credential) = credentials::locate(&http.settings, url)?;
+            let authorization = credential.as_ref().and_then(Credential::header);
+            http.send(&Request { pinned: true, ..Request::get(url) }, authorization.as_deref())
+        }
+        Location::Blob(repository) => remote.registries.source(http, repository)?.blob(&wanted.digest),
+        Location::Manifest(repository) => remote.registries.source(http, repository)?.manifest(wanted.digest.as_ref()),
+    }
+}
+
+fn receive(
+    mut response: Response,
+    cache: &Cache,
+    wanted: &Wanted,
+    limit: u64,
+    progress: &dyn Fn(u64),
+) -> Result<PathBuf> {
+    let announced = response.length();
+    if announced.max(wanted.size).is_some_and(|size| size > limit) {
+        bail!(response.too_large(limit));
+    }
+    let (mut file, mut hasher) = (cache.start()?, Sha256::new());
+    let (mut buffer, mut size, mut is_page) = (vec![0; 1 << 16], 0, false);
+    while size <= wanted.size.unwrap_or(limit) {
+        let count = response.read(&mut buffer)?;
+        if count == 0 {
+            break;
+        }
+        let bytes = &buffer[..count];
+        is_page |= size == 0 && http::looks_like_page(bytes);
+        size += count as u64;
+        hasher.update(bytes);
+        file.write_all(bytes).map_err(|error| cache.unwritable(error))?;
+        progress(count as u64);
+    }
+    let actual = cache::finish(hasher);
+    bail!(match wanted.size {
+        Some(stated) if size > stated && !is_page => {
+            response.fault(format!("it is longer than the stated size of {stated} bytes"))
+        }
+        _ if actual == wanted.digest => return cache.keep(file, &actual),
+        _ if is_page => response.login_page(),
+        _ if size > limit => response.too_large(limit),
+        // Without a length, a broken connection looks like the end of the file.
+        Some(stated) if size < stated && announced.is_none() => {
+            response.fault(format!("it was cut short after {size} of {stated} bytes")).passing()
+        }
+        None if announced.is_none() && response.header("transfer-encoding").is_none() => response
+            .fault(format!("it was cut short or has changed: its digest is {actual}, not {}", wanted.digest))
+            .passing(),
+        _ => response
+            .fault(format!("its digest is {actual}, not {}", wanted.digest))
+            .hint("the file has changed, or the checksum is another file's; find out which before you accept it"),
+    })
+}
