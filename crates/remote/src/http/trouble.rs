@@ -14,6 +14,9 @@ pub(super) fn explain(url: &Url, error: Error) -> Fault {
                 fault("its certificate is from an unknown authority")
                     .hint("name the authority's certificate in SCRATCHKIT_CA_CERTIFICATES, or in `ca-certificates`")
             }
+            // rustls passes this cause on only as text.
+            _ if tls.to_string().contains("CaUsedAsEndEntity") => fault("its certificate is marked as an authority's")
+                .hint("issue the server one with basicConstraints=CA:FALSE; it may be self-signed"),
             rustls::Error::InvalidMessage(_) => fault("the server does not speak TLS")
                 .hint("use http:// for a download, or list a registry in SCRATCHKIT_PLAIN_HTTP"),
             _ => fault(&format!("TLS failed: {tls}")),

@@ -1,5 +1,5 @@
 use crate::bench::{Bench, FILE, assert_fails, digest, wanted};
-use crate::server::{Reply, Server, ok, redirect, reply};
+use crate::server::{Answer, Reply, Server, ok, redirect, reply};
 use scratchkit_remote::Wanted;
 use std::net::TcpListener;
 
@@ -15,7 +15,7 @@ fn without_length(body: &str) -> Reply {
 
 /// Returns how many requests it took, with one retry allowed.
 #[track_caller]
-fn refused(bench: Bench, fault: fn() -> Reply, parts: &[&str]) -> usize {
+fn refused(bench: Bench, fault: Answer, parts: &[&str]) -> usize {
     let (server, bench) = (Server::plain(move |_| fault()), bench.set("SCRATCHKIT_RETRIES", "1"));
     let result = bench.get(&format!("http://me:secret@{}/tool?key=secret", server.host));
     assert_fails(result, &[parts, &[&format!("{}/tool: ", server.url)]].concat());
@@ -45,7 +45,7 @@ fn lasting_faults_name_the_url_and_the_cause_and_are_not_retried() {
 
 #[test]
 fn passing_faults_are_retried_and_then_named() {
-    let faults: [(fn() -> Reply, &str); 6] = [
+    let faults: [(Answer, &str); 6] = [
         (|| reply(502, &[], ""), "502 Bad Gateway"),
         (|| reply(429, &[("Retry-After", "0")], ""), "429 Too Many Requests"),
         (|| Reply::Raw(String::new()), "cut short"),
@@ -79,7 +79,7 @@ fn a_stall_ends_before_the_head_in_the_body_and_under_tls() {
 
 #[test]
 fn without_a_size_only_the_digest_decides() {
-    let fetch = |answer: fn() -> Reply| {
+    let fetch = |answer: Answer| {
         Bench::new().fetch(Wanted { size: None, ..wanted(FILE, &Server::plain(move |_| answer()).url) })
     };
     fetch(|| without_length(FILE)).unwrap();

@@ -1,5 +1,8 @@
 use crate::bench::{Bench, FILE, MANIFEST, assert_fails, basic, from_windows};
-use crate::server::{AUTHORITY, Server, ok};
+use crate::server::{AUTHORITY, Server, ok, presenting};
+use rcgen::{BasicConstraints, CertificateParams, IsCa, KeyPair};
+use rustls::ServerConnection;
+use std::net::TcpListener;
 
 #[test]
 fn a_private_authority_is_trusted_only_when_it_is_named() {
@@ -13,6 +16,19 @@ fn a_private_authority_is_trusted_only_when_it_is_named() {
         bench.get(&server.url).unwrap();
     }
     assert_fails(Bench::new().trusting().with("ca.pem", "text").get(&server.url), &["ca.pem holds no certificate"]);
+}
+
+/// `openssl req -x509` makes such a certificate by default.
+#[test]
+fn a_server_that_presents_an_authority_as_itself_is_told_the_cure() {
+    let (key, mut params) = (KeyPair::generate().unwrap(), CertificateParams::new(["127.0.0.1".to_owned()]).unwrap());
+    params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    let certificate = params.self_signed(&key).unwrap();
+    let mut connection = ServerConnection::new(presenting(&certificate, &key)).unwrap();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("https://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || connection.complete_io(&mut listener.accept()?.0));
+    assert_fails(Bench::new().trusting().with("ca.pem", certificate.pem()).get(&url), &["CA:FALSE"]);
 }
 
 #[test]

@@ -1,5 +1,5 @@
 use crate::bench::{Bench, FILE, MANIFEST, assert_fails, basic, digest, wanted};
-use crate::server::{Reply, Request, Server, ok, redirect, reply};
+use crate::server::{Answer, Reply, Request, Server, ok, redirect, reply};
 use scratchkit_remote::{Location, Wanted};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -45,7 +45,7 @@ fn a_tag_gives_the_original_bytes_and_its_digest_needs_no_second_request() {
 #[test]
 fn what_is_not_the_manifest_is_refused() {
     const JSON: &[(&str, &str)] = &[("Content-Type", "application/json")];
-    let faults: [(fn() -> Reply, &str); 7] = [
+    let faults: [(Answer, &str); 7] = [
         (|| ok("<html>Sign in</html>"), "login page"),
         (|| ok(r#"{"message":"sign in"}"#), "not a manifest"),
         (|| ok(r#"{"schemaVersion":1}"#), "schema 1"),

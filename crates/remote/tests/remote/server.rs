@@ -1,6 +1,6 @@
 //! A scripted server on loopback. As a proxy it plays every host itself, and never connects anywhere.
 
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rcgen::{BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use rustls::pki_types::PrivateKeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use std::collections::HashMap;
@@ -35,6 +35,8 @@ pub enum Reply {
     Stall(String),
 }
 
+pub type Answer = fn() -> Reply;
+
 pub fn reply(status: u16, headers: &[(&str, &str)], body: &str) -> Reply {
     let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
     let length = body.len();
@@ -62,11 +64,14 @@ pub static AUTHORITY: LazyLock<Authority> = LazyLock::new(|| {
     let issuer = CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap();
     let (key, names) = (KeyPair::generate().unwrap(), ["127.0.0.1".to_owned(), "files.invalid".to_owned()]);
     let leaf = CertificateParams::new(names).unwrap().signed_by(&key, &issuer).unwrap();
-    let key = PrivateKeyDer::Pkcs8(key.serialize_der().into());
-    #[allow(deprecated, reason = "ring is the only provider")]
-    let server = ServerConfig::builder().with_no_client_auth().with_single_cert(vec![leaf.der().clone()], key).unwrap();
-    Authority { pem: issuer.pem(), der: issuer.der().to_vec(), server: Arc::new(server) }
+    Authority { pem: issuer.pem(), der: issuer.der().to_vec(), server: presenting(&leaf, &key) }
 });
+
+#[allow(deprecated, reason = "ring is the only provider")]
+pub fn presenting(certificate: &Certificate, key: &KeyPair) -> Arc<ServerConfig> {
+    let (chain, key) = (vec![certificate.der().clone()], PrivateKeyDer::Pkcs8(key.serialize_der().into()));
+    Arc::new(ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key).unwrap())
+}
 
 struct Script {
     answer: Box<dyn Fn(&Request) -> Reply + Send + Sync>,
