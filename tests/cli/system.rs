@@ -62,3 +62,11 @@ fn an_extra_certificate_gives_one_image_in_any_form_and_a_wrong_file_is_named() 
     folder.write("corp.crt", "<html>").refuse(&["corp.crt holds no certificate", "system.extra-ca"]);
     folder.write("corp.crt", pem.replace("CERTIFICATE", "PRIVATE KEY")).refuse(&["corp.crt holds a private key"]);
 }
+
+#[test]
+fn a_tool_can_have_another_path() {
+    let project = Project::with("[runtime]\ntools = ['sh']\ntool-paths = { sh = '/usr/libexec/split' }");
+    let built = project.build();
+    assert!(built.has("usr/libexec/split") && !built.has("usr/bin/sh"));
+    Project::with("runtime.tool-paths = { sh = '/split' }").refuse(&["no effect", "`tools`"]);
+}

@@ -1,6 +1,6 @@
 //! `cp` on full disks, mounts and volumes that belong to another user.
 
-use crate::copy_shell::Shell;
+use scratchkit_tests::Shell;
 use scratchkit_tests::required;
 use std::fs;
 
@@ -13,8 +13,10 @@ fn run(script: &str) {
     let prelude = r#"mount -t tmpfs -o size=4m,mode=755 none "$PWD"; cd "$PWD"
         user() { setpriv --reuid 999 --regid 999 --clear-groups "$@"; }
         inject() { fault=$1; shift; strace -o /dev/null -e inject="$fault" "$@"; }"#;
-    Shell::new().run_with(unshare, &format!("{prelude}\n{script}"));
+    Shell::with(COPY).run_with(unshare, &format!("{prelude}\n{script}"));
 }
+
+const COPY: &[&str] = &["cp", "ln", "mkdir"];
 
 #[test]
 fn a_full_disk_keeps_the_old_file_and_leaves_nothing() {
@@ -83,7 +85,7 @@ fn an_error_that_arrives_late_is_a_failure() {
 
 #[test]
 fn files_in_sys_are_shorter_than_their_size() {
-    let shell = Shell::new();
+    let shell = Shell::with(COPY);
     shell.run("cp /sys/devices/system/cpu/online out");
     assert_eq!(fs::read(shell.path("out")).unwrap(), fs::read("/sys/devices/system/cpu/online").unwrap());
 }

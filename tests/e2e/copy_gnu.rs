@@ -1,10 +1,7 @@
-//! `cp`, `ln` and `mkdir` beside GNU's: the same command must give the same exit code and the same tree.
+//! `cp`, `ln` and `mkdir` beside GNU's.
 
-use crate::copy_tree::{USER, build, describe};
-use scratchkit_tests::{install_runtime_program, required, scratch};
-use std::os::unix::process::CommandExt;
-use std::path::Path;
-use std::process::Command;
+use crate::gnu::{compare_all, table};
+use scratchkit_tests::Seeded;
 
 const CP: &str = "
     | s/f | s/f d/new | s/f d | s/f d/ | s/f d/f | s/f d/new/ | s/f d/f/ | s/f no/new | s/f s/x d | s/f s/x d/f | s/no s/f d
@@ -35,50 +32,6 @@ const MKDIR: &str = "
     | -m 17777 a | -m 755 d/shared/a | -m 00755 d/shared/a | -m g-s d/shared/a | --mode=u=rwx,go=rx a | -m go-w a | -m =rx a
     | -m -w a | -m a=,u+X a | -m u=rw,g=u,o=g-w a | -m g+s,u+s a | -m u a | -m u+q a | -m u+r, a | -m a=rwx,o+t a";
 
-/// Returns the differences.
-fn compare(ours: &Path, arguments: &str, user: u32, umask: &str) -> Option<String> {
-    let name = ours.file_name().unwrap().to_str().unwrap();
-    let gnu = required(name, "coreutils");
-    let top = scratch();
-    let [ours, gnu] = [("ours", ours.as_os_str()), ("gnu", gnu.get_program())].map(|(side, program)| {
-        let tree = top.path().join(side);
-        build(&tree, user);
-        let mut shell = Command::new("sh");
-        shell.args(["-c", &format!("umask {umask}; exec \"$0\" {arguments}")]).arg(program);
-        let output = shell.current_dir(&tree).uid(user).gid(user).env("LC_ALL", "C").output().unwrap();
-        let stdout = String::from_utf8_lossy(&output.stdout).replace(program.to_str().unwrap(), name);
-        let mut lines = describe(&tree);
-        lines.push(format!("{}, printed {stdout:?}", output.status));
-        (lines, String::from_utf8_lossy(&output.stderr).into_owned())
-    });
-    let only = |side: &[String], other: &[String]| {
-        side.iter().filter(|line| !other.contains(line)).map(|line| format!("  {line}\n")).collect::<String>()
-    };
-    let (only_ours, only_gnu) = (only(&ours.0, &gnu.0), only(&gnu.0, &ours.0));
-    (only_ours != only_gnu).then(|| {
-        format!(
-            "{name} {arguments} (user {user}, umask {umask})\nours:\n{only_ours}{}GNU:\n{only_gnu}{}",
-            ours.1, gnu.1
-        )
-    })
-}
-
-fn compare_all(name: &str, cases: impl Iterator<Item = (String, &'static str)>) {
-    let version = required(name, "coreutils").arg("--version").output().unwrap().stdout;
-    assert!(String::from_utf8_lossy(&version).contains("GNU coreutils"), "`{name}` on PATH is not GNU's");
-    let folder = scratch();
-    let ours = install_runtime_program(name, folder.path());
-    let differences: Vec<String> = cases
-        .flat_map(|(arguments, umask)| [0, USER].map(|user| compare(&ours, &arguments, user, umask)))
-        .flatten()
-        .collect();
-    assert!(differences.is_empty(), "{} differ:\n{}", differences.len(), differences.join("\n"));
-}
-
-fn table(cases: &str, umask: &'static str) -> impl Iterator<Item = (String, &'static str)> {
-    cases.split('|').map(move |case| (case.trim().to_owned(), umask))
-}
-
 #[test]
 fn cp_agrees() {
     compare_all("cp", table(CP, "022"));
@@ -96,12 +49,8 @@ fn mkdir_agrees() {
 
 #[test]
 fn cp_agrees_on_random_commands() {
-    let mut state = 0x5eed_u64;
-    let mut pick = move |words: &'static str| {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        let words: Vec<&str> = words.split(' ').collect();
-        words[(state >> 33) as usize % words.len()]
-    };
+    let mut random = Seeded::new(0x5eed);
+    let mut pick = move |words: &'static str| random.pick(&words.split(' ').collect::<Vec<_>>());
     let flags = "-r -R -a -a -p -f -n -L -P -H -T -d --preserve=mode --preserve=links --preserve=timestamps \
         --no-preserve=ownership --no-preserve=links --remove-destination";
     let sources =

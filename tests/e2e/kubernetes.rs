@@ -1,6 +1,6 @@
 //! images/base under Kubernetes' strictest policy.
 
-use scratchkit_tests::{Cluster, Image, Succeed};
+use scratchkit_tests::{Cluster, Image, Succeed, restricted_container};
 use serde_json::json;
 
 #[test]
@@ -10,21 +10,10 @@ fn the_base_image_runs_in_a_restricted_pod() {
     cluster.kubectl().args(["label", "namespace/default", "pod-security.kubernetes.io/enforce=restricted"]).succeed();
 
     let container = |name: &str, arguments: &[&str]| {
-        json!({
-            "name": name,
-            "image": image,
-            "imagePullPolicy": "Never",
-            "args": arguments,
-            "volumeMounts": [{ "name": "shared", "mountPath": "/shared" }],
-            // No runAsUser: the kubelet must be able to tell from the image alone that its user is not root.
-            "securityContext": {
-                "runAsNonRoot": true,
-                "readOnlyRootFilesystem": true,
-                "allowPrivilegeEscalation": false,
-                "capabilities": { "drop": ["ALL"] },
-                "seccompProfile": { "type": "RuntimeDefault" },
-            },
-        })
+        let mut container = restricted_container(name, &image);
+        container["args"] = json!(arguments);
+        container["volumeMounts"] = json!([{ "name": "shared", "mountPath": "/shared" }]);
+        container
     };
     let pod = json!({
         "apiVersion": "v1",

@@ -140,14 +140,10 @@ fn crane_in_a_restricted_pod_trusts_a_ca_from_a_secret() {
     let secret = json!({ "apiVersion": "v1", "kind": "Secret", "type": "kubernetes.io/tls", "metadata": { "name": "tls" }, "stringData": files });
     cluster.apply(&secret).succeed();
     let container = |name: &str, mount: &str, arguments: &[&str]| {
-        json!({
-            "name": name, "image": image, "imagePullPolicy": "Never", "args": arguments,
-            "volumeMounts": [{ "name": "tls", "mountPath": mount }],
-            "securityContext": {
-                "runAsNonRoot": true, "readOnlyRootFilesystem": true, "allowPrivilegeEscalation": false,
-                "capabilities": { "drop": ["ALL"] }, "seccompProfile": { "type": "RuntimeDefault" },
-            },
-        })
+        let mut container = scratchkit_tests::restricted_container(name, &image);
+        container["args"] = json!(arguments);
+        container["volumeMounts"] = json!([{ "name": "tls", "mountPath": mount }]);
+        container
     };
     let client = [
         "busybox",

@@ -3,12 +3,12 @@
 mod archive;
 mod base_image;
 mod cargo_source;
+mod certificates;
 mod container_config;
 mod copy_faults;
 mod copy_gnu;
-#[path = "../runtime/copy_shell.rs"]
-mod copy_shell;
-mod copy_tree;
+mod gnu;
+mod gnu_tree;
 mod init;
 mod installed;
 mod kubernetes;
@@ -18,3 +18,4 @@ mod read_back;
 mod reproducible;
 mod run;
 mod sandbox;
+mod tools;

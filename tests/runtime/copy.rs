@@ -1,12 +1,14 @@
 //! What `cp`, `ln` and `mkdir` promise beyond GNU's. The e2e tests compare the rest with GNU.
 
-use crate::copy_shell::Shell;
+use scratchkit_tests::Shell;
 use std::fs;
 use std::os::unix::fs::{FileExt, MetadataExt, symlink};
 
 fn run(script: &str) {
-    Shell::new().run(script);
+    Shell::with(COPY).run(script);
 }
+
+const COPY: &[&str] = &["cp", "ln", "mkdir"];
 
 #[test]
 fn programs_are_small_and_static() {
@@ -94,7 +96,7 @@ fn streams_are_written_in_place() {
 
 #[test]
 fn holes_stay_holes() {
-    let shell = Shell::new();
+    let shell = Shell::with(COPY);
     let sparse = fs::File::create(shell.path("a")).unwrap();
     sparse.write_all_at(b"middle", 5 << 20).unwrap();
     sparse.write_all_at(b"later", 9 << 20).unwrap();
@@ -142,7 +144,7 @@ fn a_volume_becomes_plain_files() {
 
 #[test]
 fn a_changing_volume_is_copied_as_one_version() {
-    let shell = Shell::new();
+    let shell = Shell::with(COPY);
     let publish = |version: u32| {
         let folder = shell.path(&format!("v/..{version}"));
         fs::create_dir_all(&folder).unwrap();

@@ -1,8 +1,8 @@
 //! The runtime programs, run as images get them. These tests need no root and no other program.
 
 mod copy;
-mod copy_shell;
 mod init;
 mod launch;
 mod no_network;
 mod probe;
+mod tools;

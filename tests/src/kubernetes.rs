@@ -19,6 +19,23 @@ const KUBECONFIG: &str = "--kubeconfig=kubeconfig";
 /// The process that holds a pod's namespaces.
 const PAUSE_IMAGE: &str = "name = 'localhost/pause'\nconfig.entrypoint = ['/usr/bin/busybox', 'sleep', '1d']";
 
+/// A container that Kubernetes' restricted policy admits, with a read-only root, from an image that was loaded.
+pub fn restricted_container(name: &str, image: &str) -> Value {
+    json!({
+        "name": name,
+        "image": image,
+        "imagePullPolicy": "Never",
+        // No runAsUser: the kubelet must be able to tell from the image alone that its user is not root.
+        "securityContext": {
+            "runAsNonRoot": true,
+            "readOnlyRootFilesystem": true,
+            "allowPrivilegeEscalation": false,
+            "capabilities": { "drop": ["ALL"] },
+            "seccompProfile": { "type": "RuntimeDefault" },
+        },
+    })
+}
+
 /// A cluster without resource limits, DNS or service addresses. Pods reach each other and the node.
 pub struct Cluster {
     /// Always unprivileged: a kubelet that is really root changes kernel settings of the whole machine.
@@ -39,6 +56,11 @@ impl Cluster {
         ]));
         cluster.sandbox.wait_for(cluster.kubectl().args(["get", "serviceaccount/default"]));
         cluster
+    }
+
+    /// Where the node and kubectl run.
+    pub fn sandbox(&self) -> &Sandbox {
+        &self.sandbox
     }
 
     pub fn kubectl(&self) -> Command {

@@ -10,15 +10,19 @@ mod kubernetes;
 mod project;
 mod registry;
 mod sandbox;
+mod seeded;
+mod shell;
 mod snapshot;
 
 pub use command::{Succeed, wait_until};
 pub use engine::{Containerd, DockerLike, Engine, Runc};
 pub use image::Image;
-pub use kubernetes::Cluster;
+pub use kubernetes::{Cluster, restricted_container};
 pub use project::{Project, builder, workspace_root};
 pub use registry::Registry;
 pub use sandbox::Sandbox;
+pub use seeded::Seeded;
+pub use shell::Shell;
 pub use snapshot::Snapshot;
 
 use std::fs;

@@ -64,11 +64,11 @@ impl Raw<'_> {
     }
 
     fn skip_gzip_header(&mut self) -> Outcome {
-        let header = self.bytes(10)?;
-        if !header.starts_with(&GZIP) {
+        if self.bytes(GZIP.len())? != GZIP {
             return Err(text!("the archive is not in gzip format"));
         }
-        let [has_crc, has_extra, has_name, has_comment] = [2, 4, 8, 16].map(|flag| header[3] & flag != 0);
+        let flags = self.bytes(7)?[0];
+        let [has_crc, has_extra, has_name, has_comment] = [2, 4, 8, 16].map(|flag| flags & flag != 0);
         if has_extra {
             let length = self.bytes(2)?;
             self.bytes(usize::from(length[0]) | usize::from(length[1]) << 8)?;
@@ -172,7 +172,8 @@ impl<'a> Output<'a> {
     }
 
     fn pass(&mut self, mut bytes: &[u8], flush: MZFlush) -> Outcome {
-        let emit = |bytes: &[u8]| write_all(self.file, bytes).map_err(|errno| text!("cannot write the archive: ", errno));
+        let emit =
+            |bytes: &[u8]| write_all(self.file, bytes).map_err(|errno| text!("cannot write the archive: ", errno));
         let Some(compressor) = &mut self.gzip else { return emit(bytes) };
         self.trailer.add(bytes);
         while !bytes.is_empty() || flush == MZFlush::Finish {

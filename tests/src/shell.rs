@@ -1,6 +1,6 @@
-//! Runs shell scripts in an empty folder, with our `cp`, `ln` and `mkdir` first on the path.
+//! Runs shell scripts in an empty folder, with some of our programs first on the path.
 
-use scratchkit_tests::{install_runtime_program, scratch};
+use crate::{install_runtime_program, scratch};
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
@@ -11,22 +11,24 @@ same() { [ "$1" = "$2" ] || { echo "got '$1', expected '$2'" >&2; exit 1; }; }
 holds() { same "$(cat "$1")" "$2"; }
 mode() { same "$(ls -ld "$1" | cut -c1-10)" "$2"; }
 names() { folder=$1; shift; same "$(echo $(LC_ALL=C ls -A "$folder"))" "$*"; }
-fails() {
-    words=$1; shift; code=0; said=$("$@" 2>&1) || code=$?
-    case "$code $said" in 1\ *"$words"*) ;; *) same "$code $said" "1 ...$words...";; esac
+exits() {
+    wanted=$1; words=$2; shift 2; code=0; said=$("$@" 2>&1) || code=$?
+    case "$code $said" in "$wanted "*"$words"*) ;; *) same "$code $said" "$wanted ...$words...";; esac
 }
+fails() { exits 1 "$@"; }
 ABC=ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad
 "#;
 
+/// Scripts can call `same`, `holds`, `mode`, `names`, `exits` and `fails`. Our programs are in `$0/bin`.
 pub struct Shell(tempfile::TempDir);
 
 impl Shell {
-    pub fn new() -> Self {
+    pub fn with(programs: &[&str]) -> Self {
         let top = scratch();
         for folder in ["bin", "work"] {
             fs::create_dir(top.path().join(folder)).unwrap();
         }
-        for program in ["cp", "ln", "mkdir"] {
+        for program in programs {
             install_runtime_program(program, &top.path().join("bin"));
         }
         Self(top)

@@ -1,4 +1,4 @@
-//! The tree that `cp`, `ln` and `mkdir` are compared on, and a description of what became of it.
+//! The tree on which our programs are compared with GNU's, and a description of what became of it.
 
 use rustix::fs::{AtFlags, CWD, FileType, Mode, Timespec, Timestamps, XattrFlags};
 use std::fs;

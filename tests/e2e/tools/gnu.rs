@@ -1,0 +1,71 @@
+//! The small tools beside GNU's.
+
+use crate::gnu::{compare_all, table};
+use crate::gnu_tree;
+use scratchkit_tests::{Shell, Snapshot, required};
+
+#[test]
+fn rm_agrees() {
+    let cases =
+        "| s/f | s/no | -f s/no | -f | s/tree | -d d/empty | -d s/tree | -r s/tree | -rf s d | -rv d/empty s/f | s/link
+        | -r s/tolink | -r s/tree/. | -r s/tree/.. | -f s/f/ | s/no s/f | -r s/odd | '' | -f '' | -f s/tree/ro/f";
+    compare_all("rm", table(cases, "022"));
+}
+
+#[test]
+fn cat_agrees() {
+    compare_all(
+        "cat",
+        table("s/f | s/f s/no s/x | s | s/secret | - s/link < s/x | < s/f | -u s/f | s/f >> s/f", "022"),
+    );
+}
+
+#[test]
+fn ls_agrees() {
+    let cases = "| s | -a s | -A s/tree | s/f s d | s/no | s/no s/f | -d s d | -R s | -r s | -t s | -S s/tree/ro | s/tolink
+        | -d s/tolink | s/dangling | -L s/dangling | -l s/odd/f s/odd/pipe | -n s/tree/ro | -lh s/suid s/link | -ld s/odd
+        | -lL s/link | -l s/tolink | -1 s/odd";
+    compare_all("ls", table(cases, "022"));
+}
+
+#[test]
+fn test_agrees() {
+    let paths = "s s/f s/x s/ro s/secret s/link s/dangling s/odd/pipe /dev/null s/no ''".split(' ');
+    let files = paths.flat_map(|path| "edfrwxsLhpcbSnz".chars().map(move |flag| (format!("-{flag} {path}"), "022")));
+    let others =
+        "| '' | a | -d | ! | ! a | ! -d s | a = a | a != a | ! a = b | 1 -lt 2 | -1 -ge +1 | 1 -eq x | \\( a \\)
+        | s/x -nt s/f | s/no -ot s/f | s/link -ef s/f | = = = | -d s s";
+    compare_all("test", files.chain(table(others, "022")));
+}
+
+#[test]
+fn id_and_env_agree() {
+    compare_all("id", table("| -u | -g | -G | -un | -gn | -Gn | -ug | -n", "022"));
+    compare_all(
+        "env",
+        table("-i | -i A=1 B= A=2 | - A=1 | -i0 A=1 | -u A -C s /bin/cat f | s/f | no | -C no /bin/true", "022"),
+    );
+}
+
+/// Each packs, and the other unpacks.
+#[test]
+fn tar_exchanges_archives_with_gnu_tar() {
+    let shell = Shell::with(&["tar"]);
+    gnu_tree::build(&shell.path("from"), 0);
+    let gnu = required("tar", "tar").get_program().display().to_string();
+    let long = "n".repeat(200);
+    shell.run(&format!("mkdir -p from/{long}/{long}; seq 90000 > from/{long}/{long}/é; ln -s {long}/{long} from/far"));
+    let original = Snapshot::of(&shell.path("from"));
+    for (pack, unpack) in [
+        ("tar cf".to_owned(), format!("{gnu} xf")),
+        ("tar czf".to_owned(), format!("{gnu} -xzf")),
+        (format!("{gnu} cf"), "tar -xf".to_owned()),
+        (format!("{gnu} --format=pax -czf"), "tar -zxvf".to_owned()),
+    ] {
+        shell.run(&format!(
+            r#"rm -rf to; mkdir to; {pack} - -C from . | {unpack} - -C to
+            same "$(stat -c '%Y %h' to/s/tree to/s/tree/h2)" "$(stat -c '%Y %h' from/s/tree from/s/tree/h2)""#
+        ));
+        original.assert_matches(&shell.path("to"));
+    }
+}

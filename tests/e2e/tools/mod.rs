@@ -1,0 +1,3 @@
+mod dash;
+mod gnu;
+mod kubernetes;

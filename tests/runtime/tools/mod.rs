@@ -1,0 +1,3 @@
+mod sh;
+mod small;
+mod tar;
