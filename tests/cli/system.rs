@@ -65,8 +65,8 @@ fn an_extra_certificate_gives_one_image_in_any_form_and_a_wrong_file_is_named() 
 
 #[test]
 fn a_tool_can_have_another_path() {
-    let project = Project::with("[runtime]\ntools = ['sh']\ntool-paths = { sh = '/usr/libexec/split' }");
+    let project = Folder::with("[runtime]\ntools = ['sh']\ntool-paths = { sh = '/usr/libexec/split' }");
     let built = project.build();
     assert!(built.has("usr/libexec/split") && !built.has("usr/bin/sh"));
-    Project::with("runtime.tool-paths = { sh = '/split' }").refuse(&["no effect", "`tools`"]);
+    Folder::with("runtime.tool-paths = { sh = '/split' }").refuse(&["no effect", "`tools`"]);
 }
