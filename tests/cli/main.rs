@@ -2,14 +2,14 @@
 
 mod archives;
 mod commands;
-mod images;
-mod lock;
-mod server;
 mod definition;
 mod image_tests;
+mod images;
 mod launch;
+mod lock;
 mod outputs;
 mod reproducible;
+mod server;
 mod sources;
 mod start_checks;
 mod support;

@@ -44,7 +44,8 @@ impl Folder {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_scratchkit"));
         command.current_dir(&self.0).args(arguments).env_remove("SOURCE_DATE_EPOCH").env("NO_COLOR", "1");
-        command.env("SCRATCHKIT_CACHE", self.path("cache"));
+        command.env("SCRATCHKIT_CACHE", self.path("cache")).env("XDG_CONFIG_HOME", self.path("config"));
+        command.env("SCRATCHKIT_RETRIES", "0");
         command
     }
 

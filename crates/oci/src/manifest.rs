@@ -7,6 +7,9 @@ use std::collections::BTreeMap;
 /// No runtime takes more than about 500 layers, and no index has nearly as many platforms.
 const MAX_PARTS: usize = 1000;
 
+/// An entry of an index, with its platform if that is one of ours.
+type Child<'a> = (Option<Platform>, &'a Descriptor);
+
 /// An index or an image manifest. Docker's media types have the same shapes as OCI's.
 #[derive(Deserialize)]
 pub struct Manifest {
@@ -22,7 +25,7 @@ impl Manifest {
     }
 
     /// The images of an index, or `None` for a manifest. Attestations, listed as unknown/unknown, are left out.
-    pub fn images(&self) -> Result<Option<Vec<(Option<Platform>, &Descriptor)>>> {
+    pub fn images(&self) -> Result<Option<Vec<Child<'_>>>> {
         let Some(children) = &self.manifests else { return Ok(None) };
         ensure!(children.len() <= MAX_PARTS, "its index lists more than the limit of {MAX_PARTS} images");
         let described = children.iter().filter_map(|child| {
