@@ -1,7 +1,9 @@
 //! The builder, run as users run it. These tests need no root and no other program.
 
 mod archives;
+mod audit;
 mod commands;
+mod libraries;
 mod images;
 mod lock;
 mod server;

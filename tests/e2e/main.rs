@@ -13,6 +13,7 @@ mod init;
 mod installed;
 mod kubernetes;
 mod launch;
+mod libraries;
 mod probe;
 mod read_back;
 mod reproducible;

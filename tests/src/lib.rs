@@ -4,6 +4,7 @@
 //! that runs in a [`Sandbox`]. Everything here panics on failure, with what the program said.
 
 mod command;
+mod debian_image;
 mod engine;
 mod image;
 mod kubernetes;
@@ -13,6 +14,7 @@ mod sandbox;
 mod snapshot;
 
 pub use command::{Succeed, wait_until};
+pub use debian_image::{DebianImage, debian_image};
 pub use engine::{Containerd, DockerLike, Engine, Runc};
 pub use image::Image;
 pub use kubernetes::Cluster;
@@ -55,4 +57,12 @@ pub fn required(program: &str, package: &str) -> Command {
     Command::new(found.unwrap_or_else(|| {
         panic!("`{program}` is not on PATH: install the package `{package}`, or run `.ci/install` as root")
     }))
+}
+
+/// Compiles and links C `source` into `output`, and creates its folder. `flags` follow the source.
+pub fn compile_c(compiler: &str, source: &str, output: &Path, flags: &[&str]) {
+    let file = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
+    fs::write(&file, source).unwrap();
+    fs::create_dir_all(output.parent().unwrap()).unwrap();
+    Command::new(compiler).arg("-fPIC").arg(file.path()).arg("-o").arg(output).args(flags).succeed();
 }

@@ -3,6 +3,7 @@
 //! An error's message may end in a line that starts with `hint: `.
 
 mod accounts;
+mod audit;
 mod checks;
 mod closure;
 mod config;
@@ -20,6 +21,7 @@ mod spelling;
 mod system;
 mod vendor;
 
+pub use audit::{Auditor, Check, Finding, Severity};
 pub use definition::schema;
 pub use lock::LockUse;
 pub use image_tests::{Expected, FileState, Output, Test, TestRun};

@@ -1,7 +1,9 @@
 //! From a definition to a checked tree and configuration for each platform.
 
 use crate::accounts::Accounts;
+use crate::audit::{self, Subject};
 use crate::checks::Container;
+use crate::closure::{self, Loader};
 use crate::definition::{Definition, Files, Locate};
 use crate::image_tests::{self, Test};
 use crate::project::{Project, Selection, Variant};
@@ -9,6 +11,7 @@ use crate::sources::Sources;
 use crate::{config, inherit, launch, runtime, sources, system};
 use anyhow::{Context, Result, ensure};
 use scratchkit_oci::{FIXED_TIME, NewImage, Repository, Tag, Tree};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 /// Docker's overlay driver stops at 125, and a user may want to build on the image.
@@ -45,6 +48,7 @@ impl Plan {
         project.fetch()?;
         let files = project.files;
         let (mut naming, mut images, mut tests) = (None, Vec::new(), Vec::new());
+        let mut warned = BTreeSet::new();
         for mut variant in project.variants {
             let named = (name(&variant.definition, files)?, tags(&variant.definition, request)?);
             ensure!(
@@ -52,7 +56,7 @@ impl Plan {
                 "the name and tags differ between platforms, which share one index\n\
                  hint: take {{{{arch}}}} out of them, or build one --platform at a time"
             );
-            let image = assemble(&mut variant, files, request)?;
+            let image = assemble(&mut variant, files, request, &mut warned)?;
             tests.extend(image_tests::of(&variant.definition, &image, files)?);
             images.push(image);
         }
@@ -82,7 +86,8 @@ fn tags(definition: &Definition, request: &Request<'_>) -> Result<Vec<Tag>> {
     Ok(if tags.is_empty() { vec!["latest".parse()?] } else { tags })
 }
 
-fn assemble(variant: &mut Variant, files: &Files, request: &Request<'_>) -> Result<NewImage> {
+/// `warned` holds the warnings that earlier platforms have shown.
+fn assemble(variant: &mut Variant, files: &Files, request: &Request<'_>, warned: &mut BTreeSet<String>) -> Result<NewImage> {
     let (definition, platform) = (&mut variant.definition, variant.platform);
     let accounts = Accounts::declared(&definition.system)?;
     let mut tree = Tree::default();
@@ -110,8 +115,13 @@ fn assemble(variant: &mut Variant, files: &Files, request: &Request<'_>) -> Resu
     let mut run = config::run_config(definition, ids, &tree)?;
     let launcher = definition.launch.as_ref().map(|keys| keys.install(&mut tree, config, &accounts, ids, platform));
     let launcher = launcher.transpose()?.inspect(|launcher| launcher.wrap(&mut run));
-    let container = Container { tree: &tree, platform, user: ids, groups: &[], run: &run, launcher: launcher.as_ref() };
+    let dlopen: Vec<&String> = definition.add.iter().flat_map(|add| &add.dlopen).flat_map(|names| names.iter()).collect();
+    closure::write_cache_if_needed(&mut tree, platform, &run, &dlopen, &layers[layers.len() - 1])?;
+    let loader = &Loader::of_image(&tree, platform);
+    let container = Container { tree: &tree, platform, loader, user: ids, groups: &[], run: &run, launcher: launcher.as_ref() };
     container.check_start(config)?;
+    let subject = Subject { tree: &tree, run: &run, user: Some(ids), loader: Some(loader) };
+    audit::during_build(&subject, &definition.policy, observer, warned)?;
     // A second init would only warn that it is not PID 1.
     if definition.runtime.init.unwrap_or(true) && !container.starts_with_init(config) {
         container.check_program(runtime::INIT)?;

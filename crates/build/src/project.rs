@@ -24,6 +24,10 @@ pub struct Selection<'a> {
 /// Hears what a person would like to know while a build runs.
 pub trait Observer: Sync {
     fn note(&self, text: &str);
+    /// A finding of the audit that does not stop the build.
+    fn warn(&self, text: &str) {
+        self.note(text);
+    }
     fn downloaded(&self, bytes: u64);
 }
 

@@ -1,6 +1,7 @@
 //! The `scratchkit` program: arguments, diagnostics and progress.
 
 mod build;
+mod check;
 mod choice;
 mod inspect;
 mod lock;
@@ -30,6 +31,8 @@ enum Command {
     Inspect(inspect::Arguments),
     /// List an image's files, with where each came from
     Ls(ls::Arguments),
+    /// Audit any image: what cannot load, and what should not be in it
+    Check(check::Arguments),
     /// Run an image, with no daemon and no root
     Run(run::Arguments),
     /// Build a definition and run its [[test]] entries
@@ -55,6 +58,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Vendor(arguments) => lock::vendor(&arguments)?,
         Command::Inspect(arguments) => inspect::run(&arguments)?,
         Command::Ls(arguments) => ls::run(&arguments)?,
+        Command::Check(arguments) => return check::run(&arguments),
         Command::Run(arguments) => return run::run(arguments),
         Command::Test(arguments) => return test::run(&arguments),
         Command::Schema => terminal::print_json(&scratchkit_build::schema())?,

@@ -9,6 +9,7 @@ use std::io::{self, Write};
 use std::sync::OnceLock;
 
 const ERROR: Style = AnsiColor::Red.on_default().bold();
+const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 const HINT: Style = AnsiColor::Cyan.on_default().bold();
 
 /// A reader that has had enough, such as `head`, is no failure.
@@ -56,10 +57,20 @@ pub struct Watcher {
     downloads: OnceLock<ProgressBar>,
 }
 
+impl Watcher {
+    fn show(&self, style: Style, label: &str, text: &str) {
+        let show = || note(&format!("{style}{label}:{style:#} {}", printable(text)));
+        self.downloads.get().map_or_else(show, |bar| bar.suspend(show));
+    }
+}
+
 impl Observer for Watcher {
     fn note(&self, text: &str) {
-        let show = || note(&format!("{HINT}note:{HINT:#} {}", printable(text)));
-        self.downloads.get().map_or_else(show, |bar| bar.suspend(show));
+        self.show(HINT, "note", text);
+    }
+
+    fn warn(&self, text: &str) {
+        self.show(WARNING, "warning", text);
     }
 
     fn downloaded(&self, bytes: u64) {

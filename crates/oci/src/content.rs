@@ -72,7 +72,7 @@ impl Content {
     }
 
     /// Equal for clones only. Clones with equal metadata become hard links.
-    pub(crate) fn identity(&self) -> usize {
+    pub fn identity(&self) -> usize {
         Arc::as_ptr(&self.0) as usize
     }
 

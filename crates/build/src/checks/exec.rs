@@ -1,23 +1,28 @@
 //! Follows `execve` through the tree: the search of PATH, permissions, `#!` lines and ELF loaders.
 
-use super::elf::Elf;
-use super::{Container, EXECUTE, READ};
+use super::{Container, EXECUTE, READ, Unloadable};
+use crate::audit::Check;
+use crate::closure::Elf;
+use crate::closure::script::{HEAD, Script};
 use crate::{config, runtime, spelling};
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use scratchkit_oci::{Content, Platform, Resolved, Unresolved};
+use scratchkit_oci::{Content, ImagePath, Platform, Resolved, Unresolved};
+use std::rc::Rc;
 
-/// Linux reads this much of a file to find its format, and so of a `#!` line.
-const HEAD: u64 = 256;
 /// Linux follows this many `#!` lines.
 const MAX_SCRIPTS: usize = 5;
 
 impl Container<'_> {
     /// `program` is a path, or a name on PATH.
     pub(crate) fn check_program(&self, program: &str) -> Result<()> {
-        self.check_file(&self.find_program(program)?, 0)
+        self.check_found(&self.find_program(program)?)
     }
 
-    pub(super) fn find_program(&self, program: &str) -> Result<Resolved<'_>> {
+    pub(crate) fn check_found(&self, program: &Resolved<'_>) -> Result<()> {
+        self.check_file(program, 0)
+    }
+
+    pub(crate) fn find_program(&self, program: &str) -> Result<Resolved<'_>> {
         if program.contains('/') {
             return self.resolve(program).map_err(|unresolved| match unresolved {
                 Unresolved::Missing { .. } if self.is_dangling(program) => {
@@ -65,25 +70,30 @@ impl Container<'_> {
     fn check_file(&self, found: &Resolved<'_>, scripts: usize) -> Result<()> {
         let (path, content) = (&found.path, self.executable(found)?);
         let head = content.head(HEAD)?;
-        if let Some(line) = head.strip_prefix(b"#!") {
+        if let Some(script) = Script::parse(&head) {
             ensure!(self.may(READ, found.entry), "{}", self.denied("read", found));
             ensure!(scripts < MAX_SCRIPTS, "the `#!` lines from {path} lead in a circle\nhint: name a real program");
-            return self.check_script(found, line, scripts);
+            return self.check_script(path, &script, scripts);
         }
-        let Some(elf) = self.native_elf(found, content)? else {
+        let Some(elf) = self.native_elf(found)? else {
             bail!("{path} is not a Linux program: {}", what_instead(&head, self.platform));
         };
-        let Some(loader) = elf.loader else { return Ok(()) };
-        let shown = String::from_utf8_lossy(&loader);
-        let found = self.resolve(&loader).map_err(|unresolved| match unresolved {
-            Unresolved::Missing { .. } => anyhow!(
+        let Some(loader) = &elf.loader else { return Ok(()) };
+        self.check_loader(path, loader)?;
+        self.check_libraries(found, elf)
+    }
+
+    fn check_loader(&self, path: &ImagePath, loader: &[u8]) -> Result<()> {
+        let shown = String::from_utf8_lossy(loader);
+        let found = self.resolve(loader).map_err(|unresolved| match unresolved {
+            Unresolved::Missing { .. } => Unloadable::error(Check::MissingLibrary, format!(
                 "{path} is linked dynamically, and its loader {shown} is not in the image\n\
-                 hint: link it statically (CGO_ENABLED=0, -static, or a `cargo` source), or add the loader and its libraries"
-            ),
+                 hint: link it statically (CGO_ENABLED=0, -static, or a `cargo` source), or add the loader and its libraries, as `libs = true` does"
+            )),
             other => anyhow!("the loader {shown} of {path} cannot be reached: {}", self.explain(&other)),
         })?;
         let usable =
-            self.executable(&found).and_then(|loader| self.native_elf(&found, loader)?.context("it is not ELF"));
+            self.executable(&found).and_then(|_| self.native_elf(&found)?.context("it is not ELF"));
         usable.map(drop).with_context(|| format!("the loader {shown} of {path} cannot be used"))
     }
 
@@ -99,47 +109,46 @@ impl Container<'_> {
         Ok(content)
     }
 
-    fn native_elf(&self, found: &Resolved<'_>, content: &Content) -> Result<Option<Elf>> {
+    fn native_elf(&self, found: &Resolved<'_>) -> Result<Option<Rc<Elf>>> {
         let path = &found.path;
-        let elf = Elf::read(content).map_err(|cause| anyhow!("{path} {cause}\nhint: build or download it again"))?;
+        let elf = self.loader.elf(path, found.entry).map_err(|cause| anyhow!("{path} {cause}\nhint: build or download it again"))?;
         if let Some(elf) = &elf {
-            ensure!(
-                elf.platform == Ok(self.platform),
-                "{path} is built for {}, and the image is for {}\n\
-                 hint: add the {} build; {{{{arch}}}} in its `path` chooses by platform",
-                elf.architecture(),
-                self.platform,
-                self.platform.architecture()
-            );
+            self.check_architecture(path, elf)?;
             ensure!(elf.has_entry_point, "{path} is a library or an object file\nhint: name the linked program");
         }
         Ok(elf)
     }
 
-    fn check_script(&self, script: &Resolved<'_>, rest: &[u8], scripts: usize) -> Result<()> {
-        let path = &script.path;
-        let line = String::from_utf8_lossy(rest.split(|byte| *byte == b'\n').next().unwrap_or_default());
+    pub(crate) fn check_architecture(&self, path: &ImagePath, elf: &Elf) -> Result<()> {
+        if elf.platform == Ok(self.platform) {
+            return Ok(());
+        }
+        let message = format!(
+            "{path} is built for {}, and the image is for {}\n\
+             hint: add the {} build; {{{{arch}}}} in its `path` chooses by platform",
+            elf.architecture(),
+            self.platform,
+            self.platform.architecture()
+        );
+        Err(Unloadable::error(Check::WrongArchitecture, message))
+    }
+
+    fn check_script(&self, path: &ImagePath, script: &Script, scripts: usize) -> Result<()> {
         ensure!(
-            !line.ends_with('\r'),
+            !script.ends_in_crlf,
             "the `#!` line of {path} ends in a carriage return (CRLF), which Linux takes as part of a name\n\
              hint: save it with LF line ends"
         );
-        let mut words = line.split([' ', '\t']).filter(|word| !word.is_empty());
-        let interpreter = words.next().with_context(|| format!("the `#!` line of {path} names no interpreter"))?;
+        let interpreter = &script.interpreter;
+        ensure!(!interpreter.is_empty(), "the `#!` line of {path} names no interpreter\nhint: name one, by its path");
         // The kernel searches no PATH.
-        let as_path = if interpreter.contains('/') { interpreter.to_owned() } else { format!("./{interpreter}") };
-        let needs = |name: &str| format!("the script {path} needs the interpreter {name}");
-        self.find_program(&as_path)
-            .and_then(|found| self.check_file(&found, scripts + 1))
-            .with_context(|| needs(interpreter))?;
-        let behind_env = words.find(|word| *word != "-S" && !word.contains('=')).filter(|word| !word.starts_with('-'));
-        match behind_env {
-            Some(name) if interpreter.ends_with("/env") => self
-                .find_program(name)
+        let as_path = if interpreter.contains('/') { interpreter.clone() } else { format!("./{interpreter}") };
+        for name in [&as_path].into_iter().chain(&script.behind_env) {
+            self.find_program(name)
                 .and_then(|found| self.check_file(&found, scripts + 1))
-                .with_context(|| needs(name)),
-            _ => Ok(()),
+                .with_context(|| format!("the script {path} needs the interpreter {name}"))?;
         }
+        Ok(())
     }
 }
 

@@ -1,9 +1,12 @@
 //! Proof that an image can start, made by reading it. Nothing is run, so it holds for any architecture.
 
-mod elf;
 mod exec;
+mod libraries;
+
+pub(crate) use libraries::{Unloadable, explain};
 
 use crate::accounts::Ids;
+use crate::closure::Loader;
 use crate::definition::{Config, Locate};
 use crate::launch::{self, Launcher};
 use crate::runtime;
@@ -17,6 +20,7 @@ const EXECUTE: u32 = 1;
 pub(crate) struct Container<'a> {
     pub(crate) tree: &'a Tree,
     pub(crate) platform: Platform,
+    pub(crate) loader: &'a Loader<'a>,
     pub(crate) user: Ids,
     /// Supplementary groups.
     pub(crate) groups: &'a [u32],
@@ -56,13 +60,19 @@ impl Container<'_> {
     }
 
     /// Checks the program, and the one behind it if it is our init or launcher. An image may have no command at all.
-    fn check_command(&self, command: &[String]) -> Result<()> {
+    pub(crate) fn check_command(&self, command: &[String]) -> Result<()> {
         let Some((program, arguments)) = command.split_first() else { return Ok(()) };
         self.check_program(program)?;
         if let Some(launcher) = self.launcher.filter(|_| self.leads_to(program, launch::PROGRAM)) {
             let (user, groups) =
                 launcher.user.as_ref().map_or((self.user, self.groups), |(ids, groups)| (*ids, groups));
             return Container { user, groups, ..*self }.check_command(&launcher.command(arguments));
+        }
+        if self.leads_to(program, launch::PROGRAM) {
+            // In a finished image its settings are not known, and they may complete or replace the command.
+            let words = behind_init_flags(arguments);
+            let is_plain = words.first().is_some_and(|first| !first.starts_with('-') && !first.contains("${"));
+            return if is_plain { self.check_command(words) } else { Ok(()) };
         }
         if self.is_init(program) { self.check_command(behind_init_flags(arguments)) } else { Ok(()) }
     }

@@ -26,6 +26,7 @@ pub(crate) struct Definition {
     pub(crate) system: System,
     pub(crate) runtime: Runtime,
     pub(crate) launch: Option<crate::launch::Launch>,
+    pub(crate) policy: crate::audit::Policy,
     /// The files of the image. Each entry has exactly one source.
     pub(crate) add: Vec<At<Add>>,
     /// What `scratchkit test` checks. Tests are no part of the image.

@@ -1,21 +1,28 @@
 //! What the kernel and the loader read of an ELF file.
 
+use super::dynamic::Dynamic;
 use anyhow::{Result, anyhow, ensure};
 use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, ReadCache, ReadRef};
 use scratchkit_oci::{Content, Platform};
 
-pub(super) struct Elf {
+/// Linux runs no program whose headers pass 64 KiB.
+const MAX_HEADERS: usize = 64 << 10;
+
+pub(crate) struct Elf {
     /// Or a description of the machine, if it is none of ours.
-    pub(super) platform: Result<Platform, String>,
-    pub(super) has_entry_point: bool,
-    pub(super) loader: Option<Vec<u8>>,
+    pub(crate) platform: Result<Platform, String>,
+    pub(crate) has_entry_point: bool,
+    /// A program or a shared library, and not an object file or a core dump.
+    pub(crate) is_linked: bool,
+    pub(crate) loader: Option<Vec<u8>>,
+    pub(crate) dynamic: Dynamic,
 }
 
 impl Elf {
     /// `None` for a file of another format. An error completes a sentence that starts with the file's name.
-    pub(super) fn read(content: &Content) -> Result<Option<Self>> {
+    pub(crate) fn read(content: &Content) -> Result<Option<Self>> {
         let parsed = match content.head(5)?[..] {
             [0x7f, b'E', b'L', b'F', 1] => parse::<FileHeader32<Endianness>>(&ReadCache::new(content.open()?)),
             [0x7f, b'E', b'L', b'F', ..] => parse::<FileHeader64<Endianness>>(&ReadCache::new(content.open()?)),
@@ -24,7 +31,18 @@ impl Elf {
         parsed.map(Some).map_err(|error| anyhow!("is a damaged ELF file ({error})"))
     }
 
-    pub(super) fn architecture(&self) -> String {
+    pub(crate) fn is_static(&self) -> bool {
+        self.loader.is_none() && self.dynamic.needed.is_empty()
+    }
+
+    /// The highest version that it defines among those that are named like `version`.
+    pub(crate) fn newest_like(&self, version: &str) -> Option<&String> {
+        let family = |name: &str| name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').to_owned();
+        let alike = self.dynamic.defined_versions.iter().filter(|name| family(name) == family(version));
+        alike.max_by_key(|name| super::cache::rank(name))
+    }
+
+    pub(crate) fn architecture(&self) -> String {
         self.platform.as_ref().map_or_else(String::clone, Platform::to_string)
     }
 }
@@ -34,11 +52,17 @@ fn parse<'data, Header: FileHeader<Endian = Endianness>>(data: impl ReadRef<'dat
     let endian = header.endian()?;
     let size = data.len().map_err(|()| anyhow!("it cannot be read"))?;
     let mut loader = None;
-    for segment in header.program_headers(endian, data)? {
+    let count = header.phnum(endian, data)? as usize;
+    ensure!(count <= MAX_HEADERS / size_of::<Header::ProgramHeader>(), "it has {count} segments");
+    let segments = header.program_headers(endian, data)?;
+    for segment in segments {
         let (offset, length) = segment.file_range(endian);
         let loaded = segment.p_type(endian) == elf::PT_LOAD && length > 0;
         ensure!(!loaded || offset.saturating_add(length) <= size, "it is cut short");
-        loader = loader.or(segment.interpreter(endian, data)?.map(<[u8]>::to_vec));
+        if loader.is_none() && segment.p_type(endian) == elf::PT_INTERP {
+            ensure!(length <= super::MAX_PATH as u64, "the name of its loader is too long");
+            loader = segment.interpreter(endian, data)?.map(<[u8]>::to_vec);
+        }
     }
     let platform = match (header.e_machine(endian), header.is_type_64(), header.is_little_endian()) {
         (elf::EM_X86_64, true, true) => Ok(Platform::Amd64),
@@ -50,6 +74,7 @@ fn parse<'data, Header: FileHeader<Endian = Endianness>>(data: impl ReadRef<'dat
         (elf::EM_386, ..) => Err("linux/386".to_owned()),
         (other, ..) => Err(format!("the ELF machine {other:?}")),
     };
-    let runnable = matches!(header.e_type(endian), elf::ET_EXEC | elf::ET_DYN);
-    Ok(Elf { platform, has_entry_point: runnable && header.e_entry(endian).into() != 0, loader })
+    let is_linked = matches!(header.e_type(endian), elf::ET_EXEC | elf::ET_DYN);
+    let has_entry_point = is_linked && header.e_entry(endian).into() != 0;
+    Ok(Elf { platform, has_entry_point, is_linked, loader, dynamic: Dynamic::read(segments, endian, data)? })
 }
