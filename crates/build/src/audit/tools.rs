@@ -5,7 +5,8 @@ use anyhow::Result;
 use scratchkit_oci::{Entry, ImagePath, Kind, Tree};
 use std::collections::BTreeSet;
 
-const SHELLS: &str = "ash bash bash-static busybox csh dash fish hush ksh ksh93 mksh nu posh pwsh rbash sh tcsh toybox yash zsh";
+const SHELLS: &str =
+    "ash bash bash-static busybox csh dash fish hush ksh ksh93 mksh nu posh pwsh rbash sh tcsh toybox yash zsh";
 const PACKAGE_MANAGERS: &str = "apk apt apt-get aptitude conda dnf dnf5 dpkg gem mamba microdnf micromamba npm opkg pacman \
     pip pip3 pnpm rpm tdnf yarn yum zypper";
 /// Every release of our own `sh` says this of itself, and is far smaller than the limit.
@@ -25,7 +26,11 @@ pub(super) fn of_entry(
     let may_run = entry.meta.mode & 0o111 != 0 && matches!(entry.kind, Kind::File(_) | Kind::Symlink(_));
     if may_run && (is_among(SHELLS) || is_among(PACKAGE_MANAGERS)) {
         let target = tree.resolve(path.relative()).ok().filter(|found| found.entry.meta.mode & 0o111 != 0);
-        if let Some(content) = target.and_then(|found| found.entry.content()) {
+        // Cron jobs and hooks are scripts that are named after the package that they serve.
+        let is_in_bin = on_path.contains(&path.parent()) || matches!(path.parent().name(), Some(b"bin" | b"sbin"));
+        if let Some(content) = target.and_then(|found| found.entry.content())
+            && (is_in_bin || content.head(4)? == b"\x7fELF")
+        {
             let hint = "leave it out, or keep it for a debug variant";
             if is_among(PACKAGE_MANAGERS) {
                 return Ok(Some(Finding::about(Check::PackageManager, path, "is a package manager", hint)));
