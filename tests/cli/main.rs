@@ -1,11 +1,13 @@
 //! The builder, run as users run it. These tests need no root and no other program.
 
 mod archives;
+mod audit;
 mod commands;
 mod definition;
 mod image_tests;
 mod images;
 mod launch;
+mod libraries;
 mod lock;
 mod outputs;
 mod reproducible;
