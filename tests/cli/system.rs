@@ -67,6 +67,6 @@ fn an_extra_certificate_gives_one_image_in_any_form_and_a_wrong_file_is_named() 
 fn a_tool_can_have_another_path() {
     let project = Folder::with("[runtime]\ntools = ['sh']\ntool-paths = { sh = '/usr/libexec/split' }");
     let built = project.build();
-    assert!(built.has("usr/libexec/split") && !built.has("usr/bin/sh"));
+    assert!(built.has("/usr/libexec/split") && !built.has("/usr/bin/sh"));
     Folder::with("runtime.tool-paths = { sh = '/split' }").refuse(&["no effect", "`tools`"]);
 }
