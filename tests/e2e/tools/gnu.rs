@@ -69,3 +69,16 @@ fn tar_exchanges_archives_with_gnu_tar() {
         original.assert_matches(&shell.path("to"));
     }
 }
+
+/// As for `kubectl cp` into a container that runs as root and has dropped its capabilities.
+#[test]
+fn tar_keeps_the_files_whose_owner_it_may_not_set() {
+    scratchkit_tests::Shell::with(&["tar"]).run(
+        r#"
+        mkdir -p from/d to; echo one > from/d/a; ln -s a from/d/link; chown -hR 77:77 from/d; chmod 4755 from/d/a
+        tar -cf a.tar -C from d
+        exits 2 "kubectl cp --no-preserve" setpriv --bounding-set=-all tar -xf a.tar -C to
+        holds to/d/link one; mode to/d/a -rwxr-xr-x; mode to/d drwxr-xr-x; names to/d a link
+        tar -xf a.tar -C to; mode to/d/a -rwsr-xr-x; same "$(stat -c %u to/d to/d/a to/d/link | uniq)" 77"#,
+    );
+}

@@ -59,3 +59,12 @@ fn a_cut_or_damaged_archive_fails_and_costs_no_earlier_file() {
         same "$(tar -zxvf a.tgz -C to)" file; cmp from/file to/file"#,
     );
 }
+
+#[test]
+fn another_compression_is_named() {
+    shell().run(
+        r#"
+        named() { printf "$2" > a; exits 2 "in $1 format" tar -xf a; exits 2 "in $1 format" tar -xzf a; }
+        named xz '\3757zXZ\0'; named zstd '\50\265\57\375'; named bzip2 'BZh91AY&SY'; named zip 'PK\3\4'"#,
+    );
+}

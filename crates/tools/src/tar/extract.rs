@@ -62,8 +62,9 @@ impl Unpacker {
         let temporary = &text!(".scratchkit-tar-", process::getpid().as_raw_pid().unsigned_abs())[..];
         let _ = fs::unlinkat(&folder, temporary, AtFlags::empty());
         let mode = Mode::from_raw_mode(member.mode & self.allowed);
+        let mut file = None;
         let made = match (member.kind, linked) {
-            (header::FILE, _) => self.write_file(folder.as_fd(), temporary, &member, body),
+            (header::FILE, _) => write_file(folder.as_fd(), temporary, shown, body).map(|made| file = Some(made)),
             (header::SYMLINK, _) => fs::symlinkat(&member.link[..], &folder, temporary).context("cannot create", shown),
             (header::FIFO, _) => {
                 fs::mknodat(&folder, temporary, FileType::Fifo, mode, 0).context("cannot create", shown)
@@ -74,46 +75,36 @@ impl Unpacker {
             _ => Err(text!(Quoted(shown), " is a device, a sparse file or of an unknown type, which is not supported")),
         };
         let named = made.and_then(|()| {
-            if matches!(member.kind, header::SYMLINK | header::FIFO) {
-                self.set_owner_and_time(folder.as_fd(), temporary, &member)
-                    .context("cannot set the owner or time of", shown)?;
-            }
-            fs::renameat(&folder, temporary, &folder, name).context("cannot create", shown)
+            let restored = match member.kind {
+                header::HARD_LINK => Ok(()),
+                _ => self.restore(folder.as_fd(), temporary, file, &member),
+            };
+            fs::renameat(&folder, temporary, &folder, name).context("cannot create", shown).and(restored)
         });
         let _ = fs::unlinkat(&folder, temporary, AtFlags::empty());
         named
     }
 
-    fn write_file(
-        &self,
-        folder: BorrowedFd<'_>,
-        temporary: &[u8],
-        member: &Member,
-        body: &mut Body<'_, '_>,
-    ) -> Outcome {
+    /// Sets what it can of the time, the owner and, given the `open` file, the mode. A failure costs no contents.
+    fn restore(&self, folder: BorrowedFd<'_>, name: &[u8], open: Option<OwnedFd>, member: &Member) -> Outcome {
         let shown = &member.name[..];
-        let file = fs::openat(folder, temporary, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL, Mode::RUSR)
-            .context("cannot create", shown)?;
-        body.pour(&mut |piece| write_all(file.as_fd(), piece).context("cannot write", shown))?;
-        self.set_owner_and_time(folder, temporary, member).context("cannot set the owner or time of", shown)?;
-        fs::fchmod(&file, Mode::from_raw_mode(member.mode & self.allowed)).context("cannot set the mode of", shown)
-    }
-
-    fn set_owner_and_time(&self, folder: BorrowedFd<'_>, name: &[u8], member: &Member) -> Result<()> {
+        let (mut timed, mut owned) = (Ok(()), Ok(()));
         if self.keeps_time {
             let time = Timespec { tv_sec: member.mtime, tv_nsec: 0 };
-            fs::utimensat(
-                folder,
-                name,
-                &Timestamps { last_access: time, last_modification: time },
-                AtFlags::SYMLINK_NOFOLLOW,
-            )?;
+            let times = Timestamps { last_access: time, last_modification: time };
+            timed =
+                fs::utimensat(folder, name, &times, AtFlags::SYMLINK_NOFOLLOW).context("cannot set the time of", shown);
         }
         if self.keeps_owner {
             let (uid, gid) = (Uid::from_raw_unchecked(member.uid), Gid::from_raw_unchecked(member.gid));
-            fs::chownat(folder, name, Some(uid), Some(gid), AtFlags::SYMLINK_NOFOLLOW)?;
+            owned = fs::chownat(folder, name, Some(uid), Some(gid), AtFlags::SYMLINK_NOFOLLOW)
+                .context("cannot set the owner of", shown)
+                .map_err(|message| text!(message, "; use --no-same-owner, or kubectl cp --no-preserve"));
         }
-        Ok(())
+        // Set-id bits were meant for another owner than root.
+        let mode = Mode::from_raw_mode(member.mode & self.allowed & if owned.is_ok() { 0o7777 } else { 0o1777 });
+        let moded = open.map_or(Ok(()), |file| fs::fchmod(file, mode)).context("cannot set the mode of", shown);
+        timed.and(owned).and(moded)
     }
 
     /// The open folder that holds `path`, and its last name. `None` if `--strip-components` leaves nothing.
@@ -143,23 +134,26 @@ impl Unpacker {
 
     pub(super) fn finish(&self, report: &Report) {
         for member in self.folders.iter().rev() {
-            let set = |(parent, name): (OwnedFd, &[u8])| -> Result<()> {
-                let folder = fs::openat(&parent, name, OFlags::DIRECTORY | OFlags::NOFOLLOW, Mode::empty())?;
+            let set = |(parent, name): (OwnedFd, &[u8])| {
+                let folder = fs::openat(&parent, name, OFlags::DIRECTORY | OFlags::NOFOLLOW, Mode::empty())
+                    .context("cannot open", &member.name)?;
                 // A volume's own folder belongs to root, and is not ours to change.
-                if !process::geteuid().is_root() && fs::fstat(&folder)?.st_uid != process::geteuid().as_raw() {
+                let user = process::geteuid();
+                if !user.is_root() && fs::fstat(&folder).is_ok_and(|stat| stat.st_uid != user.as_raw()) {
                     return Ok(());
                 }
-                self.set_owner_and_time(parent.as_fd(), name, member)?;
-                fs::fchmod(&folder, Mode::from_raw_mode(member.mode & self.allowed))
+                self.restore(parent.as_fd(), name, Some(folder), member)
             };
-            let shown = &member.name[..];
-            report.record(
-                self.reach(shown).and_then(|place| {
-                    place.map_or(Ok(()), set).context("cannot set the mode, owner or time of", shown)
-                }),
-            );
+            report.record(self.reach(&member.name).and_then(|place| place.map_or(Ok(()), set)));
         }
     }
+}
+
+fn write_file(folder: BorrowedFd<'_>, name: &[u8], shown: &[u8], body: &mut Body<'_, '_>) -> Outcome<OwnedFd> {
+    let file = fs::openat(folder, name, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL, Mode::RUSR)
+        .context("cannot create", shown)?;
+    body.pour(&mut |piece| write_all(file.as_fd(), piece).context("cannot write", shown))?;
+    Ok(file)
 }
 
 /// Anything else of that name, a symlink above all, makes way.

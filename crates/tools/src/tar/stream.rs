@@ -14,6 +14,8 @@ use scratchkit_bare::text;
 
 pub(super) const BUFFER: usize = 1 << 16;
 const GZIP: [u8; 3] = [0x1f, 0x8b, 8];
+const OTHER_FORMATS: [(&str, &[u8]); 4] =
+    [("xz", b"\xfd7zXZ\0"), ("zstd", b"\x28\xb5\x2f\xfd"), ("bzip2", b"BZh91AY&SY"), ("zip", b"PK\x03\x04")];
 
 /// What a gzip member ends with.
 #[derive(Default)]
@@ -90,7 +92,11 @@ pub(super) struct Input<'a> {
 impl<'a> Input<'a> {
     pub(super) fn new(file: BorrowedFd<'a>, must_be_gzip: bool) -> Outcome<Self> {
         let mut raw = Raw { file, buffer: vec![0; BUFFER], unread: 0..0 };
-        let is_gzip = must_be_gzip || raw.peek()?.starts_with(&GZIP);
+        let start = raw.peek()?;
+        if let Some((name, _)) = OTHER_FORMATS.iter().find(|(_, magic)| start.starts_with(magic)) {
+            return Err(text!("the archive is in ", *name, " format, which is not supported: use tar with gzip"));
+        }
+        let is_gzip = must_be_gzip || start.starts_with(&GZIP);
         Ok(Self { raw, is_gzip, member: None, trailer: Trailer::default() })
     }
 
