@@ -43,6 +43,7 @@ fn anything_else_is_named_before_any_of_it_runs() {
         refuses "the assignment 'A='" 'A=1 env'
         refuses "the keyword 'if'" 'if true'
         refuses "the built-in 'cd'" 'cd /'
+        refuses "write \`test -f FILE" '[ -f a ]'
         refuses "a single quote is not closed" "cat 'a"
         refuses "nothing follows" ''"#);
 }
