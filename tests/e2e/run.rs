@@ -1,8 +1,11 @@
 //! `scratchkit run` and `scratchkit test` on each runtime, as root and as an ordinary user.
 
-use scratchkit_tests::{Project, Succeed, builder, required, scratch, workspace_root, write_executable};
-use std::fs::{self, Permissions};
-use std::io::{BufRead, BufReader};
+use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
+use rustix::termios::{Winsize, tcgetattr, tcsetwinsize};
+use scratchkit_tests::{Project, Succeed, builder, required, scratch, wait_until, workspace_root, write_executable};
+use std::fs::{self, File, Permissions};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
@@ -52,11 +55,68 @@ fn check(runtime: &str, caller: u32, uid: u32, owner: u32) {
     rustix::process::kill_process(rustix::process::Pid::from_child(&child), rustix::process::Signal::TERM).unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(7));
 
+    let more = |flags: &[&str]| scratchkit("run").arg(&image.layout).args(flags).output().unwrap();
+    let capable = more(&["--cap-add", "net_bind_service", "--", "grep -E 'CapEff|CapBnd' /proc/self/status"]);
+    let is_noted = String::from_utf8_lossy(&capable.stderr).contains("added capabilities take effect");
+    let effective = if uid == 0 || is_noted { 0x400 } else { 0 };
+    let expected = format!("CapEff:\t{effective:016x}\nCapBnd:\t0000000000000400\n");
+    assert_eq!((String::from_utf8(capable.stdout).unwrap(), is_noted), (expected, runtime == "bwrap"));
+    assert!(more(&["-v", "named:/data"]).stderr.ends_with(b"\nhint: create it first; there are no named volumes\n"));
+
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let connect = format!("nc 127.0.0.1 {} -e true", server.local_addr().unwrap().port());
+    let reaches = |network| more(&["--network", network, "--", &connect]).status.success();
+    assert_eq!((reaches("none"), reaches("host")), (false, true));
+
+    let mut stubborn = scratchkit("run");
+    stubborn.arg(&image.layout).args(["--entrypoint", "busybox", "--", "sh", "-c", STUBBORN]);
+    // crun 1.8 does not follow a window that changes its size.
+    at_a_terminal_ctrl_c_kills(stubborn, runtime != "crun");
+
     let report = String::from_utf8(scratchkit("test").output().unwrap().stdout).unwrap();
     for part in ["ok   (entrypoint) cat", "killed at the timeout", "no executable file", "1 passed, 2 failed"] {
         assert!(report.contains(part), "{report}");
     }
     assert_eq!(fs::read_dir(&temporary).unwrap().count(), 0);
+}
+
+/// Says its window's size for each line that is typed.
+const STUBBORN: &str = "trap '' INT; echo ready; while read line; do echo \"<$line $(stty size)>\"; done; sleep 600";
+
+fn at_a_terminal_ctrl_c_kills(run: Command, follows_size: bool) {
+    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+    let keyboard = File::from(openpt(flags).unwrap());
+    unlockpt(&keyboard).unwrap();
+    let terminal = ioctl_tiocgptpeer(&keyboard, flags).unwrap();
+    let resize = |ws_row| tcsetwinsize(&keyboard, Winsize { ws_row, ws_col: 80, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
+    let modes = || tcgetattr(&terminal).unwrap().local_modes;
+    let before = modes();
+    resize(24);
+    let mut session = required("setsid", "util-linux");
+    session.arg("--ctty").arg(run.get_program()).args(run.get_args()).current_dir(run.get_current_dir().unwrap());
+    session.envs(run.get_envs().map(|(name, value)| (name, value.unwrap())));
+    let stream = || terminal.try_clone().unwrap();
+    let mut child = session.stdin(stream()).stdout(stream()).stderr(stream()).spawn().unwrap();
+    rustix::io::ioctl_fionbio(&keyboard, true).unwrap();
+    let mut screen = Vec::new();
+    let mut type_until = |keys: &str, shown: &str| {
+        wait_until(shown, || {
+            (&keyboard).write_all(keys.as_bytes()).unwrap();
+            let _would_block = (&keyboard).read_to_end(&mut screen);
+            String::from_utf8_lossy(&screen).contains(shown)
+        })
+    };
+    type_until("", "ready");
+    type_until("a\r", "<a 24 80>");
+    if follows_size {
+        resize(50);
+        type_until("b\r", "<b 50 80>");
+    }
+    wait_until("Ctrl-C ends the run", || {
+        (&keyboard).write_all(b"\x03").unwrap();
+        child.try_wait().unwrap().is_some()
+    });
+    assert_eq!((child.wait().unwrap().code(), modes()), (Some(137), before));
 }
 
 macro_rules! cases {

@@ -100,6 +100,9 @@ impl Container {
         if self.capabilities.iter().any(|added| matches!(&*added.0, "CAP_SETUID" | "CAP_SETGID" | "CAP_CHOWN")) {
             differences.push("there is no other uid or gid to change to".to_owned());
         }
+        if !self.runtime.is_oci() && self.user.uid != 0 && !self.capabilities.is_empty() {
+            differences.push("added capabilities take effect, which in Kubernetes needs root or `caps`".to_owned());
+        }
         let cause = if self.runtime.as_root { "under" } else { "under rootless" };
         (!differences.is_empty()).then(|| format!("{cause} {}, {}", self.runtime.kind, differences.join("; ")))
     }

@@ -3,6 +3,7 @@
 //! An error's message may end in a line that starts with `hint: `.
 
 mod bundle;
+mod console;
 mod container;
 mod mounts;
 mod platform;

@@ -1,7 +1,7 @@
 //! Mount points. They are made in the tree, before it is unpacked, so no symlink of the image is followed on the host.
 
 use crate::{Mount, Source};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use scratchkit_oci::{Claim, Content, Entry, ImagePath, OnConflict, Origin, Tree, Unresolved};
 use std::ffi::OsStr;
 use std::fs;
@@ -43,7 +43,9 @@ fn place(tree: &mut Tree, mount: &Mount) -> Result<Mount> {
     let mut source = mount.source.clone();
     let mut is_folder = true;
     if let Source::Host { path, .. } = &mut source {
-        *path = path.canonicalize().with_context(|| format!("cannot find {}", path.display()))?;
+        *path = path.canonicalize().map_err(|error| {
+            anyhow!("cannot find {}: {error}\nhint: create it first; there are no named volumes", path.display())
+        })?;
         is_folder = path.is_dir();
     }
     let to = make_point(tree, &mount.to, is_folder)?;

@@ -1,6 +1,7 @@
 //! Starting a runtime, passing signals to its container, and waiting for the end.
 
 use crate::bundle::Bundle;
+use crate::console::{Console, StopRequests};
 use crate::{Container, streams};
 use anyhow::{Context, Result, bail, ensure};
 use rustix::process::{Pid, Signal, kill_process};
@@ -8,14 +9,12 @@ use signal_hook::iterator::Signals;
 use std::io::{self, IsTerminal};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
 const STOPPING: [Signal; 4] = [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT];
 const OTHERS: [Signal; 4] = [Signal::USR1, Signal::USR2, Signal::WINCH, Signal::CHILD];
-/// PID 1 ignores a signal that it has no handler for, so the third request to stop within this time kills it.
-const INSISTENCE: Duration = Duration::from_secs(5);
 /// How long a runtime gets to name the container that is to be killed, before it is killed itself.
 const RUNTIME_PATIENCE: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(10);
@@ -23,6 +22,7 @@ const POLL: Duration = Duration::from_millis(10);
 /// From its creation on, a signal no longer ends this process, so temporary files are always removed.
 pub struct Runner {
     signals: Receiver<Signal>,
+    sender: Sender<Signal>,
 }
 
 /// The error for a signal that asked us to stop.
@@ -60,8 +60,9 @@ impl Runner {
     pub fn new() -> Result<Self> {
         let mut caught = Signals::new(STOPPING.iter().chain(&OTHERS).map(|signal| signal.as_raw()))?;
         let (sender, signals) = mpsc::channel();
+        let runner = Self { signals, sender: sender.clone() };
         thread::spawn(move || caught.forever().filter_map(Signal::from_named_raw).try_for_each(|one| sender.send(one)));
-        Ok(Self { signals })
+        Ok(runner)
     }
 
     /// Fails if we were asked to stop while no container ran.
@@ -75,12 +76,17 @@ impl Runner {
         let is_oci = container.runtime.is_oci();
         // crun gives its streams to the container's user, which must not happen to the caller's files.
         let relayed = is_oci && !terminal;
+        let (mut console, sender) = (None, self.sender.clone());
         let (bundle, mut child) = self.start(container, terminal, |command| {
             if relayed {
                 pipe(command);
-            } else if !is_oci {
+            } else if is_oci {
+                let opened = Console::open(move || _ = sender.send(Signal::KILL)).context("cannot open a terminal")?;
+                command.stdin(console.insert(opened).input.try_clone()?);
+            } else {
                 command.process_group(0);
             }
+            Ok(())
         })?;
         let mut outputs = Vec::new();
         if let (Some(stdin), Some(stdout), Some(stderr)) =
@@ -90,7 +96,7 @@ impl Runner {
             outputs.push(streams::relay(stdout, streams::unbuffered(io::stdout())?));
             outputs.push(streams::relay(stderr, streams::unbuffered(io::stderr())?));
         }
-        let ending = self.wait(container, &bundle, &mut child, None)?;
+        let ending = self.wait(container, &bundle, &mut child, None, console)?;
         let started = container.runtime.has_started(&bundle);
         drop(bundle);
         for output in outputs {
@@ -106,11 +112,14 @@ impl Runner {
 
     /// Runs the container on `input`. A signal to stop kills it, and gives [`Interrupted`].
     pub fn capture(&self, container: &Container, input: Vec<u8>, limit: Duration) -> Result<Captured> {
-        let (bundle, mut child) = self.start(container, false, pipe)?;
+        let (bundle, mut child) = self.start(container, false, |command| {
+            pipe(command);
+            Ok(())
+        })?;
         streams::relay(io::Cursor::new(input), child.stdin.take().expect("it is piped"));
         let stdout = streams::collect(child.stdout.take().expect("it is piped"));
         let stderr = streams::collect(child.stderr.take().expect("it is piped"));
-        let ending = self.wait(container, &bundle, &mut child, Some(Instant::now() + limit))?;
+        let ending = self.wait(container, &bundle, &mut child, Some(Instant::now() + limit), None)?;
         let (stdout, stderr) = (streams::finish(stdout)?, streams::finish(stderr)?);
         if ending != Ending::TimedOut && !container.runtime.has_started(&bundle) {
             bail!(not_started(container, &format!(": {}", String::from_utf8_lossy(&stderr).trim_end())));
@@ -122,12 +131,12 @@ impl Runner {
         &self,
         container: &Container,
         terminal: bool,
-        connect: impl FnOnce(&mut Command),
+        connect: impl FnOnce(&mut Command) -> Result<()>,
     ) -> Result<(Bundle, Child)> {
         let bundle = Bundle::unpack(&container.tree, container.runtime.has_real_ids())?;
         self.check_interrupted()?;
         let mut launch = container.runtime.launch(container, &bundle, terminal)?;
-        connect(&mut launch.command);
+        connect(&mut launch.command)?;
         let child = launch.command.spawn().with_context(|| format!("cannot start {}", container.runtime.kind))?;
         Ok((bundle, child))
     }
@@ -139,15 +148,16 @@ impl Runner {
         bundle: &Bundle,
         child: &mut Child,
         deadline: Option<Instant>,
+        console: Option<Console>,
     ) -> Result<Ending> {
-        let (mut pending, mut stop_requests) = (Vec::new(), Vec::new());
+        let (mut pending, mut stop_requests) = (Vec::new(), StopRequests::default());
         let (mut killed_at, mut interruption) = (None::<Instant>, None);
         let status = loop {
             if let Some(status) = child.try_wait()? {
                 break status;
             }
             let now = Instant::now();
-            if interruption.is_some() || stop_requests.len() >= 3 || deadline.is_some_and(|deadline| now >= deadline) {
+            if interruption.is_some() || stop_requests.insist() || deadline.is_some_and(|deadline| now >= deadline) {
                 killed_at.get_or_insert(now);
             }
             if let Some(since) = killed_at {
@@ -162,10 +172,15 @@ impl Runner {
             let nap = if pending.is_empty() { deadline.map_or(Duration::MAX, |end| end - now) } else { POLL };
             match self.signals.recv_timeout(if killed_at.is_some() { POLL } else { nap }) {
                 Ok(signal) if deadline.is_some() && STOPPING.contains(&signal) => interruption = Some(signal),
+                Ok(Signal::WINCH) if console.is_some() => {
+                    console.iter().for_each(Console::copy_size);
+                    deliver(Pid::from_child(child), &mut vec![Signal::WINCH]);
+                }
                 Ok(signal) if deadline.is_none() && signal != Signal::CHILD => {
                     pending.push(signal);
-                    stop_requests.extend(STOPPING.contains(&signal).then(Instant::now));
-                    stop_requests.retain(|time| time.elapsed() < INSISTENCE);
+                    if STOPPING.contains(&signal) {
+                        stop_requests.add();
+                    }
                 }
                 _ => {}
             }

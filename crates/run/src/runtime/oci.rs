@@ -65,6 +65,10 @@ fn config(container: &Container, terminal: bool) -> Result<Value> {
             "readonlyPaths": ["/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/proc/sysrq-trigger"],
         },
     });
+    // Otherwise crun 1.8 leaves the window without a size.
+    if terminal && let Ok(size) = rustix::termios::tcgetwinsize(std::io::stdin()) {
+        config["process"]["consoleSize"] = json!({ "height": size.ws_row, "width": size.ws_col });
+    }
     if real_ids {
         config["process"]["user"]["additionalGids"] = json!(container.user.groups);
     } else {
