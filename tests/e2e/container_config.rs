@@ -71,3 +71,23 @@ fn docker_stop_reaches_the_program_through_the_init() {
         docker.cli().args(["rm", "sleeper"]).succeed();
     }
 }
+
+/// The manual tells podman's users to pass `--health-cmd`.
+#[test]
+fn podman_does_not_read_the_healthcheck() {
+    let image =
+        Project::with_busybox("name = 'localhost/checked'\nconfig.healthcheck.command = ['busybox', 'true']").build();
+    let sandbox = Sandbox::start();
+    let podman = DockerLike::podman(&sandbox);
+    let check_of = |name: &str, flags: &[&str]| {
+        podman
+            .cli()
+            .args(["create", "--pull=never", "--network=none", "--name", name])
+            .args(flags)
+            .arg(podman.load(&image))
+            .succeed();
+        podman.cli().args(["inspect", name]).json()[0]["Config"]["Healthcheck"]["Test"].take()
+    };
+    assert_eq!(check_of("plain", &[]), json!(null));
+    assert_eq!(check_of("flagged", &[r#"--health-cmd=["busybox","true"]"#]), json!(["CMD", "busybox", "true"]));
+}
