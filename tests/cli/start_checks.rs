@@ -85,3 +85,37 @@ fn an_entrypoint_that_starts_with_tini_gets_no_second_init() {
         assert_eq!(built.text(path), "/usr/bin/scratchkit-init");
     }
 }
+
+#[test]
+fn the_word_splitter_does_not_pass_for_a_shell() {
+    let image = |tools: &str, config: &str| {
+        Folder::with(&format!(
+            r##"runtime.tools = [{tools}]
+            config.{config}
+            add = [
+                {{ text = "#!/bin/sh -e\n", to = "/script", mode = "0755" }},
+                {{ text = "#!/usr/bin/env sh\n", to = "/by-env", mode = "0755" }},
+            ]"##
+        ))
+    };
+    let tools = "'sh', 'cp', 'env'";
+    image("", "cmd = ['/script']").refuse(&["the image has no shell at /bin/sh", "[launch]"]);
+    for (config, expected) in [
+        ("cmd = ['/script']", "/bin/sh is not a shell"),
+        ("cmd = ['/by-env']", "sh is not a shell"),
+        ("cmd = ['sh', '/script']", "cannot run the script '/script'"),
+        ("cmd = ['sh', '-c', 'cp a b && cp $A b']", "the variable expansion"),
+        ("cmd = ['sh', '-c', 'cp a b && echo done']", "the built-in 'echo'"),
+        ("cmd = ['sh', '-c', 'exec /app']", "/app is not in the image"),
+        ("healthcheck.command = ['/bin/sh', '-c', 'cp a b || exit 1']", "the operator '||'"),
+    ] {
+        image(tools, config).refuse(&[expected, "image.toml:2", "hint: "]);
+    }
+    for config in [
+        "cmd = ['sh', '-ec', 'cp /bin/cp /tmp/new && /tmp/new --help']",
+        "entrypoint = ['sh', '-c']",
+        "cmd = ['sh', '-c', 'cp ${A} b']\nlaunch.expand = true",
+    ] {
+        assert!(image(tools, config).build().has("/usr/bin/sh"));
+    }
+}

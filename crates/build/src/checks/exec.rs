@@ -129,13 +129,15 @@ impl Container<'_> {
         // The kernel searches no PATH.
         let as_path = if interpreter.contains('/') { interpreter.to_owned() } else { format!("./{interpreter}") };
         let needs = |name: &str| format!("the script {path} needs the interpreter {name}");
-        self.find_program(&as_path)
+        self.refuse_splitter_as_interpreter(&as_path)
+            .and_then(|()| self.find_program(&as_path))
             .and_then(|found| self.check_file(&found, scripts + 1))
             .with_context(|| needs(interpreter))?;
         let behind_env = words.find(|word| *word != "-S" && !word.contains('=')).filter(|word| !word.starts_with('-'));
         match behind_env {
             Some(name) if interpreter.ends_with("/env") => self
-                .find_program(name)
+                .refuse_splitter_as_interpreter(name)
+                .and_then(|()| self.find_program(name))
                 .and_then(|found| self.check_file(&found, scripts + 1))
                 .with_context(|| needs(name)),
             _ => Ok(()),

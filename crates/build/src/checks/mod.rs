@@ -2,6 +2,7 @@
 
 mod elf;
 mod exec;
+mod splitter;
 
 use crate::accounts::Ids;
 use crate::definition::{Config, Locate};
@@ -63,6 +64,9 @@ impl Container<'_> {
             let (user, groups) =
                 launcher.user.as_ref().map_or((self.user, self.groups), |(ids, groups)| (*ids, groups));
             return Container { user, groups, ..*self }.check_command(&launcher.command(arguments));
+        }
+        if self.is_splitter(program) {
+            return self.check_split(program, arguments);
         }
         if self.is_init(program) { self.check_command(behind_init_flags(arguments)) } else { Ok(()) }
     }
