@@ -91,13 +91,14 @@ fn assemble(variant: &mut Variant, files: &Files, request: &Request<'_>) -> Resu
     let mut layers = vec![system::LAYER.to_owned(), runtime::LAYER.to_owned()];
     layers.extend(definition.launch.as_ref().map(|_| launch::LAYER.to_owned()));
     let (outputs, &Selection { offline, observer, .. }) = (&request.outputs, &request.selection);
-    let mut sources = Sources { files, platform, accounts: &accounts, outputs, offline, observer, inherited: None };
+    let mut sources = Sources { files, platform, accounts: &accounts, outputs, offline, observer, inherited: None, records: Default::default() };
     for (add, inputs) in definition.add.iter().zip(&variant.inputs) {
         sources.add(&mut tree, add, inputs).at(add.span)?;
         if !layers.iter().any(|layer| layer == sources::layer(add)) {
             layers.push(sources::layer(add).to_owned());
         }
     }
+    sources.write_records(&mut tree)?;
     if let Some((run, span)) = sources.inherited {
         inherit::fill_in(&mut definition.config, run, span).at(span)?;
     }

@@ -62,7 +62,8 @@ impl Project<'_> {
             let mut definition = files.definition(&selection.vars, platform)?;
             let is_for_it = |add: &At<Add>| add.platforms.as_ref().is_none_or(|only| only.iter().any(|it| it.0 == platform));
             definition.add.retain(is_for_it);
-            let mut pinning = Pinning { files, definition: &definition, platform, lock: &mut lock, remote: &remote };
+            let (observer, debian) = (selection.observer, Default::default());
+            let mut pinning = Pinning { files, definition: &definition, platform, lock: &mut lock, remote: &remote, observer, debian };
             let inputs = definition.add.iter().map(|add| sources::pin(&mut pinning, add).at(add.span)).collect::<Result<_>>()?;
             variants.push(Variant { platform, definition, inputs });
         }

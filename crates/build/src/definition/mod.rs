@@ -1,5 +1,6 @@
 //! `image.toml`: reading it, with the files that it extends, and pointing at its lines.
 
+mod debian_section;
 mod files;
 mod located;
 mod merge;

@@ -2,6 +2,7 @@
 
 use super::{At, Capability, Duration, Mode, Name, Parsed, Port, Signal, Time};
 use schemars::JsonSchema;
+use scratchkit_debian::{PackageName, Requirement, Word};
 use scratchkit_oci::{ImagePath, Platform, Repository, Tag};
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -26,6 +27,7 @@ pub(crate) struct Definition {
     pub(crate) system: System,
     pub(crate) runtime: Runtime,
     pub(crate) launch: Option<crate::launch::Launch>,
+    pub(crate) debian: super::debian_section::Debian,
     /// The files of the image. Each entry has exactly one source.
     pub(crate) add: Vec<At<Add>>,
     /// What `scratchkit test` checks. Tests are no part of the image.
@@ -142,6 +144,8 @@ pub(crate) struct Add {
     pub(crate) url: Option<At<String>>,
     /// Source: files of another image: a reference, or "oci:" and the path of a layout or an archive.
     pub(crate) image: Option<At<String>>,
+    /// Source: Debian packages, as "NAME" or "NAME=VERSION".
+    pub(crate) deb: Option<At<Vec<Parsed<Requirement>>>>,
 
     /// The place in the image. With a final slash, a file keeps its name.
     pub(crate) to: Option<At<String>>,
@@ -180,6 +184,14 @@ pub(crate) struct Add {
     pub(crate) dlopen: Option<At<Vec<String>>>,
     /// With `image`: use its configuration wherever [config] says nothing.
     pub(crate) inherit_config: Option<At<bool>>,
+    /// With `deb`: also take the packages that these depend on. Default: true.
+    pub(crate) depends: Option<At<bool>>,
+    /// With `deb`: dependencies to leave out, with what only they need.
+    pub(crate) without: Option<At<Vec<Parsed<PackageName>>>>,
+    /// With `deb`: keep manuals and documentation. Copyright files are always kept.
+    pub(crate) docs: Option<At<bool>>,
+    /// With `deb`: another suite than that of [debian].
+    pub(crate) suite: Option<At<Parsed<Word>>>,
 }
 
 impl Add {

@@ -77,6 +77,13 @@ impl Lock {
         Ok(files)
     }
 
+    /// The files that are pinned so far, or locked and not being updated, of the sources that start with `prefix`.
+    pub(crate) fn known(&self, platform: Platform, prefix: &str) -> impl Iterator<Item = &Pinned> {
+        let locked = self.own.iter().flatten().chain(&self.inherited).filter(|_| self.usage != LockUse::Update);
+        let pins = self.used.iter().chain(locked).filter(move |(key, _)| is_among(key, &[platform]));
+        pins.filter(move |(key, _)| key.source.starts_with(prefix)).flat_map(|(_, files)| files)
+    }
+
     pub(crate) fn exists(&self) -> bool {
         self.own.is_some()
     }

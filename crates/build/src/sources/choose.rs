@@ -36,6 +36,12 @@ pub(super) fn choose(source: &Tree, add: &Add, platform: Platform, library_path:
     Ok(chosen)
 }
 
+/// The paths of those `groups` in which `exclude` matches nothing.
+pub(super) fn unless_excluded(source: &Tree, add: &Add, groups: impl Iterator<Item = Vec<ImagePath>>) -> Result<Vec<ImagePath>> {
+    let mut filter = Filter::new(add, source)?;
+    Ok(groups.filter(|group| group.iter().all(|path| filter.judge(path.relative()) != Verdict::Drop)).flatten().collect())
+}
+
 /// Adds `chosen` below `to`, with the folders that lead there.
 pub(super) fn place(placement: &mut Placement<'_>, source: &Tree, chosen: &BTreeSet<ImagePath>) -> Result<()> {
     let to = placement.to()?;

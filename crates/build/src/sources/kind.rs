@@ -1,8 +1,9 @@
 //! Which source an `[[add]]` has, and which keys go with it.
 
 use super::{image, url};
-use crate::definition::{Add, At, Problem, Span};
+use crate::definition::{Add, At, Parsed, Problem, Span};
 use anyhow::{Result, bail};
+use scratchkit_debian::Requirement;
 use std::path::Path;
 
 #[derive(Clone, Copy)]
@@ -14,6 +15,7 @@ pub(super) enum Source<'a> {
     Cargo(&'a str),
     Url(&'a str),
     Image(&'a str),
+    Deb(&'a [Parsed<Requirement>]),
 }
 
 /// In the table of keys, a `path` or `url` with `extract = true`.
@@ -30,6 +32,7 @@ impl<'a> Source<'a> {
             string(&add.cargo, Self::Cargo),
             string(&add.url, Self::Url),
             string(&add.image, Self::Image),
+            add.deb.as_ref().map(|packages| (Self::Deb(packages), packages.span)),
         ];
         let mut given = given.into_iter().flatten();
         match (given.next(), given.next()) {
@@ -39,7 +42,7 @@ impl<'a> Source<'a> {
                 let message = format!("`{first}` and `{second}` are both sources\nhint: give each its own [[add]]");
                 Err(Problem::new(span, message).into())
             }
-            (None, _) => bail!("this entry has no source\nhint: give it one of path, text, link, dir, cargo, url and image"),
+            (None, _) => bail!("this entry has no source\nhint: give it one of path, text, link, dir, cargo, url, image and deb"),
         }
     }
 
@@ -52,6 +55,7 @@ impl<'a> Source<'a> {
             Self::Cargo(_) => "cargo",
             Self::Url(_) => "url",
             Self::Image(_) => "image",
+            Self::Deb(_) => "deb",
         }
     }
 
@@ -60,10 +64,10 @@ impl<'a> Source<'a> {
         fn span<T>(key: &Option<At<T>>) -> Option<Span> {
             key.as_ref().map(|key| key.span)
         }
-        const TREES: &[&str] = &["path", ARCHIVE, "image"];
+        const TREES: &[&str] = &["path", ARCHIVE, "image", "deb"];
         let keys: &[(Option<Span>, &[&str])] = &[
-            (span(&add.mode), &["path", "text", "dir", "cargo", "url", "image"]),
-            (span(&add.caps), &["path", "cargo", "url", "image"]),
+            (span(&add.mode), &["path", "text", "dir", "cargo", "url", "image", "deb"]),
+            (span(&add.caps), &["path", "cargo", "url", "image", "deb"]),
             (span(&add.include), TREES),
             (span(&add.exclude), TREES),
             (span(&add.libs), TREES),
@@ -74,6 +78,10 @@ impl<'a> Source<'a> {
             (span(&add.extract), &["path", "url"]),
             (span(&add.strip), &[ARCHIVE]),
             (span(&add.inherit_config), &["image"]),
+            (span(&add.depends), &["deb"]),
+            (span(&add.without), &["deb"]),
+            (span(&add.docs), &["deb"]),
+            (span(&add.suite), &["deb"]),
         ];
         for (span, sources) in keys {
             let applies = sources.contains(&self.key()) || add.extracts() && sources.contains(&ARCHIVE);
@@ -96,6 +104,7 @@ impl<'a> Source<'a> {
             Self::Cargo(package) => package.to_owned(),
             Self::Url(url) => url::file_name(url).unwrap_or_default().to_owned(),
             Self::Image(text) => portable(image::on_disk(text).unwrap_or(text)),
+            Self::Deb(packages) => packages.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(" "),
             Self::Text(_) | Self::Link(_) | Self::Dir => String::new(),
         };
         format!("{} {detail}", self.key()).trim_end().to_owned()

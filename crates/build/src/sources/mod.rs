@@ -3,11 +3,14 @@
 mod archive;
 mod cargo;
 mod choose;
+mod deb;
 mod filter;
 mod image;
 mod kind;
 mod local;
+mod packaged;
 mod placement;
+mod records;
 mod url;
 
 use crate::accounts::Accounts;
@@ -51,6 +54,8 @@ pub(crate) struct Pinning<'a> {
     pub(crate) platform: Platform,
     pub(crate) lock: &'a mut Lock,
     pub(crate) remote: &'a Remote,
+    pub(crate) observer: &'a dyn Observer,
+    pub(crate) debian: deb::Shared,
 }
 
 pub(crate) fn pin(pinning: &mut Pinning<'_>, add: &Add) -> Result<Vec<Input>> {
@@ -58,6 +63,7 @@ pub(crate) fn pin(pinning: &mut Pinning<'_>, add: &Add) -> Result<Vec<Input>> {
     match source {
         Source::Url(url) => url::pin(pinning, url, add),
         Source::Image(text) => image::pin(pinning, text),
+        Source::Deb(packages) => deb::pin(pinning, packages, add),
         Source::Path(_) | Source::Text(_) | Source::Link(_) | Source::Dir | Source::Cargo(_) => Ok(Vec::new()),
     }
     .at(span)
@@ -73,6 +79,7 @@ pub(crate) struct Sources<'a> {
     pub(crate) observer: &'a dyn Observer,
     /// The configuration that `inherit-config` took from an image.
     pub(crate) inherited: Option<(RunConfig, Span)>,
+    pub(crate) records: records::Records,
 }
 
 impl Sources<'_> {
@@ -81,6 +88,11 @@ impl Sources<'_> {
         let origin = Origin::new(format!("{} {}", self.files.short_place(span), source.describe()), layer(add));
         let mut placement = Placement::new(tree, add, origin, self.accounts)?;
         self.place(&mut placement, source, span, inputs).at(span)
+    }
+
+    /// After the last entry.
+    pub(crate) fn write_records(&mut self, tree: &mut Tree) -> Result<()> {
+        std::mem::take(&mut self.records).write(tree, self.platform, self.observer)
     }
 
     fn place(&mut self, placement: &mut Placement<'_>, source: Source<'_>, span: Span, inputs: &[Input]) -> Result<()> {
@@ -99,6 +111,7 @@ impl Sources<'_> {
                 let content = inputs[0].content();
                 placement.single_file(url::file_name(url).map(str::as_bytes), content.clone(), url::default_mode(content)?)
             }
+            Source::Deb(_) => self.place_debs(placement, inputs),
             Source::Image(text) => self.place_image(placement, &image::open(text, &folder, inputs, self.platform)?),
         }
     }
@@ -138,7 +151,7 @@ impl Sources<'_> {
         let (add, run) = (placement.add, &image.config.config);
         let source = image.flatten(&mut Spool::temporary()?).context("cannot read the image")?;
         let chosen = choose::choose(&source, add, self.platform, run.var("LD_LIBRARY_PATH"))?;
-        choose::place(placement.or_to("/"), &source, &chosen)?;
+        self.place_with_records(placement, &source, chosen)?;
         if let Some(inherit) = add.inherit_config.as_ref().filter(|inherit| inherit.value) {
             let earlier = self.inherited.replace((run.clone(), inherit.span));
             ensure!(earlier.is_none(), "a config is inherited already\nhint: set `inherit-config` on one entry only");

@@ -83,6 +83,20 @@ impl<'a> Placement<'a> {
         place.is_some() && place == self.tree.real_path(&path.link_target(target))
     }
 
+    /// What the image has at `path` so far, and its real place.
+    pub(super) fn find(&self, path: &ImagePath) -> Option<(ImagePath, &Entry)> {
+        let place = self.tree.real_path(path)?;
+        self.tree.get(&place).map(|entry| (place, entry))
+    }
+
+    /// Makes room for a package's own edition of a file such as a time zone.
+    pub(super) fn displace_system_file(&mut self, path: &ImagePath) {
+        let is_stand_in = |entry: &Entry| entry.content().is_some() && crate::system::is_default(entry);
+        if let Some((place, _)) = self.find(path).filter(|(_, entry)| is_stand_in(entry)) {
+            self.tree.remove(&place);
+        }
+    }
+
     /// Adds one entry with the metadata that the definition states.
     pub(super) fn put(&mut self, path: &ImagePath, mut entry: Entry) -> Result<()> {
         if let Some(Ids { uid, gid }) = self.owner {

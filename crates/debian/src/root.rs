@@ -1,0 +1,120 @@
+//! Packages unpacked together, as dpkg would leave them on a system with a merged `/usr` before any script has run.
+
+use crate::Installed;
+use crate::package::Package;
+use anyhow::{Context, Result};
+use scratchkit_oci::{Claim, Content, Entry, ImagePath, Kind, OnConflict, Origin, Spool, Tree};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::thread;
+
+const MERGED: [&str; 4] = ["bin", "sbin", "lib", "lib64"];
+const DOCS: [&str; 6] = ["doc", "doc-base", "man", "info", "lintian", "bug"];
+
+pub struct Root {
+    pub tree: Tree,
+    /// In the order of the files given.
+    pub packages: Vec<Installed>,
+}
+
+impl Root {
+    /// `files` are `.deb` files, with their names for messages.
+    pub fn unpack(files: &[(&str, &Content)], origin: &Arc<Origin>) -> Result<Self> {
+        let packages = read_in_parallel(files, origin)?;
+        let mut tree = Tree::default();
+        for name in MERGED {
+            let folder = format!("usr/{name}");
+            tree.insert(&folder.parse()?, Entry::folder(Claim::Exists, 0o755, origin), OnConflict::Fail)?;
+            tree.insert(&name.parse()?, Entry::symlink(folder, origin), OnConflict::Fail)?;
+        }
+        let mut owners = BTreeMap::new();
+        // Symlinks come first, because one package may put files into a folder that another has as a link.
+        for wants_links in [true, false] {
+            for (number, package) in packages.iter().enumerate() {
+                let entries = package.data.iter().filter(|(_, it)| matches!(it.kind, Kind::Symlink(_)) == wants_links);
+                for (path, entry) in entries {
+                    let Some(entry) = after_merging(&path, entry) else { continue };
+                    let place = tree.real_path(&path);
+                    let old = place.as_ref().and_then(|place| tree.get(place));
+                    let rival: Option<&usize> = place.as_ref().and_then(|place| owners.get(place));
+                    // As in dpkg, neither a folder nor a link to one ever takes the other's place.
+                    let yields = old.is_some_and(|old| old.is_folder() != entry.is_folder());
+                    if yields || rival.is_some_and(|rival| packages[*rival].replaces(package)) {
+                        continue;
+                    }
+                    let is_folder = entry.is_folder();
+                    let place = tree.insert(&path, entry, OnConflict::Unpack);
+                    let place = place.with_context(|| format!("cannot unpack {}", files[number].0))?;
+                    owners.extend((!is_folder).then_some((place, number)));
+                }
+            }
+        }
+        let mut owned = vec![Vec::new(); packages.len()];
+        for (path, number) in owners {
+            owned[number].extend(Installed::owned_path(&tree, path.relative()));
+        }
+        let installed = packages.iter().zip(owned).map(|(package, paths)| Installed {
+            skipped_scripts: package.has_scripts,
+            ..Installed::new(&package.control, paths.into_iter(), &package.md5sums, &tree)
+        });
+        Ok(Self { packages: installed.collect(), tree })
+    }
+
+    /// Removes manuals and the like, and the links to them. Each copyright file stays, with the way to it.
+    pub fn drop_docs(&mut self) {
+        let is_doc = |path: &ImagePath| {
+            let below = path.relative().strip_prefix(b"usr/share/").and_then(|rest| rest.split(|c| *c == b'/').next());
+            below.is_some_and(|folder| DOCS.iter().any(|docs| docs.as_bytes() == folder))
+        };
+        let mut kept = std::collections::BTreeSet::new();
+        for mut path in self.packages.iter().flat_map(|package| Self::copyright(&self.tree, &package.name)) {
+            while kept.insert(path.clone()) {
+                path = path.parent();
+            }
+        }
+        let dropped = self.tree.iter().filter(|(path, entry)| {
+            let leads_to_doc = matches!(&entry.kind, Kind::Symlink(target) if is_doc(&path.link_target(target)));
+            (is_doc(path) || leads_to_doc) && !kept.contains(path)
+        });
+        let dropped: Vec<ImagePath> = dropped.map(|(path, _)| path).collect();
+        dropped.iter().for_each(|path| self.tree.remove(path));
+    }
+
+    /// A package's copyright file and the symlinks that lead to it, or nothing.
+    pub fn copyright(tree: &Tree, package: &str) -> Vec<ImagePath> {
+        let found = tree.resolve(format!("/usr/share/doc/{package}/copyright"));
+        found.map(|found| [found.links, vec![found.path]].concat()).unwrap_or_default()
+    }
+}
+
+/// Mends a symlink that moves from `/lib` to `/usr/lib`. `None` for one that would point at itself.
+fn after_merging(path: &ImagePath, entry: &Entry) -> Option<Entry> {
+    let Kind::Symlink(target) = &entry.kind else { return Some(entry.clone()) };
+    let merged = |path: &ImagePath| {
+        let moves = path.names().count() > 1 && MERGED.iter().any(|top| path.names().next() == Some(top.as_bytes()));
+        ImagePath::parse([if moves { &b"usr/"[..] } else { b"" }, path.relative()].concat()).ok()
+    };
+    let (place, meant) = (merged(path)?, path.link_target(target));
+    if merged(&meant)? == place {
+        return None;
+    }
+    let still_leads_there = merged(&place.link_target(target)) == merged(&meant);
+    let target = if still_leads_there { target.clone() } else { [b"/", meant.relative()].concat() };
+    Some(Entry { kind: Kind::Symlink(target), ..entry.clone() })
+}
+
+fn read_in_parallel(files: &[(&str, &Content)], origin: &Arc<Origin>) -> Result<Vec<Package>> {
+    let read = |share: &[(&str, &Content)]| -> Result<Vec<Package>> {
+        let mut spool = Spool::temporary()?;
+        let packages = share.iter().map(|(name, file)| {
+            Package::read(file, origin, &mut spool).with_context(|| format!("cannot unpack the package {name}"))
+        });
+        packages.collect()
+    };
+    let share = files.len().div_ceil(thread::available_parallelism().map_or(1, usize::from)).max(1);
+    thread::scope(|scope| {
+        let workers: Vec<_> = files.chunks(share).map(|share| scope.spawn(|| read(share))).collect();
+        let shares = workers.into_iter().map(|worker| worker.join().expect("reading a package does not panic"));
+        Ok(shares.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    })
+}
