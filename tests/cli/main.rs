@@ -2,6 +2,7 @@
 
 mod archives;
 mod commands;
+mod debian;
 mod images;
 mod lock;
 mod server;

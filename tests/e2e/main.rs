@@ -9,6 +9,7 @@ mod copy_gnu;
 #[path = "../runtime/copy_shell.rs"]
 mod copy_shell;
 mod copy_tree;
+mod debian;
 mod init;
 mod installed;
 mod kubernetes;

@@ -35,7 +35,8 @@ pub(super) fn pin(pinning: &mut Pinning<'_>, packages: &[Parsed<Requirement>], a
     // Entries agree on a shared package where each follows the versions that the others name or have locked.
     let entries = pinning.definition.add.iter().filter_map(|add| add.deb.as_ref());
     let mut preferred: Vec<Requirement> = entries.flat_map(|packages| sorted(packages)).collect();
-    let locked = pinning.lock.known(platform, &format!("deb {scope}:"));
+    let prefix = format!("deb {scope}:");
+    let locked = pinning.lock.known(platform, &prefix);
     preferred.extend(locked.filter_map(|file| format!("{}={}", file.name, file.version.as_ref()?).parse().ok()));
 
     let (indexes, observer) = (&mut pinning.debian.indexes, pinning.observer);
@@ -50,7 +51,7 @@ pub(super) fn pin(pinning: &mut Pinning<'_>, packages: &[Parsed<Requirement>], a
         Ok(ask(&indexes[&suite])?.into_iter().map(pinned).collect())
     };
     let request = Request { packages: &packages, depends, without: &without, preferred: &preferred };
-    let source = format!("deb {scope}: {}", describe(&request));
+    let source = format!("{prefix} {}", describe(&request));
     let mut files = pinning.lock.pin(platform, source, || resolve(&|index| index.resolve(&request)))?;
     agree(&mut pinning.debian.versions, &suite, &files)?;
 

@@ -1,0 +1,111 @@
+//! Debian's real packages, through this machine's apt. No test names a version, so the mirror may move on.
+
+mod mirror;
+mod private;
+mod scanners;
+
+use scratchkit_tests::{Engine, Project, Runc, Sandbox, Succeed, builder, required, workspace_root};
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+fn scratchkit(project: &Project, arguments: &[&str]) -> Command {
+    let mut command = Command::new(builder());
+    command.current_dir(project.path()).args(arguments).env("SCRATCHKIT_CACHE", project.path().join("cache"));
+    command
+}
+
+fn on_glibc(rest: &str) -> Project {
+    Project::new(&format!("extends = {:?}\n{rest}", workspace_root().join("images/glibc/image.toml")))
+}
+
+fn lock_of(project: &Project) -> String {
+    fs::read_to_string(project.path().join("image.lock")).unwrap()
+}
+
+#[track_caller]
+fn refuses(command: &mut Command, expected: &[&str]) -> String {
+    let output = command.output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr).into_owned();
+    assert!(!output.status.success() && expected.iter().all(|part| said.contains(part)), "{expected:?}: {said}");
+    said
+}
+
+/// `ca.crt`, and `tls.crt` with `tls.key` for 127.0.0.1.
+fn issue_certificates(folder: &Path) {
+    let script = "key='-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes'
+        openssl req -x509 $key -keyout ca.key -out ca.crt -subj /CN=CA -addext keyUsage=keyCertSign
+        openssl req -x509 $key -keyout tls.key -out tls.crt -subj /CN=peer -CAkey ca.key -CA ca.crt \
+            -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1";
+    required("sh", "dash").current_dir(folder).args(["-ec", script]).succeed();
+}
+
+#[test]
+fn the_glibc_image_runs_a_dynamic_c_program() {
+    let project = on_glibc("config.entrypoint = ['/app']\nadd = [{ path = 'app', to = '/app' }]");
+    let source = "#include <math.h>\n#include <pwd.h>\n#include <stdio.h>\n#include <unistd.h>
+        int main(int count, char **words) { printf(\"%s %.0f\\n\", getpwuid(getuid())->pw_name, cbrt(27.0 * count)); }";
+    project.write("app.c", source);
+    required("cc", "gcc").current_dir(project.path()).args(["app.c", "-o", "app", "-lm"]).succeed();
+    assert!(required("ldd", "libc-bin").arg(project.path().join("app")).succeed().contains("libm.so.6"));
+    assert_eq!(Runc::new(&Sandbox::start()).run(&project.build(), &[]).succeed(), "nonroot 3\n");
+}
+
+#[test]
+fn python_makes_a_verified_tls_request_and_rejects_an_unknown_authority() {
+    let sandbox = Sandbox::start();
+    let mut server = sandbox.command("openssl", "openssl");
+    issue_certificates(sandbox.path());
+    sandbox.spawn("server", server.args("s_server -www -accept 127.0.0.1:8443 -cert tls.crt -key tls.key".split(' ')));
+    sandbox.wait_for(sandbox.command("curl", "curl").args(["--cacert", "ca.crt", "https://127.0.0.1:8443"]));
+
+    let project = on_glibc("config.entrypoint = ['python3']\nadd = [{ deb = ['python3'], without = ['debconf'] }]");
+    scratchkit(&project, &["vendor"]).succeed();
+    let trusting = format!("extends = 'image.toml'\nsystem.extra-ca = [{:?}]", sandbox.path().join("ca.crt"));
+    project.write("trusting.toml", trusting);
+    let request = |definition: &str| {
+        scratchkit(&project, &["build", definition, "--locked", "--offline", "--out", "out"]).succeed();
+        let code = "import urllib.request as r; print(r.urlopen('https://127.0.0.1:8443').status)";
+        let mut run = sandbox.command(builder().to_str().unwrap(), "scratchkit");
+        run.args(["run", "--runtime", "runc", "--network", "host"]).arg(project.path().join("out"));
+        run.args(["--", "-c", code]);
+        run
+    };
+    assert_eq!(request("trusting.toml").succeed(), "200\n");
+    refuses(&mut request("image.toml"), &["CERTIFICATE_VERIFY_FAILED"]);
+}
+
+#[test]
+fn every_platform_locks_and_builds_with_its_own_loader() {
+    let platforms = [
+        ("amd64", "amd64", "ld-linux-x86-64.so.2"),
+        ("arm64", "arm64", "ld-linux-aarch64.so.1"),
+        ("arm/v7", "armhf", "ld-linux-armhf.so.3"),
+        ("ppc64le", "ppc64el", "ld64.so.2"),
+        ("riscv64", "riscv64", "ld-linux-riscv64-lp64d.so.1"),
+        ("s390x", "s390x", "ld64.so.1"),
+    ];
+    let project = Project::new(
+        "runtime.init = false\nconfig.entrypoint = ['hello']\nadd = [{ deb = ['hello'], include = ['/bin/hello'], libs = true }]",
+    );
+    for (platform, architecture, loader) in platforms {
+        let platform = format!("linux/{platform}");
+        scratchkit(&project, &["lock", "--platform", &platform]).succeed();
+        assert!(lock_of(&project).contains(&format!("_{architecture}.deb")) && !lock_of(&project).contains("://"));
+        scratchkit(&project, &["build", "--locked", "--platform", &platform, "--out", "out"]).succeed();
+        let files = scratchkit(&project, &["ls", "out"]).succeed();
+        assert!(files.contains(loader) && files.contains("libc.so.6") && !files.contains("libm.so.6"), "{files}");
+    }
+}
+
+#[test]
+fn a_vendor_folder_rebuilds_the_digest_with_no_network_no_cache_and_no_apt() {
+    let project = Project::new("debian.suite = 'bookworm'\nconfig.entrypoint = ['hello']\nadd = [{ deb = ['hello'] }]");
+    scratchkit(&project, &["lock"]).succeed();
+    let image = project.build_with(Command::new(builder()), &["--locked"]);
+    scratchkit(&project, &["vendor"]).succeed();
+    let mut isolated = required("unshare", "util-linux");
+    isolated.arg("--net").arg(builder()).env("PATH", "");
+    assert_eq!(project.build_with(isolated, &["--locked", "--offline"]).digest, image.digest);
+    assert_eq!(Runc::new(&Sandbox::start()).run(&image, &[]).succeed(), "Hello, world!\n");
+}
