@@ -5,7 +5,7 @@ use crate::{Repository, Word};
 use anyhow::{Context, Result, ensure};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use scratchkit_oci::{Digest, Platform};
-use scratchkit_remote::{Location, Remote, Wanted};
+use scratchkit_remote::{Delegate, Location, Remote, Wanted};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -97,7 +97,7 @@ impl Archive {
         let mut from: Vec<Location> = urls.iter().map(|url| Location::Url(format!("{url}/{path}"))).collect();
         if let Some(machine) = self.machine.clone().filter(|_| from.is_empty()) {
             let suite = file.suite.clone();
-            from.push(Location::Delegated(Arc::new(move |to| machine.download(&suite, &path, to))));
+            from.push(Location::Delegated(Delegate(Arc::new(move |to| machine.download(&suite, &path, to)))));
         }
         let name = format!("{} {}", file.name, file.version);
         ensure!(!from.is_empty(), "no repository has {} for {name}\nhint: add one to `repositories`", file.suite);

@@ -6,7 +6,7 @@ use crate::http::{self, Request, Response};
 use crate::registry::MAX_MANIFEST_SIZE;
 use crate::retry::retrying;
 use crate::{Location, Remote, Wanted};
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use sha2::{Digest as _, Sha256};
 use std::io::Write;
 use std::path::PathBuf;
@@ -22,6 +22,14 @@ pub(crate) fn download(
     location: &Location,
     progress: &dyn Fn(u64),
 ) -> Result<PathBuf> {
+    if let Location::Delegated(delegate) = location {
+        let file = cache.start()?;
+        delegate.0(file.path())?;
+        let (actual, expected) = (cache::digest_of_file(file.path())?, &wanted.digest);
+        ensure!(actual == *expected, "its digest is {actual}, not {expected}\nhint: check what the mirror serves for it");
+        progress(file.as_file().metadata()?.len());
+        return cache.keep(file, &actual);
+    }
     let limit = if matches!(location, Location::Manifest(_)) { MAX_MANIFEST_SIZE } else { MAX_SIZE };
     retrying(remote.http.settings.retries, || {
         let response = ask(remote, wanted, location)?.success(VANISHED)?;
@@ -37,6 +45,7 @@ fn ask(remote: &Remote, wanted: &Wanted, location: &Location) -> Result<Response
             let authorization = credential.as_ref().and_then(Credential::header);
             http.send(&Request { pinned: true, ..Request::get(url) }, authorization.as_deref())
         }
+        Location::Delegated(_) => unreachable!("another program asks"),
         Location::Blob(repository) => remote.registries.source(http, repository)?.blob(&wanted.digest),
         Location::Manifest(repository) => remote.registries.source(http, repository)?.manifest(wanted.digest.as_ref()),
     }

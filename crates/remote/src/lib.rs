@@ -21,7 +21,8 @@ use registry::Registries;
 use scratchkit_oci::{Digest, Reference, Repository};
 use settings::{Environment, Settings};
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub struct Options {
     pub offline: bool,
@@ -45,6 +46,18 @@ pub enum Location {
     Url(String),
     Blob(Repository),
     Manifest(Repository),
+    Delegated(Delegate),
+}
+
+/// Has another program write the file to the path given. What it writes is verified like any download.
+#[derive(Clone)]
+pub struct Delegate(pub Arc<Writer>);
+type Writer = dyn Fn(&Path) -> Result<()> + Send + Sync;
+
+impl PartialEq for Delegate {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
 }
 
 /// How another program, such as apt, reaches a URL as we would.

@@ -68,7 +68,7 @@ impl Mirror {
         for (package, fields) in packages {
             let (name, version) = package.split_once(' ').unwrap();
             let control = format!("Package: {name}\nVersion: {version}\nArchitecture: all\nDescription: x\n{fields}\n");
-            fs::write(self.path("control"), control).unwrap();
+            fs::write(self.path("control"), control.replace("\n\n", "\n")).unwrap();
             self.shell(&format!(
                 "rm -rf new; mkdir -p new/DEBIAN; mv control new/DEBIAN; echo {version} >new/{name}
                 dpkg-deb --build new repository/debian/pool"

@@ -43,7 +43,9 @@ fn real_packages_from_a_private_mirror_give_the_same_image_and_no_secret_shows()
 fn a_changed_or_unsigned_list_is_refused_whatever_the_machine_allows() {
     let mirror = Mirror::with(&[("app 1", "")]);
     let project = mirror.project("add = [{ deb = ['app'] }]");
-    project.write("lax.conf", "Acquire::AllowInsecureRepositories true;\nAPT::Get::AllowUnauthenticated true;\n");
+    // Its proxy is not for a repository that the user names.
+    let proxy = "Acquire::https::Proxy \"http://127.0.0.1:1\";";
+    project.write("lax.conf", format!("Acquire::AllowInsecureRepositories true;\nAPT::Get::AllowUnauthenticated true;\n{proxy}\n"));
     let lax = format!("APT_CONFIG={}", project.path().join("lax.conf").display());
     mirror.shell("sed -i 's/^Version: 1/Version: 2/' repository/debian/dists/trixie/main/*/Packages");
     refuses(&mut mirror.customer(&project, &[&lax], &["lock"]), &["Hash Sum mismatch"]);
@@ -88,6 +90,19 @@ fn apt_takes_what_is_depended_on_and_explains_what_it_cannot_find() {
 }
 
 #[test]
+fn a_second_repository_adds_its_own_suite() {
+    let mirror = Mirror::with(&[("libapp 1", "")]);
+    mirror.shell("cp -r repository/debian kept");
+    mirror.generate(&[("app 1", "Depends: libapp")]);
+    mirror.shell("cd repository; mv debian vendor; mv vendor/dists/trixie vendor/dists/tools; mv ../kept debian");
+    let vendor = URL.replace("debian", "vendor");
+    let project = mirror.project(&format!("debian.repositories = ['{vendor} tools main']\nadd = [{{ deb = ['app'] }}]"));
+    mirror.customer(&project, &[], &["vendor"]).succeed();
+    assert_eq!(locked(&project), ["app 1", "libapp 1"]);
+    assert!(lock_of(&project).contains(r#"name = "app", version = "1", suite = "tools", path = "pool/app_1_all.deb""#));
+}
+
+#[test]
 fn a_new_entry_follows_the_locked_version_of_a_shared_dependency() {
     let mirror = Mirror::with(&[("one 1", "Depends: shared"), ("two 1", "Depends: shared"), ("shared 1", "")]);
     let project = mirror.project("add = [{ deb = ['two'] }]");
@@ -122,4 +137,6 @@ fn the_machines_own_source_is_used_with_its_settings_and_nothing_else_of_the_mac
     project.write("image.toml", "debian.keyring = 'key'\nadd = [{ deb = ['unserved'] }]");
     let said = refuses(&mut mirror.stranger(&project, &[&machine], &["vendor"]), &["unserved 1", "404", "vendor"]);
     assert!(!said.contains("reader"), "{said}");
+    mirror.shell("echo '<html>' >repository/debian/pool/unserved_1_all.deb");
+    refuses(&mut mirror.stranger(&project, &[&machine], &["vendor"]), &["unserved 1", "its digest is"]);
 }

@@ -1,6 +1,6 @@
 //! syft and trivy must name each package as its distribution's, in the right release.
 
-use scratchkit_tests::{Image, Project, Sandbox, Succeed};
+use scratchkit_tests::{Engine, Image, Project, Runc, Sandbox, Succeed, debian_image};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
@@ -25,6 +25,15 @@ fn listed(image: &Image, kind: &str, distro: &str) -> Vec<String> {
 fn both_list_the_packages_of_deb_entries() {
     let found = listed(&Image::shipped("glibc"), "pkg:deb/debian/", "distro=debian-13");
     assert_eq!(found, ["gcc-14-base", "libc6", "libgcc-s1", "libstdc++6"]);
+}
+
+#[test]
+fn both_list_the_packages_of_a_program_taken_from_a_full_image() {
+    let source = format!("image = 'oci:{}', include = ['/bin/ls'], libs = true", debian_image().layout.display());
+    let image = Project::new(&format!("config.entrypoint = ['ls']\nadd = [{{ {source} }}]")).build();
+    assert_eq!(Runc::new(&Sandbox::start()).run(&image, &["/usr/bin"]).succeed(), "ls\nscratchkit-init\n");
+    let found = listed(&image, "pkg:deb/debian/", "distro=debian-12");
+    assert_eq!(found, ["coreutils", "libc6", "libpcre2-8-0", "libselinux1"]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use super::records::Database;
 use super::{Input, Sources, choose};
 use anyhow::{Context, Result};
 use scratchkit_debian::{Installed, Root};
-use scratchkit_oci::{ImagePath, Tree};
+use scratchkit_oci::{Entry, ImagePath, Kind, Tree};
 use std::collections::BTreeSet;
 
 impl Sources<'_> {
@@ -33,8 +33,15 @@ impl Sources<'_> {
                 }
             }
         }
-        for path in &chosen {
-            placement.displace_system_file(&to.join(path.relative())?);
+        for path in chosen.clone() {
+            let place = to.join(path.relative())?;
+            placement.displace_system_file(&place);
+            // Such as `/bin`, which is the image's and takes no `owner` from this entry.
+            let is_link = |entry: &Entry| matches!(entry.kind, Kind::Symlink(_));
+            let is_merged_folder = path.parent().is_root() && root.tree.get(&path).is_some_and(is_link);
+            if is_merged_folder && placement.find(&place).is_some_and(|(_, entry)| is_link(entry)) {
+                chosen.remove(&path);
+            }
         }
         choose::place(placement, &root.tree, &chosen)?;
         self.records.add(Database::Dpkg, taken, &chosen, &identity, placement)

@@ -4,6 +4,8 @@ use super::state::State;
 use super::{authority, decoded, is_security, quote, run, without_logins};
 use crate::stanza::Stanza;
 use anyhow::{Context, Result, anyhow, ensure};
+use std::fs::File;
+use std::io;
 use std::path::Path;
 use std::process::Command;
 use std::sync::OnceLock;
@@ -44,7 +46,7 @@ impl Machine {
              build from a vendor folder (`scratchkit vendor`), or run `scratchkit lock --update`",
             quote(reply.stderr.lines().filter(|line| *line != "E: Download Failed"))
         );
-        Ok(std::fs::copy(file, to).map(drop)?)
+        Ok(io::copy(&mut File::open(file)?, &mut File::create(to)?).map(drop)?)
     }
 }
 

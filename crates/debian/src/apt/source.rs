@@ -32,7 +32,7 @@ impl Source {
     pub(super) fn line(&self) -> String {
         let components: Vec<&str> = self.components.iter().map(Word::as_str).collect();
         // apt undoes one level of escapes when it reads the line.
-        let url = self.url.replace('%', "%25").replace(' ', "%20");
+        let url = self.url.replace('%', "%25").replace(' ', "%20").replace('"', "%22").replace('#', "%23");
         format!("deb [target=Packages] {url} {} {}\n", self.suite, components.join(" "))
     }
 
