@@ -8,7 +8,7 @@ use std::process::Command;
 
 pub const URL: &str = "https://127.0.0.1:8443/debian";
 /// It has what URLs and apt's files give a meaning to.
-pub const PASSWORD: &str = "s3cret @:/#%41\"";
+pub const PASSWORD: &str = "s3cret@:/#%41\"";
 
 const PUBLISH: &str = r#"
     cd repository/debian
@@ -84,7 +84,10 @@ impl Mirror {
     /// A project that trusts the mirror's key. Any user can write to it.
     pub fn project(&self, definition: &str) -> Project {
         let project = Project::new(&format!("debian.keyring = 'key'\n{definition}"));
-        project.write("key", format!("\u{feff}{}", fs::read_to_string(self.path("right.asc")).unwrap().replace('\n', "\r\n")));
+        project.write(
+            "key",
+            format!("\u{feff}{}", fs::read_to_string(self.path("right.asc")).unwrap().replace('\n', "\r\n")),
+        );
         fs::set_permissions(project.path(), fs::Permissions::from_mode(0o777)).unwrap();
         project
     }

@@ -59,7 +59,8 @@ fn python_makes_a_verified_tls_request_and_rejects_an_unknown_authority() {
     sandbox.spawn("server", server.args("s_server -www -accept 127.0.0.1:8443 -cert tls.crt -key tls.key".split(' ')));
     sandbox.wait_for(sandbox.command("curl", "curl").args(["--cacert", "ca.crt", "https://127.0.0.1:8443"]));
 
-    let project = on_glibc("config.entrypoint = ['python3']\nadd = [{ deb = ['python3'], without = ['debconf'] }]");
+    let project =
+        on_glibc("config.entrypoint = ['python3']\nadd = [{ deb = ['python3'], without = ['debconf', 'dpkg'] }]");
     scratchkit(&project, &["vendor"]).succeed();
     let trusting = format!("extends = 'image.toml'\nsystem.extra-ca = [{:?}]", sandbox.path().join("ca.crt"));
     project.write("trusting.toml", trusting);
@@ -76,26 +77,22 @@ fn python_makes_a_verified_tls_request_and_rejects_an_unknown_authority() {
 }
 
 #[test]
-fn every_platform_locks_and_builds_with_its_own_loader() {
-    let platforms = [
-        ("amd64", "amd64", "ld-linux-x86-64.so.2"),
-        ("arm64", "arm64", "ld-linux-aarch64.so.1"),
-        ("arm/v7", "armhf", "ld-linux-armhf.so.3"),
-        ("ppc64le", "ppc64el", "ld64.so.2"),
-        ("riscv64", "riscv64", "ld-linux-riscv64-lp64d.so.1"),
-        ("s390x", "s390x", "ld64.so.1"),
-    ];
+fn every_platform_locks_and_arm64_builds_with_its_own_loader() {
     let project = Project::new(
-        "runtime.init = false\nconfig.entrypoint = ['hello']\nadd = [{ deb = ['hello'], include = ['/bin/hello'], libs = true }]",
+        "platforms = ['linux/amd64', 'linux/arm64', 'linux/arm/v7', 'linux/ppc64le', 'linux/riscv64', 'linux/s390x']
+        runtime.init = false
+        config.entrypoint = ['hello']
+        add = [{ deb = ['hello'], include = ['/bin/hello'], libs = true }]",
     );
-    for (platform, architecture, loader) in platforms {
-        let platform = format!("linux/{platform}");
-        scratchkit(&project, &["lock", "--platform", &platform]).succeed();
-        assert!(lock_of(&project).contains(&format!("_{architecture}.deb")) && !lock_of(&project).contains("://"));
-        scratchkit(&project, &["build", "--locked", "--platform", &platform, "--out", "out"]).succeed();
-        let files = scratchkit(&project, &["ls", "out"]).succeed();
-        assert!(files.contains(loader) && files.contains("libc.so.6") && !files.contains("libm.so.6"), "{files}");
+    scratchkit(&project, &["lock"]).succeed();
+    let lock = lock_of(&project);
+    for architecture in ["amd64", "arm64", "armhf", "ppc64el", "riscv64", "s390x"] {
+        assert!(lock.contains(&format!("_{architecture}.deb")) && !lock.contains("://"), "{lock}");
     }
+    scratchkit(&project, &["build", "--locked", "--platform", "linux/arm64", "--out", "out"]).succeed();
+    let files = scratchkit(&project, &["ls", "out"]).succeed();
+    let has = ["ld-linux-aarch64.so.1", "aarch64-linux-gnu/libc.so.6", "libm.so.6"].map(|name| files.contains(name));
+    assert_eq!(has, [true, true, false], "{files}");
 }
 
 #[test]

@@ -93,7 +93,11 @@ fn scope(definition: &Definition, suite: &Word, components: &[Word]) -> String {
     let spell = |suite: &Word, components: &[Word]| {
         [suite].into_iter().chain(components).map(Word::as_str).collect::<Vec<_>>().join(" ")
     };
-    let others = definition.debian.repositories.iter().filter(|it| it.suite.as_ref() != Some(suite) || !it.components.is_empty());
+    let others = definition
+        .debian
+        .repositories
+        .iter()
+        .filter(|it| it.suite.as_ref() != Some(suite) || !it.components.is_empty());
     let others: BTreeSet<String> = others.filter_map(|it| Some(spell(it.suite.as_ref()?, &it.components))).collect();
     [spell(suite, components)].into_iter().chain(others).collect::<Vec<_>>().join(", ")
 }
@@ -122,6 +126,7 @@ fn pinned(PoolFile { name, version, suite, path, size, digest }: PoolFile) -> Pi
 }
 
 fn pool_file(Pinned { name, version, suite, path, size, digest }: Pinned) -> Result<PoolFile> {
-    let whole = || Some(PoolFile { name: name.clone(), version: version?, suite: suite?, path: path?, size: size?, digest });
+    let whole =
+        || Some(PoolFile { name: name.clone(), version: version?, suite: suite?, path: path?, size: size?, digest });
     whole().with_context(|| format!("the lock's line for {name} is incomplete\nhint: run `scratchkit lock --update`"))
 }

@@ -23,7 +23,8 @@ const ARCHIVE: &str = "extract";
 
 impl<'a> Source<'a> {
     pub(super) fn of(add: &'a Add) -> Result<(Self, Span)> {
-        let string = |key: &'a Option<At<String>>, source: fn(&'a str) -> Self| key.as_ref().map(|at| (source(at), at.span));
+        let string =
+            |key: &'a Option<At<String>>, source: fn(&'a str) -> Self| key.as_ref().map(|at| (source(at), at.span));
         let given = [
             string(&add.path, Self::Path),
             string(&add.text, Self::Text),
@@ -42,7 +43,9 @@ impl<'a> Source<'a> {
                 let message = format!("`{first}` and `{second}` are both sources\nhint: give each its own [[add]]");
                 Err(Problem::new(span, message).into())
             }
-            (None, _) => bail!("this entry has no source\nhint: give it one of path, text, link, dir, cargo, url, image and deb"),
+            (None, _) => {
+                bail!("this entry has no source\nhint: give it one of path, text, link, dir, cargo, url, image and deb")
+            }
         }
     }
 
@@ -86,7 +89,8 @@ impl<'a> Source<'a> {
         for (span, sources) in keys {
             let applies = sources.contains(&self.key()) || add.extracts() && sources.contains(&ARCHIVE);
             if let Some(span) = span.filter(|_| !applies) {
-                let message = format!("it has no effect on `{}`\nhint: it goes with {}", self.key(), sources.join(", "));
+                let message =
+                    format!("it has no effect on `{}`\nhint: it goes with {}", self.key(), sources.join(", "));
                 return Err(Problem::new(span, message).into());
             }
         }
@@ -104,7 +108,10 @@ impl<'a> Source<'a> {
             Self::Cargo(package) => package.to_owned(),
             Self::Url(url) => url::file_name(url).unwrap_or_default().to_owned(),
             Self::Image(text) => portable(image::on_disk(text).unwrap_or(text)),
-            Self::Deb(packages) => packages.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(" "),
+            Self::Deb(packages) => {
+                let shown = packages.iter().take(3).map(|package| package.name.as_str());
+                shown.chain(packages.get(3).map(|_| "...")).collect::<Vec<_>>().join(" ")
+            }
             Self::Text(_) | Self::Link(_) | Self::Dir => String::new(),
         };
         format!("{} {detail}", self.key()).trim_end().to_owned()

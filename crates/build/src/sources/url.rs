@@ -15,7 +15,10 @@ pub(super) fn file_name(url: &str) -> Option<&str> {
 
 pub(super) fn pin(pinning: &mut Pinning<'_>, url: &str, add: &Add) -> Result<Vec<Input>> {
     let scheme = url.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
-    ensure!(matches!(scheme.as_deref(), Some("http" | "https")), "it is not an HTTP or HTTPS URL\nhint: for a local file, use `path`");
+    ensure!(
+        matches!(scheme.as_deref(), Some("http" | "https")),
+        "it is not an HTTP or HTTPS URL\nhint: for a local file, use `path`"
+    );
     let digest = checksum(add, pinning.platform)?
         .context("a download needs its checksum\nhint: add sha256 = \"...\", from the publisher or from sha256sum")?;
     let name = file_name(url).unwrap_or("download");
@@ -34,9 +37,14 @@ pub(super) fn checksum(add: &Add, platform: Platform) -> Result<Option<Digest>> 
             Checksum::ForAll(text) => text,
             Checksum::ByPlatform(table) => {
                 let full = |key: &str| if key.contains('/') { key.parse() } else { format!("linux/{key}").parse() };
-                let known = table.iter().map(|(key, text)| Ok((full(key)?, text))).collect::<Result<Vec<(Platform, _)>>>()?;
+                let known =
+                    table.iter().map(|(key, text)| Ok((full(key)?, text))).collect::<Result<Vec<(Platform, _)>>>()?;
                 let found = known.into_iter().find(|(has, _)| *has == platform);
-                found.with_context(|| format!("there is no checksum for {platform}\nhint: add \"{platform}\" = \"...\""))?.1
+                found
+                    .with_context(|| {
+                        format!("there is no checksum for {platform}\nhint: add \"{platform}\" = \"...\"")
+                    })?
+                    .1
             }
         };
         let hex = text.trim().to_ascii_lowercase();
