@@ -3,6 +3,7 @@
 mod archives;
 mod audit;
 mod commands;
+mod debian;
 mod definition;
 mod image_tests;
 mod images;

@@ -7,6 +7,7 @@ mod certificates;
 mod container_config;
 mod copy_faults;
 mod copy_gnu;
+mod debian;
 mod gnu;
 mod gnu_tree;
 mod init;
