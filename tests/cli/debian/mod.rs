@@ -6,6 +6,9 @@ mod records;
 use crate::support::*;
 use std::process::Output;
 
+/// A package's name and its file.
+type Deb = (&'static str, Vec<u8>);
+
 const OS_RELEASE: &str = "ID=debian\nVERSION_ID=\"13\"\n";
 
 fn ar(members: &[(&str, &[u8])]) -> Vec<u8> {
@@ -27,17 +30,17 @@ fn control_tar(name: &str, fields: &str, files: &[&str]) -> Vec<u8> {
     tar_of(&[&control, &format!("- 0644 ./md5sums {sums}"), script])
 }
 
-fn deb_with(name: &'static str, fields: &str, files: &[&str]) -> (&'static str, Vec<u8>) {
+fn deb_with(name: &'static str, fields: &str, files: &[&str]) -> Deb {
     let (control, data) = (control_tar(name, fields, files), tar_of(files));
     (name, ar(&[("debian-binary", b"2.0\n"), ("control.tar", &control), ("data.tar", &data)]))
 }
 
-fn deb(name: &'static str, files: &[&str]) -> (&'static str, Vec<u8>) {
+fn deb(name: &'static str, files: &[&str]) -> Deb {
     deb_with(name, "", files)
 }
 
 /// A definition, whose lock has these packages for each list of names, and whose vendor folder holds them.
-fn locked(definition: &str, entries: &[(&str, &[(&str, Vec<u8>)])]) -> Folder {
+fn locked(definition: &str, entries: &[(&str, &[Deb])]) -> Folder {
     let folder = Folder::with(&format!("platforms = ['linux/amd64']\nruntime.init = false\n{definition}"));
     let release =
         [deb("base-files", &[&format!("- 0644 usr/lib/os-release {OS_RELEASE}"), "- 0644 etc/debian_version 13.1"])];

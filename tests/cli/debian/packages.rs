@@ -8,7 +8,8 @@ const APP: &str = "add = [{ deb = ['app'] }]";
 #[test]
 fn every_compression_gives_the_same_image() {
     let files = ["- 4755 ./usr/share/app/file x"];
-    let packers: [(&str, fn(&[u8]) -> Vec<u8>); 3] = [
+    type Packer = fn(&[u8]) -> Vec<u8>;
+    let packers: [(&str, Packer); 3] = [
         ("gz", |tar| {
             let mut packer = flate2::write::GzEncoder::new(Vec::new(), Default::default());
             packer.write_all(tar).and_then(|()| packer.finish()).unwrap()
