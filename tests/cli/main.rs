@@ -3,11 +3,13 @@
 mod archives;
 mod commands;
 mod definition;
+mod diff;
 mod image_tests;
 mod images;
 mod launch;
 mod lock;
 mod outputs;
+mod release_flags;
 mod reproducible;
 mod server;
 mod sources;

@@ -14,6 +14,7 @@ mod installed;
 mod kubernetes;
 mod launch;
 mod probe;
+mod push;
 mod read_back;
 mod reproducible;
 mod run;

@@ -1,7 +1,7 @@
 //! A real registry on the sandbox's loopback interface.
 
 use crate::{Image, Sandbox, Succeed};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::fs;
 
 /// The reference registry server, over plain HTTP, open to everyone in the sandbox.
@@ -14,16 +14,21 @@ pub struct Registry<'a> {
 impl<'a> Registry<'a> {
     /// The sandbox has its own network, so any port is free.
     pub fn start(sandbox: &'a Sandbox, port: u16) -> Self {
+        Self::start_with(sandbox, port, json!({}))
+    }
+
+    /// With more of the server's configuration, such as `auth` or `http.tls`.
+    pub fn start_with(sandbox: &'a Sandbox, port: u16, mut config: Value) -> Self {
         let (state, host) = (sandbox.new_folder("registry"), format!("127.0.0.1:{port}"));
-        let config = json!({
-            "version": "0.1",
-            "storage": { "filesystem": { "rootdirectory": state.join("data") } },
-            "http": { "addr": host },
-        });
+        config["version"] = "0.1".into();
+        config["storage"]["filesystem"]["rootdirectory"] = json!(state.join("data"));
+        // Also at any address that a test gives the sandbox.
+        config["http"]["addr"] = json!(format!(":{port}"));
         let config_file = state.join("config.yml");
         fs::write(&config_file, config.to_string()).unwrap();
         sandbox.spawn("registry", sandbox.command("docker-registry", "docker-registry").arg("serve").arg(config_file));
-        sandbox.wait_for(sandbox.command("crane", "crane").args(["catalog", &host]));
+        // Any answer will do, also one that asks for TLS or a password.
+        sandbox.wait_for(sandbox.command("curl", "curl").arg(format!("http://{host}/v2/")));
         Self { sandbox, host }
     }
 

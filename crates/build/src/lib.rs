@@ -25,5 +25,5 @@ pub use image_tests::{Expected, FileState, Output, Test, TestRun};
 pub use lock::LockUse;
 pub use plan::{Plan, Request};
 pub use project::{Observer, Selection, lock};
-pub use pull::{Need, open_image};
+pub use pull::{Need, find_image, open_image};
 pub use vendor::{Vendored, vendor};

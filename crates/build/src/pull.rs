@@ -4,7 +4,7 @@ use crate::lock::Pinned;
 use crate::project::Observer;
 use anyhow::{Context, Result, bail};
 use scratchkit_oci::{Content, Descriptor, Digest, ImageSet, Manifest, Platform, Reference};
-use scratchkit_remote::{Location, Options, Remote, Wanted};
+use scratchkit_remote::{Location, Options, Remote, Source, Wanted};
 use std::path::Path;
 
 const INDEX: &str = "index";
@@ -57,11 +57,11 @@ pub enum Need {
     Everything,
 }
 
-/// Opens a layout (`DIR` or `DIR:TAG`), an archive, or a reference that names its registry.
-pub fn open_image(location: &str, need: Need, observer: &dyn Observer) -> Result<ImageSet> {
+/// Tells a layout (`DIR` or `DIR:TAG`) or an archive from a reference that names its registry.
+pub fn find_image(location: &str) -> Result<Source> {
     let local = location.strip_prefix("oci:").unwrap_or(location);
     if let Some((path, tag)) = ImageSet::locate(Path::new(""), local) {
-        return ImageSet::open(&path, tag);
+        return ImageSet::open(&path, tag).map(Source::Local);
     }
     // A mistyped folder must not become a request to Docker Hub.
     let is_host = |first: &str| !first.starts_with('.') && (first.contains(['.', ':']) || first == "localhost");
@@ -71,8 +71,16 @@ pub fn open_image(location: &str, need: Need, observer: &dyn Observer) -> Result
              or a reference with its registry, such as docker.io/library/debian:12"
         );
     }
-    let (reference, remote): (Reference, _) =
-        (location.parse()?, Remote::new(Options { offline: false, vendor: Vec::new() })?);
+    location.parse().map(Source::Registry)
+}
+
+/// Opens an image wherever it is, and downloads what is needed of one in a registry.
+pub fn open_image(location: &str, need: Need, observer: &dyn Observer) -> Result<ImageSet> {
+    let reference = match find_image(location)? {
+        Source::Local(set) => return Ok(set),
+        Source::Registry(reference) => reference,
+    };
+    let remote = Remote::new(Options { offline: false, vendor: Vec::new() })?;
     let platform = match need {
         Need::Files(platform) => Some(platform.map_or_else(Platform::of_this_machine, Ok)?),
         Need::Configs | Need::Everything => None,

@@ -1,5 +1,7 @@
+use crate::annotations::Annotations;
 use crate::choice::Choice;
-use crate::terminal;
+use crate::digest_file::DigestFile;
+use crate::{push, terminal};
 use anyhow::Result;
 use indicatif::HumanBytes;
 use scratchkit_build::Plan;
@@ -12,11 +14,12 @@ use std::path::PathBuf;
 const MAX_JOBS: NonZeroUsize = NonZeroUsize::new(64).unwrap();
 
 #[derive(clap::Args)]
+#[command(mut_arg("mount_from", |flag| flag.requires("push")), mut_arg("plain_http", |flag| flag.requires("push")))]
 pub struct Arguments {
     #[command(flatten)]
     choice: Choice,
     /// Write an OCI layout into this folder
-    #[arg(short, long, value_name = "DIR", required_unless_present = "archive", overrides_with = "out")]
+    #[arg(short, long, value_name = "DIR", required_unless_present_any = ["archive", "push"], overrides_with = "out")]
     out: Option<PathBuf>,
     /// Write one file for `docker load`, `podman load` and `ctr image import`
     #[arg(long, value_name = "FILE")]
@@ -27,6 +30,15 @@ pub struct Arguments {
     /// Compress on this many threads; the result is the same [default: all cores]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    annotations: Annotations,
+    /// Upload the image under its name and all its tags
+    #[arg(long, conflicts_with = "offline")]
+    push: bool,
+    #[command(flatten)]
+    push_flags: push::Flags,
+    #[command(flatten)]
+    digest_file: DigestFile,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -35,23 +47,37 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     // The outputs come first, so that a wrong one fails early, and one inside an input is seen there.
     let scratch;
-    let staging = Staging::open(match &arguments.out {
+    let layout = match &arguments.out {
         Some(out) => out,
         None => {
             scratch = tempfile::tempdir()?;
             scratch.path()
         }
-    })?;
+    };
+    let staging = Staging::open(layout)?;
+    arguments.digest_file.prepare()?;
     let archive = arguments.archive.as_deref().map(StagedArchive::create).transpose()?;
     let outputs = arguments.out.iter().cloned().chain(archive.iter().map(StagedArchive::temporary_path)).collect();
-    let plan = arguments.choice.plan(arguments.tags.clone(), outputs)?;
+    let mut plan = arguments.choice.plan(arguments.tags.clone(), outputs)?;
+    arguments.annotations.apply(&mut plan)?;
+    if arguments.push {
+        push::check_name(&plan.name)?;
+    }
     let (top, images) = write(&plan, staging, archive, arguments.jobs)?;
+    let push = || arguments.push_flags.push_built(layout, top.digest(), &plan.name, &plan.tags);
+    let pushed = arguments.push.then(push).transpose()?;
+    arguments.digest_file.write(top.digest())?;
     if arguments.json {
-        return terminal::print_json(&describe(&plan, &top, &images));
+        let mut result = describe(&plan, &top, &images);
+        result["pushed"] = pushed.as_ref().map(push::describe).into();
+        return terminal::print_json(&result);
     }
     for image in &images {
         let size = HumanBytes(image.layers.iter().map(|(_, layer)| layer.size()).sum());
         terminal::note(&format!("built {}:{} for {}, {size} compressed", plan.name, plan.tags[0], image.platform));
+    }
+    if let Some(pushed) = &pushed {
+        push::note(pushed, &plan.name, &plan.tags);
     }
     terminal::print(format!("{}\n", top.digest()))
 }

@@ -1,11 +1,15 @@
 //! The `scratchkit` program: arguments, diagnostics and progress.
 
+mod annotations;
 mod build;
 mod choice;
+mod diff;
+mod digest_file;
 mod inspect;
 mod lock;
 mod ls;
 mod new;
+mod push;
 mod run;
 mod terminal;
 mod test;
@@ -30,6 +34,10 @@ enum Command {
     Inspect(inspect::Arguments),
     /// List an image's files, with where each came from
     Ls(ls::Arguments),
+    /// Show how two images differ
+    Diff(diff::Arguments),
+    /// Upload an image to a registry, and print its digest
+    Push(push::Arguments),
     /// Run an image, with no daemon and no root
     Run(run::Arguments),
     /// Build a definition and run its [[test]] entries
@@ -55,6 +63,8 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Vendor(arguments) => lock::vendor(&arguments)?,
         Command::Inspect(arguments) => inspect::run(&arguments)?,
         Command::Ls(arguments) => ls::run(&arguments)?,
+        Command::Diff(arguments) => return diff::run(&arguments),
+        Command::Push(arguments) => push::run(&arguments)?,
         Command::Run(arguments) => return run::run(arguments),
         Command::Test(arguments) => return test::run(&arguments),
         Command::Schema => terminal::print_json(&scratchkit_build::schema())?,

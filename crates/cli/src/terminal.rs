@@ -50,6 +50,12 @@ pub fn progress(what: &'static str, bytes: u64) -> ProgressBar {
         .with_finish(ProgressFinish::AndClear)
 }
 
+/// The same, where the total is not known.
+pub fn transfer(what: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {bytes} at {bytes_per_sec}").expect("a fixed template");
+    ProgressBar::no_length().with_style(style).with_message(what).with_finish(ProgressFinish::AndClear)
+}
+
 /// Shows notes, and a count of downloaded bytes from the first one on.
 #[derive(Default)]
 pub struct Watcher {
@@ -63,10 +69,7 @@ impl Observer for Watcher {
     }
 
     fn downloaded(&self, bytes: u64) {
-        let style =
-            || ProgressStyle::with_template("downloading {bytes} at {bytes_per_sec}").expect("a fixed template");
-        let bar = || ProgressBar::no_length().with_style(style()).with_finish(ProgressFinish::AndClear);
-        self.downloads.get_or_init(bar).inc(bytes);
+        self.downloads.get_or_init(|| transfer("downloading")).inc(bytes);
     }
 }
 

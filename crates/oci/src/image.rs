@@ -79,6 +79,10 @@ impl ImageSet {
         Ok(Self { digest: digest.clone(), names, images })
     }
 
+    pub(crate) fn store(&self) -> &Store {
+        &self.images[0].store
+    }
+
     /// The image for `platform`; without one, the only image, or else this machine's.
     pub fn select(mut self, platform: Option<Platform>) -> Result<Image> {
         let wanted = match platform {

@@ -3,12 +3,14 @@
 //! An error's message may end in a line that starts with `hint: `.
 
 mod archive;
+mod attachment;
 mod config;
 mod content;
 mod decompress;
 mod digest;
 mod docker_archive;
 mod flatten;
+mod graph;
 mod gzip;
 mod image;
 mod json;
@@ -29,8 +31,10 @@ mod ustar;
 mod write;
 
 pub use archive::StagedArchive;
+pub use attachment::Attachment;
 pub use config::{Healthcheck, History, ImageConfig, RunConfig};
 pub use content::Content;
+pub use graph::{Blob, Document, Graph};
 pub use image::{Image, ImageSet, Layer};
 pub use layout::Staging;
 pub use manifest::Manifest;

@@ -1,35 +1,14 @@
 //! Finding pinned files: in vendor folders, then in the cache, then on the network.
 
 use crate::fault::VENDOR_FIRST;
-use crate::{Remote, Wanted, cache, download};
+use crate::{Remote, Wanted, cache, download, parallel};
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-const PARALLEL: usize = 8;
 
 pub(crate) fn all(remote: &Remote, wanted: &[Wanted], progress: &(dyn Fn(u64) + Sync)) -> Result<Vec<PathBuf>> {
     let (unique, places) = merge(wanted);
-    let results: Vec<OnceLock<Result<PathBuf>>> = unique.iter().map(|_| OnceLock::new()).collect();
-    let next = AtomicUsize::new(0);
-    let work = || {
-        loop {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(file) = unique.get(index) else { return };
-            if results[index].get_or_init(|| one(remote, file, progress)).is_err() {
-                next.store(unique.len(), Ordering::Relaxed);
-            }
-        }
-    };
-    std::thread::scope(|scope| {
-        for _ in 0..PARALLEL.min(unique.len()) {
-            scope.spawn(work);
-        }
-    });
-    // A file is left out only after an earlier one has failed.
-    let paths: Vec<PathBuf> = results.into_iter().filter_map(OnceLock::into_inner).collect::<Result<_>>()?;
+    let paths = parallel::map(&unique, |file| one(remote, file, progress))?;
     Ok(places.into_iter().map(|index| paths[index].clone()).collect())
 }
 

@@ -9,9 +9,13 @@ mod fault;
 mod fetch;
 mod host;
 mod http;
+mod parallel;
+mod push;
 mod registry;
 mod retry;
 mod settings;
+
+pub use push::{Push, Pushed, Source};
 
 use anyhow::{Result, ensure};
 use cache::Cache;
@@ -99,6 +103,17 @@ impl Remote {
     /// The digest and the original bytes of the manifest or index that `reference` names.
     pub fn manifest(&self, reference: &Reference) -> Result<(Digest, Vec<u8>)> {
         registry::manifest(self, reference)
+    }
+
+    /// No mirror rule applies to the destination.
+    pub fn push(&self, push: &Push<'_>) -> Result<Pushed> {
+        push::push(self, push)
+    }
+
+    /// As an entry in `plain-http` does.
+    pub fn allow_plain_http(&mut self, registry: &str) -> Result<()> {
+        self.http.settings.plain_http.push(registry.parse()?);
+        Ok(())
     }
 
     /// The URLs of the Debian repositories that the user's configuration names.

@@ -13,6 +13,10 @@ pub(crate) fn retrying<T>(retries: u8, attempt: impl FnMut() -> Result<T>) -> Re
     with_sleep(retries, attempt, std::thread::sleep)
 }
 
+pub(crate) fn is_passing(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<Fault>().is_some_and(|fault| fault.retry_after.is_some())
+}
+
 fn with_sleep<T>(retries: u8, mut attempt: impl FnMut() -> Result<T>, mut sleep: impl FnMut(Duration)) -> Result<T> {
     let (mut retried, mut back_off) = (0, FIRST_WAIT);
     loop {

@@ -19,7 +19,7 @@ pub fn run(bench: &Bench) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-fn large_programs(scratch: &Path) -> Result<PathBuf> {
+pub(super) fn large_programs(scratch: &Path) -> Result<PathBuf> {
     let folder = scratch.join("programs");
     fs::create_dir(&folder)?;
     for program in LARGE_PROGRAMS {
@@ -36,7 +36,7 @@ fn many_pages() -> Result<PathBuf> {
 }
 
 /// An image of `files` and nothing else, as umoci's is.
-fn definition_of(files: &Path) -> Result<String> {
+pub(super) fn definition_of(files: &Path) -> Result<String> {
     // A JSON string is also a TOML string.
     let path = serde_json::to_string(files)?;
     Ok(format!(

@@ -5,6 +5,7 @@ mod copy;
 mod launch;
 mod layout;
 mod measure;
+mod push;
 mod size;
 mod table;
 
@@ -25,6 +26,8 @@ pub enum Benchmark {
     Copy,
     /// What the launcher adds to a start
     Launch,
+    /// `scratchkit push` beside `crane push`
+    Push,
 }
 
 /// What a benchmark works with.
@@ -64,6 +67,7 @@ pub fn run(workspace: &Workspace, chosen: &[Benchmark], runs: usize) -> Result<(
             Benchmark::Build => build::run(&bench)?,
             Benchmark::Copy => copy::run(&bench)?,
             Benchmark::Launch => launch::run(&bench)?,
+            Benchmark::Push => push::run(&bench)?,
         });
     }
     print!("{}", table::markdown(&rows));

@@ -1,7 +1,6 @@
 //! Removes the blobs that no entry of the index leads to.
 
-use super::BLOBS;
-use crate::origins;
+use super::BY_DIGEST;
 use anyhow::Result;
 use oci_spec::image::Digest;
 use serde_json::Value;
@@ -12,7 +11,7 @@ use std::path::Path;
 pub(super) fn remove_unused(layout: &Path, index: &Value) -> Result<()> {
     // What an unreadable manifest of another tool needs is unknown, so then everything stays.
     let Some(used) = used_blobs(layout, index) else { return Ok(()) };
-    for folder in [BLOBS, origins::FOLDER] {
+    for folder in BY_DIGEST {
         for entry in fs::read_dir(layout.join(folder))? {
             let entry = entry?;
             let name = entry.file_name().to_string_lossy().into_owned();

@@ -9,7 +9,7 @@ mod index;
 pub(crate) use index::{IMAGE_NAME, REF_NAME, index_of, named};
 
 use crate::digest::{Hashing, blob_name};
-use crate::{Repository, Tag, json, origins};
+use crate::{Repository, Tag, attachment, json, origins};
 use anyhow::{Context, Result, bail};
 use oci_spec::image::{Descriptor, Digest, MediaType};
 use std::fs::{self, File};
@@ -19,6 +19,8 @@ use std::path::{Path, PathBuf};
 pub(crate) const MARKER: (&str, &[u8]) = ("oci-layout", br#"{"imageLayoutVersion":"1.0.0"}"#);
 const STAGING_PREFIX: &str = ".scratchkit-staging-";
 const BLOBS: &str = "blobs/sha256";
+/// Their files are named by a digest, and live as long as the blob of that digest.
+const BY_DIGEST: [&str; 3] = [BLOBS, origins::FOLDER, attachment::FOLDER];
 
 /// The blobs of one build. Dropping it leaves the layout as it was.
 pub struct Staging {
@@ -66,7 +68,7 @@ impl Staging {
             bail!("it is not an OCI layout, and holds {name:?}\nhint: give --out a new or empty folder");
         }
         let folder = tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(layout)?;
-        for subfolder in [BLOBS, origins::FOLDER] {
+        for subfolder in BY_DIGEST {
             fs::create_dir_all(folder.path().join(subfolder))?;
         }
         Ok(Self { layout: layout.to_owned(), _in_use: lock(folder.path())?, folder, _created: created })
@@ -88,6 +90,15 @@ impl Staging {
         Ok(fs::write(self.path(&origins::file_name(manifest)), record).map_err(|error| self.describe(error))?)
     }
 
+    pub(crate) fn append(&self, name: &str, parts: &[&[u8]]) -> Result<()> {
+        let append = || {
+            let mut file = File::options().create(true).append(true).open(self.path(name))?;
+            parts.iter().try_for_each(|part| file.write_all(part))?;
+            file.sync_all()
+        };
+        Ok(append().map_err(|error| self.describe(error))?)
+    }
+
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
@@ -103,7 +114,8 @@ impl Staging {
         if !self.layout.join(MARKER.0).exists() {
             self.replace(MARKER.0, MARKER.1)?;
         }
-        for subfolder in [BLOBS, origins::FOLDER] {
+        self.remove_earlier_attachments()?;
+        for subfolder in BY_DIGEST {
             let target = self.layout.join(subfolder);
             fs::create_dir_all(&target)?;
             for entry in fs::read_dir(self.path(subfolder))? {
@@ -115,6 +127,17 @@ impl Staging {
         self.replace("index.json", &json::canonical(&index)?)?;
         layout.sync_all()?;
         collect::remove_unused(&self.layout, &index)
+    }
+
+    /// Of the blobs that this build wrote again, and attached nothing to.
+    fn remove_earlier_attachments(&self) -> io::Result<()> {
+        for blob in fs::read_dir(self.path(BLOBS))? {
+            let name = Path::new(attachment::FOLDER).join(blob?.file_name());
+            if self.layout.join(&name).exists() && !self.folder.path().join(&name).exists() {
+                fs::remove_file(self.layout.join(name))?;
+            }
+        }
+        Ok(())
     }
 
     fn replace(&self, name: &str, bytes: &[u8]) -> io::Result<()> {

@@ -1,10 +1,13 @@
-//! The distribution protocol. `Registry::send` carries any request; `pull.rs` has those that read.
+//! The distribution protocol. `Registry::send` carries any request; the other files have those that read and write.
 
 mod challenge;
+mod publish;
 mod pull;
 mod token;
+mod upload;
 
 pub(crate) use pull::{MAX_MANIFEST_SIZE, manifest};
+pub(crate) use upload::Arrival;
 
 use crate::credentials::{self, Credential};
 use crate::fault::Fault;
@@ -40,6 +43,11 @@ impl Registries {
     /// The place to read `repository` from, after the mirror rules.
     pub(crate) fn source<'a>(&self, http: &'a Http, repository: &Repository) -> Result<Client<'a>> {
         self.at(http, http.settings.mirrors.apply(host::registry_url(repository.host(), repository.path())?)?)
+    }
+
+    /// The place to write `repository` to, which is never a mirror.
+    pub(crate) fn destination<'a>(&self, http: &'a Http, repository: &Repository) -> Result<Client<'a>> {
+        self.at(http, host::registry_url(repository.host(), repository.path())?)
     }
 
     /// `url` is `BASE/v2/NAME`.
@@ -79,6 +87,11 @@ impl Client<'_> {
         url
     }
 
+    /// Also for the reading that a push does, so that one token serves it all.
+    fn push(&self, request: &Request<'_>) -> Result<Response> {
+        self.registry.send(self.http, request, &[self.scope("pull,push")])
+    }
+
     /// `actions` is `pull` or `pull,push`.
     fn scope(&self, actions: &str) -> String {
         format!("repository:{}:{actions}", self.name)
@@ -114,7 +127,7 @@ impl Registry {
         let credential = credentials::for_registry(&http.settings, &self.base)?;
         match (Challenge::of(response), &credential) {
             (Some(challenge), None | Some(Credential::Basic { .. } | Credential::RefreshToken(_))) => {
-                if credential.is_some() && !self.may_sign_in_at(http, &challenge.realm) {
+                if credential.is_some() && !self.may_entrust(http, &challenge.realm) {
                     let cause = "this token service has no TLS, so it gets no credentials";
                     bail!(Fault::new(&challenge.realm, cause).hint("list its host in SCRATCHKIT_PLAIN_HTTP"));
                 }
@@ -124,10 +137,11 @@ impl Registry {
         }
     }
 
-    fn may_sign_in_at(&self, http: &Http, realm: &Url) -> bool {
-        realm.scheme() == "https"
-            || http.settings.lists_as_plain(realm)
-            || realm.origin() == self.base.origin()
-            || host::is_loopback(realm) && host::is_loopback(&self.base) && self.base.scheme() == "http"
+    /// Whether credentials or a blob may go to `url`, which the registry has named.
+    fn may_entrust(&self, http: &Http, url: &Url) -> bool {
+        url.scheme() == "https"
+            || http.settings.lists_as_plain(url)
+            || url.origin() == self.base.origin()
+            || host::is_loopback(url) && host::is_loopback(&self.base) && self.base.scheme() == "http"
     }
 }

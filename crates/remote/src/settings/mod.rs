@@ -23,7 +23,7 @@ pub(crate) struct Settings {
     /// How long a server may be silent.
     pub(crate) timeout: Duration,
     pub(crate) retries: u8,
-    plain_http: Vec<Host>,
+    pub(crate) plain_http: Vec<Host>,
 }
 
 #[derive(Default, Deserialize)]

@@ -1,0 +1,106 @@
+use crate::digest_file::DigestFile;
+use crate::terminal;
+use anyhow::{Context, Result, ensure};
+use indicatif::HumanBytes;
+use scratchkit_oci::{Digest, ImageSet, Reference, Repository, Tag};
+use scratchkit_remote::{Options, Push, Pushed, Remote, Source};
+use serde_json::json;
+use std::path::Path;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A layout (DIR or DIR:TAG), an archive, or a registry reference
+    image: String,
+    /// REGISTRY/NAME:TAG, or REGISTRY/NAME@DIGEST to move no tag
+    #[arg(value_name = "REF")]
+    reference: String,
+    #[command(flatten)]
+    flags: Flags,
+    #[command(flatten)]
+    digest_file: DigestFile,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// What `push` and `build --push` share.
+#[derive(clap::Args)]
+#[group(id = "push-flags")]
+pub struct Flags {
+    /// Take blobs from this repository of the same registry, instead of uploading them
+    #[arg(long, value_name = "REGISTRY/NAME")]
+    mount_from: Vec<Repository>,
+    /// Push without TLS
+    #[arg(long)]
+    plain_http: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    // Not by clap, which would quote a password in it.
+    let reference: Reference = arguments.reference.parse()?;
+    let (repository, digest) = (reference.repository(), reference.digest());
+    ensure!(
+        arguments.reference.starts_with(&format!("{}/", repository.host())),
+        "{} names no registry\nhint: for Docker Hub, write {reference}",
+        arguments.reference
+    );
+    let tags = match (reference.tag(), digest) {
+        (None, None) => vec!["latest".parse()?],
+        (tag, _) => tag.into_iter().cloned().collect(),
+    };
+    arguments.digest_file.prepare()?;
+    let pushed = arguments.flags.push(&scratchkit_build::find_image(&arguments.image)?, repository, &tags, digest)?;
+    arguments.digest_file.write(&pushed.digest)?;
+    if arguments.json {
+        let tags: Vec<String> = tags.iter().map(Tag::to_string).collect();
+        let name = repository.to_string();
+        let result = json!({ "digest": pushed.digest, "name": name, "tags": tags, "pushed": describe(&pushed) });
+        return terminal::print_json(&result);
+    }
+    note(&pushed, repository, &tags);
+    terminal::print(format!("{}\n", pushed.digest))
+}
+
+/// A definition without a `name` is `localhost/FOLDER`, where no registry is meant.
+pub fn check_name(name: &Repository) -> Result<()> {
+    ensure!(
+        name.host() != "localhost",
+        "{name} names no registry\nhint: set `name` in the definition to REGISTRY/NAME"
+    );
+    Ok(())
+}
+
+impl Flags {
+    /// Pushes what a build has just written to `layout`, under all its tags.
+    pub fn push_built(&self, layout: &Path, top: &Digest, name: &Repository, tags: &[Tag]) -> Result<Pushed> {
+        let source = Source::Local(ImageSet::open(layout, Some(&tags[0].to_string()))?);
+        // Another build may have moved the layout's tag since.
+        self.push(&source, name, tags, Some(top))
+    }
+
+    fn push(&self, source: &Source, repository: &Repository, tags: &[Tag], digest: Option<&Digest>) -> Result<Pushed> {
+        let mut remote = Remote::new(Options { offline: false, vendor: Vec::new() })?;
+        if self.plain_http {
+            remote.allow_plain_http(repository.host())?;
+        }
+        let bar = terminal::transfer("uploading");
+        let progress = &|bytes| bar.inc(bytes);
+        let push = Push { source, repository, tags, digest, mount_from: &self.mount_from, progress };
+        remote.push(&push).with_context(|| format!("cannot push to {repository}"))
+    }
+}
+
+pub fn describe(pushed: &Pushed) -> serde_json::Value {
+    let Pushed { uploaded, uploaded_bytes, mounted, existing, .. } = pushed;
+    json!({ "uploaded": uploaded, "uploaded_bytes": uploaded_bytes, "mounted": mounted, "existing": existing })
+}
+
+pub fn note(pushed: &Pushed, repository: &Repository, tags: &[Tag]) {
+    let Pushed { digest, uploaded, uploaded_bytes, mounted, existing } = pushed;
+    let size = HumanBytes(*uploaded_bytes);
+    terminal::note(&format!("blobs: {uploaded} uploaded ({size}), {mounted} mounted, {existing} already there"));
+    tags.iter().for_each(|tag| terminal::note(&format!("pushed {repository}:{tag}")));
+    if tags.is_empty() {
+        terminal::note(&format!("pushed {repository}@{digest}"));
+    }
+}
