@@ -52,6 +52,8 @@ fn plain_http_beyond_loopback_needs_the_flag_and_no_mirror_rule_applies() {
     // An address for documentation, which only this sandbox has.
     site.0.command("ip", "iproute2").args(["address", "add", "192.0.2.1/32", "dev", "lo"]).succeed();
     site.write(".netrc", "machine 192.0.2.1 login ci password \"correct horse\"");
+    site.fault("upload-at http://192.0.2.1:5000");
+    assert_fails(&mut site.push(&image, &format!("{PROXY}/app:1")), "which has no TLS");
     let mut push = site.push(&image, "192.0.2.1:5000/app:1");
     assert_fails(&mut push, "does not speak TLS");
     push.arg("--plain-http").env("SCRATCHKIT_MIRRORS", format!("192.0.2.1:5000={PROXY}/mirror")).succeed();

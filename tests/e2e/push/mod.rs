@@ -80,17 +80,18 @@ impl Site {
     }
 
     fn crane(&self) -> Command {
-        let mut crane = self.0.command("crane", "crane");
-        crane.env("SSL_CERT_FILE", "server.crt");
-        crane
+        self.0.command("crane", "crane")
     }
 
-    /// crane downloads all of `NAME:TAG` from the registry itself, and recomputes each digest.
+    /// skopeo downloads all of the image from the registry itself, and recomputes each digest.
     #[track_caller]
     fn assert_holds(&self, name: &str, digest: &str) {
-        let reference = format!("{REGISTRY}/{name}");
-        assert_eq!(self.crane().args(["digest", &reference]).succeed().trim_end(), digest);
-        self.crane().args(["validate", "--remote", &reference]).succeed();
+        let folder = self.0.unique_name("copy");
+        let mut skopeo = self.0.command("skopeo", "skopeo");
+        skopeo.args(["copy", "--all", "--src-tls-verify=false", "--src-creds", "ci:correct horse"]);
+        skopeo.args([format!("docker://{REGISTRY}/{name}"), format!("dir:{folder}")]).succeed();
+        let mut hash = self.0.command("skopeo", "skopeo");
+        assert_eq!(hash.args(["manifest-digest", &format!("{folder}/manifest.json")]).succeed().trim_end(), digest);
     }
 }
 

@@ -124,15 +124,17 @@ class Handler(BaseHTTPRequestHandler):
             self.path = self.path.partition("?")[0]
         if fault == "rewrite" and self.is_manifest:
             self.path, self.body = self.path.rpartition("/")[0] + "/rewritten", self.body + b" "
+            self.headers.replace_header("Content-Length", str(len(self.body)))
         if fault == "referrers" and "/referrers/" in self.path:
             return 200, {"content-type": INDEX}, b'{"schemaVersion":2,"manifests":[]}'
-        return self.altered(fault, *self.forward())
+        return self.altered(fault, argument, *self.forward())
 
-    def altered(self, fault, status, headers, body):
+    def altered(self, fault, argument, status, headers, body):
         """Faults on the way back."""
         ours, storage = f"http://{self.headers['Host']}", f"http://127.0.0.1:{STORAGE}"
-        if status == 202 and fault in ("relative", "storage"):
-            headers["location"] = headers["location"].replace(ours, storage if fault == "storage" else "")
+        places = {"relative": "", "storage": storage, "upload-at": argument}
+        if status == 202 and fault in places:
+            headers["location"] = headers["location"].replace(ours, places[fault])
         if fault == "storage" and status == 200 and "/blobs/" in self.path:
             return 307, {"location": storage + self.path}, b""
         if fault == "no-digest":

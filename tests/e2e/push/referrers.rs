@@ -20,7 +20,8 @@ pub(super) fn attach(image: &Image, names: &[&str]) {
 
 pub(super) fn discover(site: &Site, name: &str) -> Vec<Value> {
     let found = oras(site, &["discover", "--format", "json", &format!("{REGISTRY}/{name}")]).json();
-    found["referrers"].as_array().cloned().unwrap_or_default()
+    // The key depends on the version of oras.
+    found.get("referrers").unwrap_or(&found["manifests"]).as_array().unwrap().clone()
 }
 
 fn oras(site: &Site, arguments: &[&str]) -> Command {
