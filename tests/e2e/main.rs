@@ -16,6 +16,7 @@ mod kubernetes;
 mod launch;
 mod libraries;
 mod probe;
+mod push;
 mod read_back;
 mod reproducible;
 mod run;

@@ -1,12 +1,16 @@
 //! The `scratchkit` program: arguments, diagnostics and progress.
 
+mod annotations;
 mod build;
 mod check;
 mod choice;
+mod diff;
+mod digest_file;
 mod inspect;
 mod lock;
 mod ls;
 mod new;
+mod push;
 mod run;
 mod terminal;
 mod test;
@@ -33,6 +37,10 @@ enum Command {
     Ls(ls::Arguments),
     /// Audit any image: what cannot load, and what should not be in it
     Check(check::Arguments),
+    /// Show how two images differ
+    Diff(diff::Arguments),
+    /// Upload an image to a registry, and print its digest
+    Push(push::Arguments),
     /// Run an image, with no daemon and no root
     Run(run::Arguments),
     /// Build a definition and run its [[test]] entries
@@ -59,6 +67,8 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Inspect(arguments) => inspect::run(&arguments)?,
         Command::Ls(arguments) => ls::run(&arguments)?,
         Command::Check(arguments) => return check::run(&arguments),
+        Command::Diff(arguments) => return diff::run(&arguments),
+        Command::Push(arguments) => push::run(&arguments)?,
         Command::Run(arguments) => return run::run(arguments),
         Command::Test(arguments) => return test::run(&arguments),
         Command::Schema => terminal::print_json(&scratchkit_build::schema())?,
