@@ -1,0 +1,9 @@
+//! `recipe`: a static tool, built from locked sources by a locked compiler.
+
+mod cook;
+mod file;
+mod pin;
+mod place;
+
+pub(super) use cook::Kitchen;
+pub(super) use pin::pin;
