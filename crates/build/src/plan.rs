@@ -96,7 +96,7 @@ fn assemble(variant: &mut Variant, files: &Files, request: &Request<'_>, warned:
     let mut layers = vec![system::LAYER.to_owned(), runtime::LAYER.to_owned()];
     layers.extend(definition.launch.as_ref().map(|_| launch::LAYER.to_owned()));
     let (outputs, &Selection { offline, observer, .. }) = (&request.outputs, &request.selection);
-    let mut sources = Sources { files, platform, accounts: &accounts, outputs, offline, observer, inherited: None, records: Default::default() };
+    let mut sources = Sources { files, platform, accounts: &accounts, outputs, offline, observer, inherited: None, records: Default::default(), kitchen: Default::default() };
     for (add, inputs) in definition.add.iter().zip(&variant.inputs) {
         sources.add(&mut tree, add, inputs).at(add.span)?;
         if !layers.iter().any(|layer| layer == sources::layer(add)) {

@@ -53,7 +53,7 @@ impl Archive {
     }
 
     /// Has apt fetch the lists of packages and check their signatures.
-    pub fn index(&self, platform: Platform, remote: &Remote) -> Result<Index> {
+    pub fn index(&self, platform: Platform, with_sources: bool, remote: &Remote) -> Result<Index> {
         ensure!(
             !remote.is_offline(),
             "the lock does not have these packages, and --offline forbids asking for them\n\
@@ -75,7 +75,7 @@ impl Archive {
         }
         let explicit = self.named.iter().filter_map(|repository| repository.suite.as_ref());
         let required: Vec<&str> = [&self.suite].into_iter().chain(explicit).map(Word::as_str).collect();
-        Index::open(&sources, &required, self.keyring.as_deref(), platform)
+        Index::open(&sources, &required, self.keyring.as_deref(), platform, with_sources)
     }
 
     /// apt is run only if the file must be downloaded, and from the machine's own sources.

@@ -14,7 +14,7 @@ mod package;
 mod root;
 mod stanza;
 
-pub use apt::{Index, Request};
+pub use apt::{Index, Request, architecture};
 pub use archive::{Archive, PoolFile};
 pub use installed::{Installed, STATUS_FOLDER};
 pub use names::{PackageName, Repository, Requirement, Word};

@@ -11,9 +11,11 @@ mod runtime;
 mod settings;
 mod streams;
 mod user;
+mod workshop;
 
 pub use container::Container;
 pub use runner::{Captured, Ending, Interrupted, Runner};
 pub use runtime::Runtime;
 pub use settings::{Capability, Mount, Settings, Source};
 pub use streams::MAX_OUTPUT;
+pub use workshop::Workshop;

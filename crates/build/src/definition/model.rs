@@ -147,6 +147,8 @@ pub(crate) struct Add {
     pub(crate) image: Option<At<String>>,
     /// Source: Debian packages, as "NAME" or "NAME=VERSION".
     pub(crate) deb: Option<At<Vec<Parsed<Requirement>>>>,
+    /// Source: a static tool, built from source: "git", "ssh", "gpg", a name in the folder `recipes`, or a path.
+    pub(crate) recipe: Option<At<String>>,
 
     /// The place in the image. With a final slash, a file keeps its name.
     pub(crate) to: Option<At<String>>,

@@ -5,66 +5,99 @@ use crate::definition::{Add, Definition, Parsed};
 use crate::lock::Pinned;
 use anyhow::{Context, Result, bail, ensure};
 use scratchkit_debian::{Archive, Index, PackageName, PoolFile, Request, Requirement, Word};
+use scratchkit_oci::Platform;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Locks name the suite, so another default would make them stale.
-const DEFAULT_SUITE: &str = "trixie";
+pub(super) const DEFAULT_SUITE: &str = "trixie";
 /// It has os-release and debian_version.
 const IDENTITY: &str = "base-files";
 
-/// What the `deb` entries of one platform share.
+/// What the `deb` and `recipe` entries of one image share.
 #[derive(Default)]
 pub(crate) struct Shared {
-    indexes: BTreeMap<Word, Index>,
+    /// By suite, platform, and whether they list source packages.
+    indexes: BTreeMap<(Word, Platform, bool), Index>,
     /// By suite and package.
     versions: BTreeMap<(Word, String), String>,
 }
 
+/// One release of Debian, in the definition's repositories.
+pub(super) struct Suite {
+    name: Word,
+    /// How the lock names it.
+    pub(super) scope: String,
+    pub(super) archive: Archive,
+    with_sources: bool,
+}
+
+impl Suite {
+    pub(super) fn new(pinning: &Pinning<'_>, name: Word, with_sources: bool) -> Result<Self> {
+        let section = &pinning.definition.debian;
+        let components = if section.components.is_empty() { vec!["main".parse()?] } else { sorted(&section.components) };
+        let scope = scope(pinning.definition, &name, &components);
+        let keyring = section.keyring.as_ref().map(|path| pinning.files.host_path(path.span, path));
+        let named = section.repositories.iter().map(|repository| repository.0.clone()).collect();
+        let archive = Archive::new(name.clone(), components, named, keyring, pinning.remote)?;
+        Ok(Self { name, scope, archive, with_sources })
+    }
+
+    /// What the lock has for `source`, or else what `ask` finds among the packages for `platform`.
+    pub(super) fn pin(
+        &self,
+        pinning: &mut Pinning<'_>,
+        source: String,
+        platform: Platform,
+        ask: impl FnOnce(&Index) -> Result<Vec<PoolFile>>,
+    ) -> Result<Vec<Input>> {
+        let (indexes, remote, observer) = (&mut pinning.debian.indexes, pinning.remote, pinning.observer);
+        let resolve = || {
+            let key = (self.name.clone(), platform, self.with_sources);
+            if !indexes.contains_key(&key) {
+                let index = self.archive.index(platform, self.with_sources, remote)?;
+                if index.lacks_security_updates() {
+                    observer.note(&format!("no repository has {}-security for {platform}", self.name.as_str()));
+                }
+                indexes.insert(key.clone(), index);
+            }
+            Ok(ask(&indexes[&key])?.into_iter().map(pinned).collect())
+        };
+        let files = pinning.lock.pin(pinning.platform, source, resolve)?;
+        files.into_iter().map(|file| Ok(Input::new(file.clone(), self.archive.wanted(&pool_file(file)?)?))).collect()
+    }
+
+    /// The package that names the release.
+    pub(super) fn pin_release(&self, pinning: &mut Pinning<'_>, preferred: &[Requirement]) -> Result<Vec<Input>> {
+        let request = Request { packages: &[IDENTITY.parse()?], preferred, ..Request::default() };
+        self.pin(pinning, format!("deb release {}", self.name.as_str()), pinning.platform, |index| {
+            ensure!(
+                index.has_package(IDENTITY),
+                "no repository has {IDENTITY}, from which scanners learn the release\nhint: add it to the mirror"
+            );
+            index.resolve(&request)
+        })
+    }
+}
+
 pub(super) fn pin(pinning: &mut Pinning<'_>, packages: &[Parsed<Requirement>], add: &Add) -> Result<Vec<Input>> {
-    let (section, platform, remote) = (&pinning.definition.debian, pinning.platform, pinning.remote);
     let (packages, without) = (sorted(packages), sorted(add.without.as_ref().map_or(&[], |names| names)));
     let depends = add.depends.as_ref().is_none_or(|depends| depends.value);
     check(&packages, &without, depends)?;
-    let suite = suite(pinning.definition, add)?;
-    let components = if section.components.is_empty() { vec!["main".parse()?] } else { sorted(&section.components) };
-    let scope = scope(pinning.definition, &suite, &components);
-    let keyring = section.keyring.as_ref().map(|path| pinning.files.host_path(path.span, path));
-    let named = section.repositories.iter().map(|repository| repository.0.clone()).collect();
-    let archive = Archive::new(suite.clone(), components, named, keyring, remote)?;
+    let suite = Suite::new(pinning, suite(pinning.definition, add)?, false)?;
 
     // Entries agree on a shared package where each follows the versions that the others name or have locked.
     let entries = pinning.definition.add.iter().filter_map(|add| add.deb.as_ref());
     let mut preferred: Vec<Requirement> = entries.flat_map(|packages| sorted(packages)).collect();
-    let prefix = format!("deb {scope}:");
-    let locked = pinning.lock.known(platform, &prefix);
+    let prefix = format!("deb {}:", suite.scope);
+    let locked = pinning.lock.known(pinning.platform, &prefix);
     preferred.extend(locked.filter_map(|file| format!("{}={}", file.name, file.version.as_ref()?).parse().ok()));
 
-    let (indexes, observer) = (&mut pinning.debian.indexes, pinning.observer);
-    let mut resolve = |ask: &dyn Fn(&Index) -> Result<Vec<PoolFile>>| -> Result<Vec<Pinned>> {
-        if !indexes.contains_key(&suite) {
-            let index = archive.index(platform, remote)?;
-            if index.lacks_security_updates() {
-                observer.note(&format!("no repository has {}-security for {platform}", suite.as_str()));
-            }
-            indexes.insert(suite.clone(), index);
-        }
-        Ok(ask(&indexes[&suite])?.into_iter().map(pinned).collect())
-    };
     let request = Request { packages: &packages, depends, without: &without, preferred: &preferred };
     let source = format!("{prefix} {}", describe(&request));
-    let mut files = pinning.lock.pin(platform, source, || resolve(&|index| index.resolve(&request)))?;
-    agree(&mut pinning.debian.versions, &suite, &files)?;
-
-    let request = Request { packages: &[IDENTITY.parse()?], preferred: &preferred, ..Request::default() };
-    let identity = |index: &Index| {
-        ensure!(
-            index.has_package(IDENTITY),
-            "no repository has {IDENTITY}, from which scanners learn the release\nhint: add it to the mirror"
-        );
-        index.resolve(&request)
-    };
-    files.extend(pinning.lock.pin(platform, format!("deb release {}", suite.as_str()), || resolve(&identity))?);
-    files.into_iter().map(|file| Ok(Input::new(file.clone(), archive.wanted(&pool_file(file)?)?))).collect()
+    let mut inputs = suite.pin(pinning, source, pinning.platform, |index| index.resolve(&request))?;
+    agree(&mut pinning.debian.versions, &suite.name, &inputs)?;
+    inputs.extend(suite.pin_release(pinning, &preferred)?);
+    Ok(inputs)
 }
 
 fn sorted<T: Ord + Clone>(values: &[Parsed<T>]) -> Vec<T> {
@@ -104,8 +137,8 @@ fn describe(request: &Request<'_>) -> String {
     packages.chain(without).chain((!request.depends).then(|| "(alone)".to_owned())).collect::<Vec<_>>().join(" ")
 }
 
-fn agree(versions: &mut BTreeMap<(Word, String), String>, suite: &Word, files: &[Pinned]) -> Result<()> {
-    for Pinned { name, version, .. } in files {
+fn agree(versions: &mut BTreeMap<(Word, String), String>, suite: &Word, inputs: &[Input]) -> Result<()> {
+    for Pinned { name, version, .. } in inputs.iter().map(|input| &input.pinned) {
         let version = version.clone().unwrap_or_default();
         let earlier = versions.entry((suite.clone(), name.clone())).or_insert(version.clone());
         ensure!(

@@ -16,6 +16,7 @@ pub(super) enum Source<'a> {
     Url(&'a str),
     Image(&'a str),
     Deb(&'a [Parsed<Requirement>]),
+    Recipe(&'a str),
 }
 
 /// In the table of keys, a `path` or `url` with `extract = true`.
@@ -32,6 +33,7 @@ impl<'a> Source<'a> {
             string(&add.cargo, Self::Cargo),
             string(&add.url, Self::Url),
             string(&add.image, Self::Image),
+            string(&add.recipe, Self::Recipe),
             add.deb.as_ref().map(|packages| (Self::Deb(packages), packages.span)),
         ];
         let mut given = given.into_iter().flatten();
@@ -42,7 +44,7 @@ impl<'a> Source<'a> {
                 let message = format!("`{first}` and `{second}` are both sources\nhint: give each its own [[add]]");
                 Err(Problem::new(span, message).into())
             }
-            (None, _) => bail!("this entry has no source\nhint: give it one of path, text, link, dir, cargo, url, image and deb"),
+            (None, _) => bail!("this entry has no source\nhint: give it one of path, text, link, dir, cargo, url, image, deb and recipe"),
         }
     }
 
@@ -56,6 +58,7 @@ impl<'a> Source<'a> {
             Self::Url(_) => "url",
             Self::Image(_) => "image",
             Self::Deb(_) => "deb",
+            Self::Recipe(_) => "recipe",
         }
     }
 
@@ -66,10 +69,10 @@ impl<'a> Source<'a> {
         }
         const TREES: &[&str] = &["path", ARCHIVE, "image", "deb"];
         let keys: &[(Option<Span>, &[&str])] = &[
-            (span(&add.mode), &["path", "text", "dir", "cargo", "url", "image", "deb"]),
-            (span(&add.caps), &["path", "cargo", "url", "image", "deb"]),
-            (span(&add.include), TREES),
-            (span(&add.exclude), TREES),
+            (span(&add.mode), &["path", "text", "dir", "cargo", "url", "image", "deb", "recipe"]),
+            (span(&add.caps), &["path", "cargo", "url", "image", "deb", "recipe"]),
+            (span(&add.include), &[TREES, &["recipe"]].concat()),
+            (span(&add.exclude), &[TREES, &["recipe"]].concat()),
             (span(&add.libs), TREES),
             (span(&add.dlopen), TREES),
             (span(&add.bin), &["cargo"]),
@@ -81,7 +84,7 @@ impl<'a> Source<'a> {
             (span(&add.depends), &["deb"]),
             (span(&add.without), &["deb"]),
             (span(&add.docs), &["deb"]),
-            (span(&add.suite), &["deb"]),
+            (span(&add.suite), &["deb", "recipe"]),
         ];
         for (span, sources) in keys {
             let applies = sources.contains(&self.key()) || add.extracts() && sources.contains(&ARCHIVE);
@@ -100,7 +103,7 @@ impl<'a> Source<'a> {
             _ => path.to_owned(),
         };
         let detail = match self {
-            Self::Path(path) => portable(path),
+            Self::Path(path) | Self::Recipe(path) => portable(path),
             Self::Cargo(package) => package.to_owned(),
             Self::Url(url) => url::file_name(url).unwrap_or_default().to_owned(),
             Self::Image(text) => portable(image::on_disk(text).unwrap_or(text)),

@@ -10,6 +10,7 @@ mod kind;
 mod local;
 mod packaged;
 mod placement;
+mod recipe;
 mod records;
 mod url;
 
@@ -35,11 +36,13 @@ pub(crate) struct Input {
     pub(crate) pinned: Pinned,
     pub(crate) wanted: Wanted,
     pub(crate) fetched: Option<Content>,
+    /// What it is to its entry, where that has several kinds.
+    role: String,
 }
 
 impl Input {
     fn new(pinned: Pinned, wanted: Wanted) -> Self {
-        Self { pinned, wanted, fetched: None }
+        Self { pinned, wanted, fetched: None, role: String::new() }
     }
 
     pub(crate) fn content(&self) -> &Content {
@@ -64,6 +67,7 @@ pub(crate) fn pin(pinning: &mut Pinning<'_>, add: &Add) -> Result<Vec<Input>> {
         Source::Url(url) => url::pin(pinning, url, add),
         Source::Image(text) => image::pin(pinning, text),
         Source::Deb(packages) => deb::pin(pinning, packages, add),
+        Source::Recipe(reference) => recipe::pin(pinning, reference, span, add),
         Source::Path(_) | Source::Text(_) | Source::Link(_) | Source::Dir | Source::Cargo(_) => Ok(Vec::new()),
     }
     .at(span)
@@ -80,6 +84,7 @@ pub(crate) struct Sources<'a> {
     /// The configuration that `inherit-config` took from an image.
     pub(crate) inherited: Option<(RunConfig, Span)>,
     pub(crate) records: records::Records,
+    pub(crate) kitchen: recipe::Kitchen,
 }
 
 impl Sources<'_> {
@@ -111,6 +116,7 @@ impl Sources<'_> {
                 let content = inputs[0].content();
                 placement.single_file(url::file_name(url).map(str::as_bytes), content.clone(), url::default_mode(content)?)
             }
+            Source::Recipe(reference) => self.place_recipe(placement, reference, &folder, inputs),
             Source::Deb(_) => self.place_debs(placement, inputs),
             Source::Image(text) => self.place_image(placement, &image::open(text, &folder, inputs, self.platform)?),
         }

@@ -14,10 +14,14 @@ pub(super) fn file_name(url: &str) -> Option<&str> {
 }
 
 pub(super) fn pin(pinning: &mut Pinning<'_>, url: &str, add: &Add) -> Result<Vec<Input>> {
-    let scheme = url.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
-    ensure!(matches!(scheme.as_deref(), Some("http" | "https")), "it is not an HTTP or HTTPS URL\nhint: for a local file, use `path`");
     let digest = checksum(add, pinning.platform)?
         .context("a download needs its checksum\nhint: add sha256 = \"...\", from the publisher or from sha256sum")?;
+    pin_file(pinning, url, digest)
+}
+
+pub(super) fn pin_file(pinning: &mut Pinning<'_>, url: &str, digest: Digest) -> Result<Vec<Input>> {
+    let scheme = url.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
+    ensure!(matches!(scheme.as_deref(), Some("http" | "https")), "it is not an HTTP or HTTPS URL\nhint: for a local file, use `path`");
     let name = file_name(url).unwrap_or("download");
     let pinned = Pinned::new(name, digest.clone(), None);
     // With the digest in it, a new checksum makes the lock stale.
@@ -39,11 +43,15 @@ pub(super) fn checksum(add: &Add, platform: Platform) -> Result<Option<Digest>> 
                 found.with_context(|| format!("there is no checksum for {platform}\nhint: add \"{platform}\" = \"...\""))?.1
             }
         };
-        let hex = text.trim().to_ascii_lowercase();
-        let parsed = format!("sha256:{}", hex.trim_start_matches("sha256:")).parse();
-        parsed.ok().with_context(|| format!("{text:?} is not a SHA-256 checksum\nhint: it has 64 hexadecimal digits"))
+        parse_checksum(text)
     };
     digest().map(Some).at(sha256.span)
+}
+
+pub(super) fn parse_checksum(text: &str) -> Result<Digest> {
+    let hex = text.trim().to_ascii_lowercase();
+    let parsed = format!("sha256:{}", hex.trim_start_matches("sha256:")).parse();
+    parsed.ok().with_context(|| format!("{text:?} is not a SHA-256 checksum\nhint: it has 64 hexadecimal digits"))
 }
 
 /// A download has no executable bit, so its first bytes decide.

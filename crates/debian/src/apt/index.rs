@@ -23,18 +23,18 @@ pub struct Index {
 
 impl Index {
     /// A source may be absent from its server, as long as some source has each of the `required` suites.
-    pub(crate) fn open(sources: &[Source], required: &[&str], keyring: Option<&Path>, platform: Platform) -> Result<Self> {
+    pub(crate) fn open(sources: &[Source], required: &[&str], keyring: Option<&Path>, platform: Platform, with_sources: bool) -> Result<Self> {
         let mut state = State::new()?;
         let architecture = architecture(platform);
         state.set("APT::Architecture", architecture)?;
         state.set("APT::Architectures", architecture)?;
-        state.write("sources.list", sources.iter().map(Source::line).collect::<String>())?;
+        state.write("sources.list", sources.iter().map(|source| source.lines(with_sources)).collect::<String>())?;
         reach(&mut state, sources)?;
         trust(&state, keyring)?;
         update(&state)?;
         let lists = Stanza::parse_all(&state.run("apt-get", ["indextargets"])?.stdout()?);
         // A list for `all` is there even where the architecture is not.
-        let has = |test: &dyn Fn(&Stanza) -> bool| lists.iter().any(|it| it.get("Architecture") != "all" && test(it));
+        let has = |test: &dyn Fn(&Stanza) -> bool| lists.iter().any(|it| it.get("Identifier") == "Packages" && it.get("Architecture") != "all" && test(it));
         for source in sources {
             let (url, suite) = (base(&source.url), &source.suite);
             let answers = has(&|list| base(list.get("Repo-URI")) == url) || source.access.is_none();
@@ -69,7 +69,8 @@ pub(super) fn base(url: &str) -> String {
     decoded(&without_logins(url)).trim_end_matches('/').to_owned()
 }
 
-fn architecture(platform: Platform) -> &'static str {
+/// Debian's name for it.
+pub fn architecture(platform: Platform) -> &'static str {
     match platform {
         Platform::ArmV7 => "armhf",
         Platform::Ppc64le => "ppc64el",

@@ -4,9 +4,10 @@ mod index;
 mod machine;
 mod resolve;
 mod source;
+mod source_package;
 mod state;
 
-pub use index::Index;
+pub use index::{Index, architecture};
 pub(crate) use machine::Machine;
 pub use resolve::Request;
 pub(crate) use source::Source;

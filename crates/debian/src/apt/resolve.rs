@@ -60,7 +60,7 @@ impl Index {
     }
 
     /// The name, the version and the description of a list, for each list that has one of the packages.
-    fn offers(&self, names: &[&str]) -> Result<Vec<[String; 3]>> {
+    pub(super) fn offers(&self, names: &[&str]) -> Result<Vec<[String; 3]>> {
         let table = self.state.run("apt-cache", ["madison"].iter().chain(names))?.stdout()?;
         let cells = |line: &str| line.split('|').map(|cell| cell.trim().to_owned()).collect::<Vec<_>>().try_into().ok();
         Ok(table.lines().filter_map(cells).collect())

@@ -29,11 +29,12 @@ impl Source {
         Ok(Self { url, suite: suite.to_owned(), components: components.to_vec(), access: Some(access) })
     }
 
-    pub(super) fn line(&self) -> String {
+    pub(super) fn lines(&self, with_sources: bool) -> String {
         let components: Vec<&str> = self.components.iter().map(Word::as_str).collect();
         // apt undoes one level of escapes when it reads the line.
         let url = self.url.replace('%', "%25").replace(' ', "%20").replace('"', "%22").replace('#', "%23");
-        format!("deb [target=Packages] {url} {} {}\n", self.suite, components.join(" "))
+        let kinds = ["deb [target=Packages]"].into_iter().chain(with_sources.then_some("deb-src [target=Sources]"));
+        kinds.map(|kind| format!("{kind} {url} {} {}\n", self.suite, components.join(" "))).collect()
     }
 
     /// The name under which apt looks for settings of this source's own.

@@ -45,7 +45,7 @@ impl fmt::Display for Runtime {
 }
 
 impl Runtime {
-    fn on_path(self) -> Option<PathBuf> {
+    pub(crate) fn on_path(self) -> Option<PathBuf> {
         let name = if self == Self::Bubblewrap { "bwrap".to_owned() } else { self.to_string() };
         let path = std::env::var_os("PATH")?;
         let mut files = std::env::split_paths(&path).map(|folder| folder.join(&name));

@@ -5,5 +5,5 @@ mod file;
 mod pin;
 mod place;
 
-pub(super) use cook::Kitchen;
+pub(crate) use cook::Kitchen;
 pub(super) use pin::pin;

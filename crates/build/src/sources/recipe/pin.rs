@@ -38,7 +38,7 @@ pub(super) fn gnu_triplet(platform: Platform) -> &'static str {
 pub(in crate::sources) fn pin(pinning: &mut Pinning<'_>, reference: &str, span: Span, add: &Add) -> Result<Vec<Input>> {
     // A recipe is written for one release's sources, so `[debian] suite` does not move it.
     let name = add.suite.as_ref().map_or_else(|| DEFAULT_SUITE.parse(), |suite| Ok(suite.value.0.clone()))?;
-    let suite = Suite::new(pinning, name)?;
+    let suite = Suite::new(pinning, name, true)?;
     let mut inputs: Vec<Input> = Vec::new();
     let mut add = |role: String, more: Vec<Input>| {
         if !inputs.iter().any(|input| input.role == role) {
