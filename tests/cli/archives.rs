@@ -2,7 +2,12 @@ use crate::server::Server;
 use crate::support::*;
 
 fn release() -> Vec<u8> {
-    tar_of(&["- 0750 tool-1.0/bin/tool x", "- 0600 tool-1.0/README y", "l 0777 tool-1.0/bin/t tool", "h 0750 tool-1.0/twin tool-1.0/bin/tool"])
+    tar_of(&[
+        "- 0750 tool-1.0/bin/tool x",
+        "- 0600 tool-1.0/README y",
+        "l 0777 tool-1.0/bin/t tool",
+        "h 0750 tool-1.0/twin tool-1.0/bin/tool",
+    ])
 }
 
 fn extracting(keys: &str, archive: &[u8]) -> Folder {
@@ -14,7 +19,8 @@ fn extracting(keys: &str, archive: &[u8]) -> Folder {
 #[test]
 fn extracted_files_lose_their_packers_owner_umask_and_time() {
     let built = extracting("strip = 1", &release()).build();
-    let summaries = ["/opt/bin/tool", "/opt/README", "/opt/bin/t", "/opt/twin"].map(|path| built.get(path).summary.as_str());
+    let summaries =
+        ["/opt/bin/tool", "/opt/README", "/opt/bin/t", "/opt/twin"].map(|path| built.get(path).summary.as_str());
     assert_eq!(summaries, ["- 0755 0:0", "- 0644 0:0", "l 0777 0:0", "h 0755 0:0"]);
     assert_eq!((built.text("/opt/twin"), built.get("/opt/README").mtime), ("opt/bin/tool", 946_684_800));
 }
@@ -54,8 +60,14 @@ fn a_download_is_placed_extracted_or_chosen_by_platform() {
     ));
     let built = folder.build_with(&["--platform", "linux/arm64"]);
     assert_eq!((built.text("/opt/README"), built.text("/arch")), ("y", "arm"));
-    assert_eq!((built.get("/opt/run").summary.as_str(), built.get("/arch").summary.as_str()), ("- 0755 0:0", "- 0644 0:0"));
-    assert_mentions(&folder.fail(&["build", "--out", "out", "--platform", "linux/amd64"]), &["no checksum for linux/amd64"]);
+    assert_eq!(
+        (built.get("/opt/run").summary.as_str(), built.get("/arch").summary.as_str()),
+        ("- 0755 0:0", "- 0644 0:0")
+    );
+    assert_mentions(
+        &folder.fail(&["build", "--out", "out", "--platform", "linux/amd64"]),
+        &["no checksum for linux/amd64"],
+    );
 }
 
 #[test]

@@ -89,7 +89,10 @@ fn a_policy_raises_and_waives_and_leaves_the_image_alone() {
     folder.write("strict.toml", format!("{strict}waive = {{ setuid = ['/bin/s*'], private-key = ['app'] }}"));
     assert_eq!(warnings(&folder, "strict.toml"), [""; 0]);
     let (code, findings) = check(folder.write("strict.toml", strict), &["out", "--policy", "strict.toml"]);
-    assert_eq!((code, &*findings[0], &*findings[2]), (1, "error setuid: /usr/bin/su", "waived wrong-architecture: /opt/foreign"));
+    assert_eq!(
+        (code, &*findings[0], &*findings[2]),
+        (1, "error setuid: /usr/bin/su", "waived wrong-architecture: /opt/foreign")
+    );
 }
 
 #[test]
@@ -137,7 +140,8 @@ fn the_shipped_images_are_clean() {
 #[test]
 fn a_script_on_path_needs_its_interpreter() {
     let script = |to| Folder::with(&format!("[[add]]\ntext = '#!/usr/bin/perl'\nto = '{to}'\nmode = '0755'"));
-    script("/bin/tool").refuse(&["cannot-load: the script /usr/bin/tool needs the interpreter /usr/bin/perl", "exclude"]);
+    script("/bin/tool")
+        .refuse(&["cannot-load: the script /usr/bin/tool needs the interpreter /usr/bin/perl", "exclude"]);
     assert!(script("/opt/tool").build().has("/opt/tool"));
 }
 

@@ -51,7 +51,10 @@ fn locked_refuses_a_missing_or_stale_lock() {
     let (server, folder) = locked_project();
     let (clean, locked) = (definition(&server), ["build", "--out", "out", "--locked"]);
     assert_mentions(&Folder::with(&clean).fail(&locked), &["image.lock is missing", "scratchkit lock"]);
-    assert_mentions(&folder.fail(&[&locked[..], &["--platform", "linux/arm64"]].concat()), &["is stale", "linux/arm64"]);
+    assert_mentions(
+        &folder.fail(&[&locked[..], &["--platform", "linux/arm64"]].concat()),
+        &["is stale", "linux/arm64"],
+    );
     folder.write("image.toml", clean.replace(&sha256(b"tool"), &sha256(b"new")));
     assert_mentions(&folder.fail(&locked), &["is stale", "url tool"]);
     folder.write("image.toml", clean.rsplit_once("[[add]]").unwrap().0);
@@ -111,7 +114,9 @@ fn a_lock_saved_by_windows_works_and_a_damaged_or_newer_one_is_explained() {
 #[test]
 fn format_1_is_what_is_written() {
     let digest = sha256(b"");
-    let folder = Folder::with(&format!("platforms = ['linux/amd64']\nadd = [{{ url = 'http://127.0.0.1:1/a', sha256 = '{digest}', to = '/a' }}]"));
+    let folder = Folder::with(&format!(
+        "platforms = ['linux/amd64']\nadd = [{{ url = 'http://127.0.0.1:1/a', sha256 = '{digest}', to = '/a' }}]"
+    ));
     folder.run(&["lock"]);
     let expected = format!(
         "# Written by `scratchkit lock`. Commit it, and do not edit it.\nversion = 1\n\n[[input]]\nplatform = \"linux/amd64\"\n\

@@ -28,7 +28,8 @@ impl Server {
                 if !reader.fill_buf().is_ok_and(|start| start.starts_with(b"GET ")) {
                     continue;
                 }
-                let head: Vec<String> = reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+                let head: Vec<String> =
+                    reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
                 let mut state = state.lock().unwrap();
                 state.requests += 1;
                 let path = head[0].split([' ', '?']).nth(1).unwrap();

@@ -26,7 +26,8 @@ fn the_closure_of_every_dynamic_program_in_debian_is_what_ldd_lists() {
     };
     let image = Project::new(&programs.iter().enumerate().map(entry).collect::<String>()).build();
 
-    let (files, mut lifted) = (Command::new(builder()).args(["ls", "--json"]).arg(&image.layout).json(), BTreeMap::new());
+    let (files, mut lifted) =
+        (Command::new(builder()).args(["ls", "--json"]).arg(&image.layout).json(), BTreeMap::new());
     for file in files.as_array().unwrap().iter().filter(|file| file["type"] == "file") {
         if let Some(rest) = file["path"].as_str().unwrap().strip_prefix("/lifted/") {
             let (number, path) = rest.split_at(rest.find('/').unwrap());
@@ -41,7 +42,8 @@ fn the_closure_of_every_dynamic_program_in_debian_is_what_ldd_lists() {
 #[test]
 fn programs_and_scripts_lifted_out_of_debian_run() {
     let source = format!("oci:{}", debian_image().layout.display());
-    let add = format!("[[add]]\nimage = {source:?}\ninclude = ['/usr/bin/curl', '/bin/egrep', '/bin/grep']\nlibs = true");
+    let add =
+        format!("[[add]]\nimage = {source:?}\ninclude = ['/usr/bin/curl', '/bin/egrep', '/bin/grep']\nlibs = true");
     let (image, sandbox) = (Project::new(&add).build(), Sandbox::start());
     let runc = Runc::new(&sandbox);
     assert!(runc.run(&image, &["curl", "--silent", "file:///etc/passwd"]).succeed().contains("nonroot"));
@@ -56,7 +58,8 @@ fn check_finds_what_debian_has_and_nothing_that_fails_to_load() {
     assert_eq!(output.status.code(), Some(1));
     let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
     let findings = report["images"][0]["findings"].as_array().unwrap();
-    let has = |name: &str, path: Option<&str>| findings.iter().any(|it| it["name"] == name && it["path"].as_str() == path);
+    let has =
+        |name: &str, path: Option<&str>| findings.iter().any(|it| it["name"] == name && it["path"].as_str() == path);
     assert!(has("shell", Some("/usr/bin/bash")) && has("shell", Some("/usr/bin/sh")), "{report:#}");
     assert!(has("package-manager", Some("/usr/bin/apt")) && has("root-user", None), "{report:#}");
     assert!(has("setuid", Some("/usr/bin/su")) && has("setuid", Some("/usr/bin/chage")), "{report:#}");
@@ -71,7 +74,8 @@ const NAMES: [&str; 6] = ["x2", "x10", "x1a", "xa", "x_", "x"];
 
 /// /usr/bin/app prints a sum from libraries in /opt/lib, and `settings` is the only way to them.
 fn runs_with_libraries_in_opt(compiler: &str, loader_files: &[String], settings: &str) {
-    let project = Project::new("config.cmd = ['app']\n[[add]]\npath = 'root'\nto = '/'\ninclude = ['app']\nlibs = true");
+    let project =
+        Project::new("config.cmd = ['app']\n[[add]]\npath = 'root'\nto = '/'\ninclude = ['app']\nlibs = true");
     let root = project.path().join("root");
     let (mut flags, mut sum) = (vec![format!("-L{}/opt/lib", root.display())], "0".to_owned());
     for name in NAMES {
@@ -79,7 +83,8 @@ fn runs_with_libraries_in_opt(compiler: &str, loader_files: &[String], settings:
         flags.push(format!("-l{name}"));
         sum += &format!(" + {name}");
     }
-    let main = format!("#include <stdio.h>\nextern int {};\nint main(void) {{ printf(\"%d\", {sum}); }}", NAMES.join(","));
+    let main =
+        format!("#include <stdio.h>\nextern int {};\nint main(void) {{ printf(\"%d\", {sum}); }}", NAMES.join(","));
     compile_c(compiler, &main, &root.join("usr/bin/app"), &Vec::from_iter(flags.iter().map(String::as_str)));
     for path in loader_files {
         fs::copy(path, project.write(&format!("root{path}"), "")).unwrap();
@@ -91,7 +96,8 @@ fn runs_with_libraries_in_opt(compiler: &str, loader_files: &[String], settings:
 #[test]
 fn glibc_reads_the_cache_that_a_build_writes() {
     let listed = required("ldd", "libc-bin").arg("/bin/true").succeed();
-    let files: Vec<String> = listed.split_whitespace().filter(|word| word.starts_with('/')).map(str::to_owned).collect();
+    let files: Vec<String> =
+        listed.split_whitespace().filter(|word| word.starts_with('/')).map(str::to_owned).collect();
     runs_with_libraries_in_opt("cc", &files, "/etc/ld.so.conf.d/app.conf");
 }
 

@@ -1,13 +1,13 @@
 //! Questions about files, and the atomic replacement of a name.
 
+use crate::mode::ModeChange;
+use crate::path::{self, Quoted};
 use crate::report::Outcome;
+use crate::text;
 use alloc::vec::Vec;
 use rustix::fs::{self, Dir, FileType, Mode, OFlags, Stat};
 use rustix::io::{Errno, Result};
 use rustix::{fd::OwnedFd, process};
-use crate::mode::ModeChange;
-use crate::path::{self, Quoted};
-use crate::text;
 
 /// Device and inode.
 pub type Identity = (u64, u64);

@@ -1,12 +1,12 @@
 //! Messages and the exit code.
 
+use crate::output::{stdout, write_all};
+use crate::path::Quoted;
+use crate::{Invocation, complain, text};
 use alloc::vec::Vec;
 use core::cell::Cell;
 use core::ffi::CStr;
 use rustix::io::Errno;
-use crate::output::{stdout, write_all};
-use crate::path::Quoted;
-use crate::{Invocation, complain, text};
 
 /// The error is a message, without the program's name.
 pub type Outcome<T = ()> = Result<T, Vec<u8>>;

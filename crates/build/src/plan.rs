@@ -87,7 +87,12 @@ fn tags(definition: &Definition, request: &Request<'_>) -> Result<Vec<Tag>> {
 }
 
 /// `warned` holds the warnings that earlier platforms have shown.
-fn assemble(variant: &mut Variant, files: &Files, request: &Request<'_>, warned: &mut BTreeSet<String>) -> Result<NewImage> {
+fn assemble(
+    variant: &mut Variant,
+    files: &Files,
+    request: &Request<'_>,
+    warned: &mut BTreeSet<String>,
+) -> Result<NewImage> {
     let (definition, platform) = (&mut variant.definition, variant.platform);
     let accounts = Accounts::declared(&definition.system)?;
     let mut tree = Tree::default();
@@ -96,7 +101,17 @@ fn assemble(variant: &mut Variant, files: &Files, request: &Request<'_>, warned:
     let mut layers = vec![system::LAYER.to_owned(), runtime::LAYER.to_owned()];
     layers.extend(definition.launch.as_ref().map(|_| launch::LAYER.to_owned()));
     let (outputs, &Selection { offline, observer, .. }) = (&request.outputs, &request.selection);
-    let mut sources = Sources { files, platform, accounts: &accounts, outputs, offline, observer, inherited: None, records: Default::default(), kitchen: Default::default() };
+    let mut sources = Sources {
+        files,
+        platform,
+        accounts: &accounts,
+        outputs,
+        offline,
+        observer,
+        inherited: None,
+        records: Default::default(),
+        kitchen: Default::default(),
+    };
     for (add, inputs) in definition.add.iter().zip(&variant.inputs) {
         sources.add(&mut tree, add, inputs).at(add.span)?;
         if !layers.iter().any(|layer| layer == sources::layer(add)) {
@@ -116,10 +131,12 @@ fn assemble(variant: &mut Variant, files: &Files, request: &Request<'_>, warned:
     let mut run = config::run_config(definition, ids, &tree)?;
     let launcher = definition.launch.as_ref().map(|keys| keys.install(&mut tree, config, &accounts, ids, platform));
     let launcher = launcher.transpose()?.inspect(|launcher| launcher.wrap(&mut run));
-    let dlopen: Vec<&String> = definition.add.iter().flat_map(|add| &add.dlopen).flat_map(|names| names.iter()).collect();
+    let dlopen: Vec<&String> =
+        definition.add.iter().flat_map(|add| &add.dlopen).flat_map(|names| names.iter()).collect();
     closure::write_cache_if_needed(&mut tree, platform, &run, &dlopen, &layers[layers.len() - 1])?;
     let loader = &Loader::of_image(&tree, platform);
-    let container = Container { tree: &tree, platform, loader, user: ids, groups: &[], run: &run, launcher: launcher.as_ref() };
+    let container =
+        Container { tree: &tree, platform, loader, user: ids, groups: &[], run: &run, launcher: launcher.as_ref() };
     container.check_start(config)?;
     let subject = Subject { tree: &tree, run: &run, user: Some(ids), loader: Some(loader) };
     audit::during_build(&subject, &definition.policy, observer, warned)?;

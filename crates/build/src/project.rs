@@ -64,11 +64,21 @@ impl Project<'_> {
         let (platforms, mut variants) = (platforms(files, selection)?, Vec::new());
         for platform in platforms.iter().copied() {
             let mut definition = files.definition(&selection.vars, platform)?;
-            let is_for_it = |add: &At<Add>| add.platforms.as_ref().is_none_or(|only| only.iter().any(|it| it.0 == platform));
+            let is_for_it =
+                |add: &At<Add>| add.platforms.as_ref().is_none_or(|only| only.iter().any(|it| it.0 == platform));
             definition.add.retain(is_for_it);
             let (observer, debian) = (selection.observer, Default::default());
-            let mut pinning = Pinning { files, definition: &definition, platform, lock: &mut lock, remote: &remote, observer, debian };
-            let inputs = definition.add.iter().map(|add| sources::pin(&mut pinning, add).at(add.span)).collect::<Result<_>>()?;
+            let mut pinning = Pinning {
+                files,
+                definition: &definition,
+                platform,
+                lock: &mut lock,
+                remote: &remote,
+                observer,
+                debian,
+            };
+            let inputs =
+                definition.add.iter().map(|add| sources::pin(&mut pinning, add).at(add.span)).collect::<Result<_>>()?;
             variants.push(Variant { platform, definition, inputs });
         }
         lock.refuse_leftovers(&platforms)?;
@@ -86,7 +96,8 @@ impl Project<'_> {
 
     /// Downloads the inputs of all entries and platforms together.
     pub(crate) fn fetch(&mut self) -> Result<()> {
-        let mut inputs: Vec<&mut Input> = self.variants.iter_mut().flat_map(|variant| &mut variant.inputs).flatten().collect();
+        let mut inputs: Vec<&mut Input> =
+            self.variants.iter_mut().flat_map(|variant| &mut variant.inputs).flatten().collect();
         let wanted: Vec<_> = inputs.iter().map(|input| input.wanted.clone()).collect();
         let paths = self.remote.fetch(&wanted, &|bytes| self.observer.downloaded(bytes))?;
         for (input, path) in inputs.iter_mut().zip(paths) {

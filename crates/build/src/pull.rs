@@ -71,7 +71,8 @@ pub fn open_image(location: &str, need: Need, observer: &dyn Observer) -> Result
              or a reference with its registry, such as docker.io/library/debian:12"
         );
     }
-    let (reference, remote): (Reference, _) = (location.parse()?, Remote::new(Options { offline: false, vendor: Vec::new() })?);
+    let (reference, remote): (Reference, _) =
+        (location.parse()?, Remote::new(Options { offline: false, vendor: Vec::new() })?);
     let platform = match need {
         Need::Files(platform) => Some(platform.map_or_else(Platform::of_this_machine, Ok)?),
         Need::Configs | Need::Everything => None,

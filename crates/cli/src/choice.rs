@@ -27,7 +27,15 @@ fn name_and_value(text: &str) -> Result<(String, String)> {
 impl Definition {
     pub fn selection<'a>(&'a self, lock: LockUse, watcher: &'a Watcher) -> Selection<'a> {
         let (vars, platforms) = (self.vars.iter().cloned().collect(), self.platforms.clone());
-        Selection { definition: &self.definition, vars, platforms, lock, offline: false, vendor: None, observer: watcher }
+        Selection {
+            definition: &self.definition,
+            vars,
+            platforms,
+            lock,
+            offline: false,
+            vendor: None,
+            observer: watcher,
+        }
     }
 }
 

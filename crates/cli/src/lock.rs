@@ -34,7 +34,8 @@ pub struct VendorArguments {
 }
 
 pub fn vendor(arguments: &VendorArguments) -> Result<()> {
-    let vendored = scratchkit_build::vendor(&arguments.choice.selection(&Watcher::default()), arguments.out.as_deref())?;
+    let vendored =
+        scratchkit_build::vendor(&arguments.choice.selection(&Watcher::default()), arguments.out.as_deref())?;
     for line in &vendored.lock_changes {
         terminal::note(&format!("lock: {}", printable(line)));
     }

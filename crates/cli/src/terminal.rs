@@ -74,7 +74,8 @@ impl Observer for Watcher {
     }
 
     fn downloaded(&self, bytes: u64) {
-        let style = || ProgressStyle::with_template("downloading {bytes} at {bytes_per_sec}").expect("a fixed template");
+        let style =
+            || ProgressStyle::with_template("downloading {bytes} at {bytes_per_sec}").expect("a fixed template");
         let bar = || ProgressBar::no_length().with_style(style()).with_finish(ProgressFinish::AndClear);
         self.downloads.get_or_init(bar).inc(bytes);
     }

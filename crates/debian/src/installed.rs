@@ -31,7 +31,8 @@ impl Installed {
         let mut databases = vec![STATUS_FILE.to_owned()];
         if let Ok(folder) = tree.resolve(STATUS_FOLDER) {
             let names = tree.children(&folder.path).map(|(name, _)| String::from_utf8_lossy(name));
-            databases.extend(names.filter(|name| !name.ends_with(".md5sums")).map(|it| format!("{STATUS_FOLDER}/{it}")));
+            databases
+                .extend(names.filter(|name| !name.ends_with(".md5sums")).map(|it| format!("{STATUS_FOLDER}/{it}")));
         }
         let mut packages = Vec::new();
         for database in databases {

@@ -39,7 +39,8 @@ impl Package {
     }
 
     pub(crate) fn replaces(&self, other: &Self) -> bool {
-        let mut names = self.control.get("Replaces").split(',').filter_map(|it| it.trim().split([' ', '(', ':']).next());
+        let mut names =
+            self.control.get("Replaces").split(',').filter_map(|it| it.trim().split([' ', '(', ':']).next());
         names.any(|name| name == other.control.get("Package"))
     }
 }

@@ -29,7 +29,9 @@ pub(crate) fn convert(archive: &Store) -> Result<Option<(Store, Vec<Descriptor>)
     // Images share layers, and hashing one is the whole cost.
     let mut hashed: HashMap<&str, Descriptor> = HashMap::new();
     for image in &images {
-        let file = |name: &str| archive.file(name).with_context(|| format!("its manifest.json names {name:?}, which it lacks"));
+        let file = |name: &str| {
+            archive.file(name).with_context(|| format!("its manifest.json names {name:?}, which it lacks"))
+        };
         let mut layers = Vec::new();
         for name in &image.layers {
             if !hashed.contains_key(name.as_str()) {

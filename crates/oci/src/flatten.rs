@@ -41,10 +41,12 @@ fn apply(tree: &mut Tree, members: Vec<Member>, origin: &Arc<Origin>) -> Result<
     let is_whiteout = |member: &Member| member.path.names().any(|name| name.starts_with(b".wh."));
     // Whiteouts hide only what lower layers hold, wherever they stand in their own.
     let (whiteouts, members): (Vec<_>, Vec<_>) = members.into_iter().partition(is_whiteout);
-    let folders: Vec<&ImagePath> = members.iter().filter(|member| member.is_folder()).map(|member| &member.path).collect();
+    let folders: Vec<&ImagePath> =
+        members.iter().filter(|member| member.is_folder()).map(|member| &member.path).collect();
     // A folder that replaces a lower symlink must do so first, or its whiteouts would act on the link's target.
     for folder in folders {
-        if let Some(replaced) = tree.real_path(folder).filter(|path| tree.get(path).is_some_and(|old| !old.is_folder())) {
+        if let Some(replaced) = tree.real_path(folder).filter(|path| tree.get(path).is_some_and(|old| !old.is_folder()))
+        {
             tree.remove(&replaced);
         }
     }

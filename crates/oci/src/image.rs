@@ -48,7 +48,9 @@ impl ImageSet {
         let store = Store::open(path)?;
         let (store, entries) = match store.json_file::<Manifest>("index.json")? {
             Some(index) => (store, index.manifests.unwrap_or_default()),
-            None if path.is_file() => docker_archive::convert(&store)?.context("it is an archive, but not of an image")?,
+            None if path.is_file() => {
+                docker_archive::convert(&store)?.context("it is an archive, but not of an image")?
+            }
             None => bail!("it has no index.json\nhint: give the folder that `scratchkit build --out` wrote"),
         };
         let digest = choose(&entries, tag)?.digest();
@@ -68,7 +70,8 @@ impl ImageSet {
         let images = match top.images()? {
             None => vec![Image::new(&store, digest, &top)?],
             Some(children) => {
-                let present = children.iter().map(|(_, child)| child.digest()).filter(|child| store.blob(child).is_ok());
+                let present =
+                    children.iter().map(|(_, child)| child.digest()).filter(|child| store.blob(child).is_ok());
                 present.map(|child| Image::new(&store, child, &store.document(child)?)).collect::<Result<_>>()?
             }
         };

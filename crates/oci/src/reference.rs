@@ -132,7 +132,8 @@ impl FromStr for Reference {
             "an image reference cannot hold credentials\nhint: give them with `docker login`, or in the environment"
         );
         let parse = |digest: &str| {
-            let parsed = digest.to_ascii_lowercase().parse::<Digest>().ok().filter(|it| it.as_ref().starts_with("sha256:"));
+            let parsed =
+                digest.to_ascii_lowercase().parse::<Digest>().ok().filter(|it| it.as_ref().starts_with("sha256:"));
             parsed.with_context(|| format!("{digest:?} is not a digest\nhint: it is sha256: and 64 hexadecimal digits"))
         };
         let digest = digest.map(parse).transpose()?;

@@ -26,7 +26,10 @@ pub(crate) fn download(
         let file = cache.start()?;
         delegate.0(file.path())?;
         let (actual, expected) = (cache::digest_of_file(file.path())?, &wanted.digest);
-        ensure!(actual == *expected, "its digest is {actual}, not {expected}\nhint: check what the mirror serves for it");
+        ensure!(
+            actual == *expected,
+            "its digest is {actual}, not {expected}\nhint: check what the mirror serves for it"
+        );
         progress(file.as_file().metadata()?.len());
         return cache.keep(file, &actual);
     }

@@ -22,7 +22,9 @@ pub struct Workshop {
 impl Workshop {
     /// It is apart from [`Workshop::new`], so that a caller can fail before it makes the root.
     pub fn find_sandbox() -> Result<PathBuf> {
-        Runtime::Bubblewrap.on_path().context("its sandbox, bwrap, is not on PATH\nhint: install the package `bubblewrap`")
+        Runtime::Bubblewrap
+            .on_path()
+            .context("its sandbox, bwrap, is not on PATH\nhint: install the package `bubblewrap`")
     }
 
     pub fn new(bubblewrap: PathBuf, mut root: Tree, mount_points: &[&str]) -> Result<Self> {
@@ -41,7 +43,13 @@ impl Workshop {
     }
 
     /// Runs `words` with the host's `folders` writable at their mount points. Returns whether it succeeded.
-    pub fn run(&self, words: &[&str], folders: &[(&Path, &str)], environment: &[(&str, String)], log: File) -> Result<bool> {
+    pub fn run(
+        &self,
+        words: &[&str],
+        folders: &[(&Path, &str)],
+        environment: &[(&str, String)],
+        log: File,
+    ) -> Result<bool> {
         let mut command = self.command();
         for (folder, point) in folders {
             command.arg("--bind").arg(folder).arg(point);

@@ -22,7 +22,9 @@ fn run(report: &Report, args: &[&CStr]) -> Outcome {
     for name in if line.operands.is_empty() { vec![&b"-"[..]] } else { line.operands } {
         report.record(match name {
             b"-" => pour(stdin(), name),
-            _ => files::open(name, OFlags::RDONLY, 0).context("cannot open", name).and_then(|file| pour(file.as_fd(), name)),
+            _ => files::open(name, OFlags::RDONLY, 0)
+                .context("cannot open", name)
+                .and_then(|file| pour(file.as_fd(), name)),
         });
     }
     Ok(())

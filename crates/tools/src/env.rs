@@ -36,7 +36,8 @@ pub fn main(invocation: Invocation) -> u8 {
 
 fn run<'a>(report: &Report, args: &[&'a CStr], mut env: Vec<&'a CStr>) -> Outcome {
     // Options end at the first operand; what follows belongs to the command.
-    let has_operand = |count: &usize| options::parse(FLAGS, &args[..=*count]).is_ok_and(|line| !line.operands.is_empty());
+    let has_operand =
+        |count: &usize| options::parse(FLAGS, &args[..=*count]).is_ok_and(|line| !line.operands.is_empty());
     let (flags, mut rest) = args.split_at((0..args.len()).find(has_operand).unwrap_or(args.len()));
     let (mut end, mut folder) = ("\n", None);
     for (flag, value) in options::parse(FLAGS, flags).map_err(|message| report.misuse(message))?.options {

@@ -50,7 +50,8 @@ fn run(report: &Report, args: &[&CStr]) -> Outcome {
         (false, true, false, _) => (&groups, vec![gid]),
         (false, false, true, _) => (&groups, gids),
         (false, false, false, false) => {
-            let both = |names: &Names, id: u32| names.find(id).map_or_else(|| text!(id), |name| text!(id, "(", name, ")"));
+            let both =
+                |names: &Names, id: u32| names.find(id).map_or_else(|| text!(id), |name| text!(id, "(", name, ")"));
             let all = gids.iter().map(|gid| both(&groups, *gid)).collect::<Vec<_>>().join(&b',');
             report.print(&text!("uid=", both(&users, uid), " gid=", both(&groups, gid), " groups=", all));
             return Ok(());

@@ -31,7 +31,9 @@ fn run(report: &Report, args: &[&CStr]) -> Outcome {
             return Ok(());
         }
         [b"-s" | b"--signal", name, rest @ ..] => (signal::parse(name).ok_or_else(|| unknown(name))?, rest),
-        [word @ [b'-', name @ ..], rest @ ..] if name != b"-" => (signal::parse(name).ok_or_else(|| unknown(word))?, rest),
+        [word @ [b'-', name @ ..], rest @ ..] if name != b"-" => {
+            (signal::parse(name).ok_or_else(|| unknown(word))?, rest)
+        }
         rest => (SIGTERM, rest),
     };
     let targets = crate::required(report, targets.strip_prefix(&[&b"--"[..]]).unwrap_or(targets).to_vec())?;

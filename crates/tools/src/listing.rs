@@ -15,7 +15,9 @@ pub(crate) fn mode(kind: FileType, mode: u32) -> Vec<u8> {
         FileType::BlockDevice => "b",
         _ => "-",
     });
-    letters.extend(b"rwxrwxrwx".iter().zip(0..).map(|(letter, at)| if mode & (0o400 >> at) == 0 { b'-' } else { *letter }));
+    letters.extend(
+        b"rwxrwxrwx".iter().zip(0..).map(|(letter, at)| if mode & (0o400 >> at) == 0 { b'-' } else { *letter }),
+    );
     for (bit, at, letter) in [(0o4000, 3, b's'), (0o2000, 6, b's'), (0o1000, 9, b't')] {
         if mode & bit != 0 {
             letters[at] = if letters[at] == b'x' { letter } else { letter.to_ascii_uppercase() };
@@ -55,7 +57,11 @@ pub(crate) fn date(seconds: i64, now: i64) -> Vec<u8> {
     let two = |number: i64, filler: &str| text!(if number < 10 { filler } else { "" }, number.unsigned_abs());
     let minutes = seconds.rem_euclid(86_400) / 60;
     let is_recent = (0..31_556_952 / 2).contains(&now.saturating_sub(seconds));
-    let last = if is_recent { text!(two(minutes / 60, "0"), ":", two(minutes % 60, "0")) } else { text!(" ", year.unsigned_abs()) };
+    let last = if is_recent {
+        text!(two(minutes / 60, "0"), ":", two(minutes % 60, "0"))
+    } else {
+        text!(" ", year.unsigned_abs())
+    };
     text!(&"JanFebMarAprMayJunJulAugSepOctNovDec"[month * 3..][..3], " ", two(day + 1, " "), " ", last)
 }
 

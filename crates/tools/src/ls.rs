@@ -59,12 +59,15 @@ struct Lister<'a> {
 fn run(report: &Report, args: &[&CStr]) -> Outcome {
     let line = options::parse(FLAGS, args).map_err(|message| report.misuse(message))?;
     let flags: Vec<u8> = line.options.iter().map(|(letter, _)| *letter).collect();
-    let (users, groups) = if flags.contains(&b'n') { (Names::none(), Names::none()) } else { (Names::of_users(), Names::of_groups()) };
+    let (users, groups) =
+        if flags.contains(&b'n') { (Names::none(), Names::none()) } else { (Names::of_users(), Names::of_groups()) };
     let mut lister = Lister { report, flags, users, groups, has_printed: false };
     let operands = if line.operands.is_empty() { vec![&b"."[..]] } else { line.operands };
-    let follow = |name: &[u8]| !lister.has(b"lnd") && files::status(name, true).is_ok_and(|stat| files::kind(&stat).is_dir());
+    let follow =
+        |name: &[u8]| !lister.has(b"lnd") && files::status(name, true).is_ok_and(|stat| files::kind(&stat).is_dir());
     let named = lister.sorted(operands.iter().filter_map(|name| lister.look(name, name, follow(name))).collect());
-    let (folders, others): (Vec<&File>, Vec<&File>) = named.iter().partition(|file| files::kind(&file.stat).is_dir() && !lister.has(b"d"));
+    let (folders, others): (Vec<&File>, Vec<&File>) =
+        named.iter().partition(|file| files::kind(&file.stat).is_dir() && !lister.has(b"d"));
     lister.print(&others);
     lister.has_printed = !others.is_empty();
     let is_titled = operands.len() > 1 || lister.has(b"R");
@@ -112,10 +115,14 @@ impl Lister<'_> {
         if self.flags.iter().rfind(|letter| b"aA".contains(letter)) == Some(&b'a') {
             names.extend([text!("."), text!("..")]);
         }
-        let held = self.sorted(names.iter().filter_map(|name| self.look(name, &path::join(&folder.path, name), false)).collect());
+        let held = self
+            .sorted(names.iter().filter_map(|name| self.look(name, &path::join(&folder.path, name), false)).collect());
         if self.has(b"ln") {
             let kibibytes = held.iter().map(|file| file.stat.st_blocks as u64).sum::<u64>().div_ceil(2);
-            self.report.print(&text!("total ", if self.has(b"h") { listing::human_size(kibibytes << 10) } else { text!(kibibytes) }));
+            self.report.print(&text!(
+                "total ",
+                if self.has(b"h") { listing::human_size(kibibytes << 10) } else { text!(kibibytes) }
+            ));
         }
         self.print(&held.iter().collect::<Vec<_>>());
         ancestors.push(files::identity(&folder.stat));
@@ -148,7 +155,9 @@ impl Lister<'_> {
 
     fn columns(&self, stat: &Stat) -> [Vec<u8>; 4] {
         let size = match files::kind(stat) {
-            fs::FileType::CharacterDevice | fs::FileType::BlockDevice => text!(fs::major(stat.st_rdev), ", ", fs::minor(stat.st_rdev)),
+            fs::FileType::CharacterDevice | fs::FileType::BlockDevice => {
+                text!(fs::major(stat.st_rdev), ", ", fs::minor(stat.st_rdev))
+            }
             _ if self.has(b"h") => listing::human_size(stat.st_size as u64),
             _ => text!(stat.st_size as u64),
         };

@@ -62,7 +62,8 @@ impl Remover<'_> {
 
     /// Works from open folders, so that a symlink swapped in meanwhile is never followed. Returns whether it is gone.
     fn remove(&self, parent: BorrowedFd<'_>, name: &[u8], shown: &[u8]) -> bool {
-        let is_folder = fs::statat(parent, name, AtFlags::SYMLINK_NOFOLLOW).is_ok_and(|stat| files::kind(&stat).is_dir());
+        let is_folder =
+            fs::statat(parent, name, AtFlags::SYMLINK_NOFOLLOW).is_ok_and(|stat| files::kind(&stat).is_dir());
         let removed = match (is_folder, self.has(Flag::Recursive)) {
             (false, _) => fs::unlinkat(parent, name, AtFlags::empty()),
             (true, false) if !self.has(Flag::Empty) => Err(Errno::ISDIR),
@@ -70,7 +71,9 @@ impl Remover<'_> {
             (true, true) => match self.empty(parent, name, shown) {
                 Ok(false) => return false,
                 // A folder that cannot be read may still be empty.
-                emptied => fs::unlinkat(parent, name, AtFlags::REMOVEDIR).map_err(|errno| emptied.err().unwrap_or(errno)),
+                emptied => {
+                    fs::unlinkat(parent, name, AtFlags::REMOVEDIR).map_err(|errno| emptied.err().unwrap_or(errno))
+                }
             },
         };
         match removed {

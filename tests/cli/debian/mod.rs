@@ -20,7 +20,8 @@ fn ar(members: &[(&str, &[u8])]) -> Vec<u8> {
 /// `files` are as for [`tar_of`]. A file's checksum is `sum-of-` and its text.
 fn control_tar(name: &str, fields: &str, files: &[&str]) -> Vec<u8> {
     let regular = files.iter().filter_map(|line| line.strip_prefix("- ")?.split_once(' ')?.1.split_once(' '));
-    let sums: String = regular.map(|(path, text)| format!("sum-of-{}  {path}\n", text.lines().next().unwrap())).collect();
+    let sums: String =
+        regular.map(|(path, text)| format!("sum-of-{}  {path}\n", text.lines().next().unwrap())).collect();
     let control = format!("- 0644 ./control Package: {name}\nVersion: 1:1.0\nArchitecture: amd64\n{fields}");
     let script = if name == "scripted" { "- 0755 ./postinst x" } else { "- 0755 ./prerm x" };
     tar_of(&[&control, &format!("- 0644 ./md5sums {sums}"), script])
@@ -38,7 +39,8 @@ fn deb(name: &'static str, files: &[&str]) -> (&'static str, Vec<u8>) {
 /// A definition, whose lock has these packages for each list of names, and whose vendor folder holds them.
 fn locked(definition: &str, entries: &[(&str, &[(&str, Vec<u8>)])]) -> Folder {
     let folder = Folder::with(&format!("platforms = ['linux/amd64']\nruntime.init = false\n{definition}"));
-    let release = [deb("base-files", &[&format!("- 0644 usr/lib/os-release {OS_RELEASE}"), "- 0644 etc/debian_version 13.1"])];
+    let release =
+        [deb("base-files", &[&format!("- 0644 usr/lib/os-release {OS_RELEASE}"), "- 0644 etc/debian_version 13.1"])];
     let entries = entries.iter().map(|(names, packages)| (format!("deb trixie main: {names}"), *packages));
     let mut lock = "version = 1\n".to_owned();
     for (source, packages) in entries.chain([("deb release trixie".to_owned(), &release[..])]) {

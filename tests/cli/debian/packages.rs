@@ -70,7 +70,8 @@ fn unmerged_paths_land_in_usr_and_their_links_still_lead_there() {
     ];
     for system in ["", "system.skeleton = false\n"] {
         let built = build(&locked(&format!("{system}{APP}"), &[("app", &[deb("app", &files)])]));
-        let paths = ["/lib", "/usr/lib/libx.so.1", "/usr/lib/libx.so", "/usr/lib/settings", "/usr/bin/one", "/usr/sbin/two"];
+        let paths =
+            ["/lib", "/usr/lib/libx.so.1", "/usr/lib/libx.so", "/usr/lib/settings", "/usr/bin/one", "/usr/sbin/two"];
         assert_eq!(paths.map(|path| built.text(path)), ["usr/lib", "x", "libx.so.1", "/etc/settings", "1", "2"]);
         assert_mentions(built.text("/var/lib/dpkg/status.d/app.md5sums"), &["sum-of-x  usr/lib/libx.so.1\n"]);
     }
@@ -86,7 +87,12 @@ fn docs_go_and_copyright_stays_even_behind_a_link() {
     let with = |keys: &str| build(&locked(&format!("add = [{{ deb = ['app'], {keys} }}]"), &[("app", &packages)]));
     let paths = ["doc/app", "doc/common/copyright", "doc/extra/copyright", "doc/common/NEWS", "man", "../lib/NEWS"];
     let paths = paths.map(|path| format!("/usr/share/{path}").replace("share/../", ""));
-    let has = |keys| paths.clone().map({ let built = with(keys); move |path| built.has(&path) });
+    let has = |keys| {
+        paths.clone().map({
+            let built = with(keys);
+            move |path| built.has(&path)
+        })
+    };
     assert_eq!(has(""), [true, true, true, false, false, false]);
     assert_eq!(has("include = ['/lib/app']"), [true, true, false, false, false, false]);
     assert_eq!(has("docs = true"), [true; 6]);

@@ -12,7 +12,8 @@ fn records_name_only_the_packages_and_files_that_are_in_the_image() {
                       { text = 'mine', to = '/opt/b', overwrite = true }]";
     let folder = locked(definition, &[("scripted", &packages)]);
     let built = build(&folder);
-    let record = "Package: scripted\nStatus: install ok installed\nVersion: 1:1.0\nArchitecture: amd64\nDescription: a\n b\n";
+    let record =
+        "Package: scripted\nStatus: install ok installed\nVersion: 1:1.0\nArchitecture: amd64\nDescription: a\n b\n";
     assert_eq!(built.text(&format!("{STATUS}/scripted")), record);
     assert_eq!(built.text(&format!("{STATUS}/scripted.md5sums")), "sum-of-1  opt/a\n");
     assert!(!built.has(&format!("{STATUS}/unused")) && !built.has(&format!("{STATUS}/base-files")));
@@ -59,7 +60,12 @@ const DEBIAN: &[&str] = &[
 ];
 
 fn records(built: &Built) -> Vec<&str> {
-    built.layers.iter().flat_map(|layer| layer.keys()).filter_map(|path| path.strip_prefix("/var/lib/dpkg/status.d/")).collect()
+    built
+        .layers
+        .iter()
+        .flat_map(|layer| layer.keys())
+        .filter_map(|path| path.strip_prefix("/var/lib/dpkg/status.d/"))
+        .collect()
 }
 
 #[test]
@@ -71,7 +77,10 @@ fn files_of_an_image_bring_their_packages_from_status_or_status_d() {
         let built = Built::read(&folder.path(to), folder.run(&["build", "--out", to]).trim_end());
         assert_eq!(records(&built), ["a", "a.md5sums"]);
         let record = "Package: a\nStatus: install ok installed\nArchitecture: amd64\nVersion: 1\n";
-        assert_eq!([built.text(&format!("{STATUS}/a")), built.text(&format!("{STATUS}/a.md5sums"))], [record, "11  usr/lib/a\n"]);
+        assert_eq!(
+            [built.text(&format!("{STATUS}/a")), built.text(&format!("{STATUS}/a.md5sums"))],
+            [record, "11  usr/lib/a\n"]
+        );
         assert_eq!([built.text("/etc/debian_version"), built.text("/usr/share/doc/a/copyright")], ["12.5", "c"]);
         assert_mentions(built.text("/usr/lib/os-release"), &["ID=debian"]);
     }
@@ -93,7 +102,11 @@ fn two_versions_of_a_package_are_both_recorded_and_two_releases_are_noted() {
 fn files_of_an_alpine_image_bring_their_apk_records() {
     let folder = Folder::with("add = [{ image = 'oci:alpine', include = ['/lib/a'] }]");
     let database = "- 0644 lib/apk/db/installed C:Q1\nP:a\nV:1-r0\nF:lib\nR:a\na:0:0:755\nZ:Q1a\nR:a2\nZ:Q1b\n\nP:b\nV:2\nF:lib\nR:b\n\n";
-    upstream(&folder, "alpine", &[database, "- 0644 lib/a 1", "- 0644 lib/a2 2", "- 0644 lib/b 3", "- 0644 etc/alpine-release 3.20.1"]);
+    upstream(
+        &folder,
+        "alpine",
+        &[database, "- 0644 lib/a 1", "- 0644 lib/a2 2", "- 0644 lib/b 3", "- 0644 etc/alpine-release 3.20.1"],
+    );
     let built = folder.build();
     assert_eq!(built.text("/usr/lib/apk/db/installed"), "C:Q1\nP:a\nV:1-r0\nF:usr/lib\nR:a\nZ:Q1a\n\n");
     assert_eq!(built.text("/etc/alpine-release"), "3.20.1");

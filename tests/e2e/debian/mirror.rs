@@ -84,7 +84,10 @@ impl Mirror {
     /// A project that trusts the mirror's key. Any user can write to it.
     pub fn project(&self, definition: &str) -> Project {
         let project = Project::new(&format!("debian.keyring = 'key'\n{definition}"));
-        project.write("key", format!("\u{feff}{}", fs::read_to_string(self.path("right.asc")).unwrap().replace('\n', "\r\n")));
+        project.write(
+            "key",
+            format!("\u{feff}{}", fs::read_to_string(self.path("right.asc")).unwrap().replace('\n', "\r\n")),
+        );
         fs::set_permissions(project.path(), fs::Permissions::from_mode(0o777)).unwrap();
         project
     }

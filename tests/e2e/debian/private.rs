@@ -33,7 +33,10 @@ fn real_packages_from_a_private_mirror_give_the_same_image_and_no_secret_shows()
     let update = ["lock", "--update"];
     let wrong = ["SCRATCHKIT_AUTH_PASSWORD=s3cret-mistyped"];
     assert!(!refuses(&mut mirror.customer(&project, &wrong, &update), &["refuses access", "401"]).contains("s3cret"));
-    refuses(mirror.customer(&project, &[], &update).env_remove("SCRATCHKIT_CA_CERTIFICATES"), &["cannot get", "ertificate"]);
+    refuses(
+        mirror.customer(&project, &[], &update).env_remove("SCRATCHKIT_CA_CERTIFICATES"),
+        &["cannot get", "ertificate"],
+    );
     fs::copy(mirror.path("wrong.gpg"), project.path().join("key")).unwrap();
     let said = refuses(&mut mirror.customer(&project, &[], &update), &["signature is not valid", "keyring"]);
     assert!(!said.contains("s3cret"), "{said}");
@@ -45,7 +48,10 @@ fn a_changed_or_unsigned_list_is_refused_whatever_the_machine_allows() {
     let project = mirror.project("add = [{ deb = ['app'] }]");
     // Its proxy is not for a repository that the user names.
     let proxy = "Acquire::https::Proxy \"http://127.0.0.1:1\";";
-    project.write("lax.conf", format!("Acquire::AllowInsecureRepositories true;\nAPT::Get::AllowUnauthenticated true;\n{proxy}\n"));
+    project.write(
+        "lax.conf",
+        format!("Acquire::AllowInsecureRepositories true;\nAPT::Get::AllowUnauthenticated true;\n{proxy}\n"),
+    );
     let lax = format!("APT_CONFIG={}", project.path().join("lax.conf").display());
     mirror.shell("sed -i 's/^Version: 1/Version: 2/' repository/debian/dists/trixie/main/*/Packages");
     refuses(&mut mirror.customer(&project, &[&lax], &["lock"]), &["Hash Sum mismatch"]);
@@ -96,7 +102,8 @@ fn a_second_repository_adds_its_own_suite() {
     mirror.generate(&[("app 1", "Depends: libapp")]);
     mirror.shell("cd repository; mv debian vendor; mv vendor/dists/trixie vendor/dists/tools; mv ../kept debian");
     let vendor = URL.replace("debian", "vendor");
-    let project = mirror.project(&format!("debian.repositories = ['{vendor} tools main']\nadd = [{{ deb = ['app'] }}]"));
+    let project =
+        mirror.project(&format!("debian.repositories = ['{vendor} tools main']\nadd = [{{ deb = ['app'] }}]"));
     mirror.customer(&project, &[], &["vendor"]).succeed();
     assert_eq!(locked(&project), ["app 1", "libapp 1"]);
     assert!(lock_of(&project).contains(r#"name = "app", version = "1", suite = "tools", path = "pool/app_1_all.deb""#));
@@ -120,8 +127,12 @@ fn a_new_entry_follows_the_locked_version_of_a_shared_dependency() {
 fn the_machines_own_source_is_used_with_its_settings_and_nothing_else_of_the_machine() {
     let mirror = Mirror::with(&[("app 1", ""), ("unserved 1", "")]);
     let project = mirror.project("add = [{ deb = ['app'] }]");
-    let login = URL.replace("://", &format!("://reader:{}@", PASSWORD.bytes().map(|byte| format!("%25{byte:02x}")).collect::<String>()));
-    let sources = project.write("machine.list", format!("deb http://127.0.0.1:1/tools bookworm main\ndeb {login} bookworm main\n"));
+    let login = URL.replace(
+        "://",
+        &format!("://reader:{}@", PASSWORD.bytes().map(|byte| format!("%25{byte:02x}")).collect::<String>()),
+    );
+    let sources = project
+        .write("machine.list", format!("deb http://127.0.0.1:1/tools bookworm main\ndeb {login} bookworm main\n"));
     let (ca, hook) = (mirror.path("ca.crt"), project.path().join("hook-ran"));
     let settings = format!(
         "Dir::Etc::sourcelist {sources:?};\nDir::Etc::sourceparts \"/dev/null\";\nAcquire::https::CaInfo {ca:?};\n\

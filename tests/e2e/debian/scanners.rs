@@ -46,6 +46,7 @@ fn both_list_the_apk_packages_that_own_the_files_taken() {
         upstream.write(&format!("root/{name}"), "3.20.1\n");
     }
     let upstream = upstream.build();
-    let project = Project::new(&format!("add = [{{ image = 'oci:{}', include = ['zlib.txt'] }}]", upstream.layout.display()));
+    let project =
+        Project::new(&format!("add = [{{ image = 'oci:{}', include = ['zlib.txt'] }}]", upstream.layout.display()));
     assert_eq!(listed(&project.build(), "pkg:apk/alpine/", "3.20.1"), ["zlib"]);
 }

@@ -44,7 +44,8 @@ impl Auditor {
             (Ok(_), None) => {}
         }
         if loader.is_none() {
-            let message = format!("the programs were not checked: the platform {} is not known", image.config.platform_name());
+            let message =
+                format!("the programs were not checked: the platform {} is not known", image.config.platform_name());
             findings.push(Finding::new(Check::UnknownPlatform, None, message, "test them by running the image"));
         }
         let subject = Subject { tree, run, user: user.ok().map(|(ids, _)| ids), loader: loader.as_ref() };
@@ -61,7 +62,11 @@ fn user(tree: &Tree, text: &str) -> Result<(Ids, Vec<u32>)> {
         return Ok((accounts.resolve(&format!("{user}:{group}"))?, Vec::new()));
     }
     let ids = accounts.resolve(user)?;
-    Ok(if accounts.home_of(ids).is_some() { (ids, accounts.groups_of(ids)) } else { (Ids { gid: 0, ..ids }, Vec::new()) })
+    Ok(if accounts.home_of(ids).is_some() {
+        (ids, accounts.groups_of(ids))
+    } else {
+        (Ids { gid: 0, ..ids }, Vec::new())
+    })
 }
 
 fn of_commands(container: &Container<'_>) -> Vec<Finding> {

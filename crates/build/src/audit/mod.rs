@@ -93,7 +93,9 @@ pub(crate) fn during_build(
         let more = (group.len() > SHOWN).then(|| format!("{check}: {} more, not shown", group.len() - SHOWN));
         match severity {
             Severity::Error => errors.extend(more.into_iter().chain(lines)),
-            Severity::Warning => lines.chain(more).filter(|it| warned.insert(it.clone())).for_each(|it| observer.warn(&it)),
+            Severity::Warning => {
+                lines.chain(more).filter(|it| warned.insert(it.clone())).for_each(|it| observer.warn(&it))
+            }
             Severity::Waived => {}
         }
     }

@@ -75,7 +75,10 @@ impl FromStr for Pattern {
 
     fn from_str(text: &str) -> Result<Self> {
         let name = text.trim_end_matches('/');
-        ensure!(!name.is_empty(), "this names no path\nhint: to accept it everywhere, set it to \"allow\" in `findings`");
+        ensure!(
+            !name.is_empty(),
+            "this names no path\nhint: to accept it everywhere, set it to \"allow\" in `findings`"
+        );
         let start = if name.contains('/') { "/" } else { "**/" };
         let glob = format!("{start}{}", name.trim_start_matches('/'));
         Ok(Self(GlobBuilder::new(&glob).literal_separator(true).build()?.compile_matcher()))
@@ -88,7 +91,11 @@ impl Pattern {
         let real = path.to_string();
         let is_same = |short: &&str| ImagePath::parse(short).is_ok_and(|it| tree.real_path(&it).as_ref() == Some(path));
         let spellings = [Some(real.as_str()), real.strip_prefix("/usr").filter(is_same)];
-        spellings.into_iter().flatten().flat_map(|it| std::path::Path::new(it).ancestors()).any(|it| self.0.is_match(it))
+        spellings
+            .into_iter()
+            .flatten()
+            .flat_map(|it| std::path::Path::new(it).ancestors())
+            .any(|it| self.0.is_match(it))
     }
 }
 
@@ -111,6 +118,8 @@ impl FromStr for Size {
         let unit = UNITS.iter().find(|(name, _)| name.eq_ignore_ascii_case(&text.trim()[number.len()..]));
         let number = number.trim().parse::<f64>().ok().filter(|number| number.is_finite() && *number >= 0.0);
         let size = number.zip(unit).map(|(number, (_, bytes))| Self((number * *bytes as f64) as u64));
-        size.with_context(|| format!("{text:?} is not a size\nhint: write it with a unit, such as \"20 MiB\" or \"1.5 GB\""))
+        size.with_context(|| {
+            format!("{text:?} is not a size\nhint: write it with a unit, such as \"20 MiB\" or \"1.5 GB\"")
+        })
     }
 }

@@ -61,7 +61,8 @@ pub(super) fn check(
             findings.push(Finding::of_error(Check::CannotLoad, Some(path), &error));
         }
     }
-    for (path, entry, elf) in libraries.into_iter().filter(|(path, _, elf)| !loaded.contains(path) && !elf.is_static()) {
+    for (path, entry, elf) in libraries.into_iter().filter(|(path, _, elf)| !loaded.contains(path) && !elf.is_static())
+    {
         let (_, mut faults) = container.load(path, entry, elf);
         // The program that opens a plug-in may have loaded its libraries already, from anywhere.
         faults.retain(|fault| !matches!(fault.cause, Cause::Missing) || loader.anywhere(&fault.name).is_none());

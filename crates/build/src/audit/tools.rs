@@ -5,7 +5,8 @@ use anyhow::Result;
 use scratchkit_oci::{Entry, ImagePath, Kind, Tree};
 use std::collections::BTreeSet;
 
-const SHELLS: &str = "ash bash bash-static busybox csh dash fish hush ksh ksh93 mksh nu posh pwsh rbash sh tcsh toybox yash zsh";
+const SHELLS: &str =
+    "ash bash bash-static busybox csh dash fish hush ksh ksh93 mksh nu posh pwsh rbash sh tcsh toybox yash zsh";
 const PACKAGE_MANAGERS: &str = "apk apt apt-get aptitude conda dnf dnf5 dpkg gem mamba microdnf micromamba npm opkg pacman \
     pip pip3 pnpm rpm tdnf yarn yum zypper";
 /// Every release of our own `sh` says this of itself, and is far smaller than the limit.

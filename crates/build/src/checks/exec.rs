@@ -92,8 +92,7 @@ impl Container<'_> {
             )),
             other => anyhow!("the loader {shown} of {path} cannot be reached: {}", self.explain(&other)),
         })?;
-        let usable =
-            self.executable(&found).and_then(|_| self.native_elf(&found)?.context("it is not ELF"));
+        let usable = self.executable(&found).and_then(|_| self.native_elf(&found)?.context("it is not ELF"));
         usable.map(drop).with_context(|| format!("the loader {shown} of {path} cannot be used"))
     }
 
@@ -111,7 +110,10 @@ impl Container<'_> {
 
     fn native_elf(&self, found: &Resolved<'_>) -> Result<Option<Rc<Elf>>> {
         let path = &found.path;
-        let elf = self.loader.elf(path, found.entry).map_err(|cause| anyhow!("{path} {cause}\nhint: build or download it again"))?;
+        let elf = self
+            .loader
+            .elf(path, found.entry)
+            .map_err(|cause| anyhow!("{path} {cause}\nhint: build or download it again"))?;
         if let Some(elf) = &elf {
             self.check_architecture(path, elf)?;
             ensure!(elf.has_entry_point, "{path} is a library or an object file\nhint: name the linked program");

@@ -87,7 +87,8 @@ pub(crate) fn explain(loader: &Loader<'_>, program: &ImagePath, faults: &[Fault]
             others.retain(|other| other != name);
             others.sort_unstable();
             others.dedup();
-            let others = if others.is_empty() { String::new() } else { format!("; also missing: {}", others.join(", ")) };
+            let others =
+                if others.is_empty() { String::new() } else { format!("; also missing: {}", others.join(", ")) };
             let (place, cure) = whereabouts(loader, name);
             (Check::MissingLibrary, format!("{name}{through}, which {place}{others}\nhint: {cure}"))
         }
@@ -96,8 +97,12 @@ pub(crate) fn explain(loader: &Loader<'_>, program: &ImagePath, faults: &[Fault]
         }
         Cause::Version { wanted, library, defined } => {
             let has = defined.newest_like(wanted).map_or("lacks it".to_owned(), |newest| format!("has up to {newest}"));
-            let cure = format!("take {name} from the release that the program was built on, or build it on an older one");
-            (Check::MissingVersion, format!("the version {wanted} of {name}{through}, and {library} {has}\nhint: {cure}"))
+            let cure =
+                format!("take {name} from the release that the program was built on, or build it on an older one");
+            (
+                Check::MissingVersion,
+                format!("the version {wanted} of {name}{through}, and {library} {has}\nhint: {cure}"),
+            )
         }
     };
     Unloadable::error(check, format!("{program} needs {text}"))

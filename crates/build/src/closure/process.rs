@@ -39,7 +39,11 @@ pub(crate) enum Cause {
     Missing,
     /// The search ends at this file. The text completes a sentence that starts with its path.
     Unusable(ImagePath, String),
-    Version { wanted: String, library: ImagePath, defined: Rc<Elf> },
+    Version {
+        wanted: String,
+        library: ImagePath,
+        defined: Rc<Elf>,
+    },
 }
 
 impl<'a> Process<'a> {

@@ -67,7 +67,8 @@ impl<'a> Process<'a> {
             let list = owner.elf.dynamic.runpath.as_ref().or(owner.elf.dynamic.rpath.as_ref())?;
             let Some(origin) = self.origin(owner) else { return Some(list.clone()).filter(|it| !it.contains('$')) };
             // Any other variable voids the whole list.
-            let is_known = list.split('$').skip(1).all(|rest| rest.starts_with("ORIGIN") || rest.starts_with("{ORIGIN}"));
+            let is_known =
+                list.split('$').skip(1).all(|rest| rest.starts_with("ORIGIN") || rest.starts_with("{ORIGIN}"));
             is_known.then(|| list.replace("${ORIGIN}", "$ORIGIN").replace("$ORIGIN", origin))
         };
         let by_default = || {
@@ -122,7 +123,8 @@ impl<'a> Process<'a> {
     }
 
     fn open(&self, path: &str) -> Option<Hit<'a>> {
-        let spelling = if path.starts_with('/') { path.to_owned() } else { format!("{}/{path}", self.start.working_folder) };
+        let spelling =
+            if path.starts_with('/') { path.to_owned() } else { format!("{}/{path}", self.start.working_folder) };
         let may_use = self.start.may_use;
         let found = self.loader.tree.resolve_as(&spelling, may_use).ok().filter(|found| may_use(found.entry))?;
         // glibc passes over a library for another machine. Any other fault ends the search.

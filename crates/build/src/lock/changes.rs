@@ -29,8 +29,12 @@ fn files_changed(before: &[Pinned], after: &[Pinned]) -> Vec<String> {
     let removed = before.iter().filter(|file| namesake(after, file).is_none());
     let others = after.iter().filter_map(|file| match namesake(before, file) {
         None => Some(format!("  + {} {}", file.name, label(file))),
-        Some(old) if label(&old) != label(file) => Some(format!("  ~ {} {} -> {}", file.name, label(&old), label(file))),
-        Some(old) => (old.digest != file.digest).then(|| format!("  ~ {} {} -> {}", file.name, old.digest, file.digest)),
+        Some(old) if label(&old) != label(file) => {
+            Some(format!("  ~ {} {} -> {}", file.name, label(&old), label(file)))
+        }
+        Some(old) => {
+            (old.digest != file.digest).then(|| format!("  ~ {} {} -> {}", file.name, old.digest, file.digest))
+        }
     });
     removed.map(|file| format!("  - {} {}", file.name, label(file))).chain(others).collect()
 }

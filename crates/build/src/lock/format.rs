@@ -59,7 +59,10 @@ struct Input {
 /// Fails for a format of the future, which must be neither misread nor overwritten.
 pub(super) fn check_version(text: &str) -> Result<()> {
     let version = toml::from_str::<Versioned>(text).map_or(VERSION, |lock| lock.version);
-    ensure!(version <= VERSION, "it has format {version}, and this scratchkit knows {VERSION}\nhint: upgrade scratchkit");
+    ensure!(
+        version <= VERSION,
+        "it has format {version}, and this scratchkit knows {VERSION}\nhint: upgrade scratchkit"
+    );
     Ok(())
 }
 
@@ -86,7 +89,8 @@ pub(super) fn print(pins: &Pins) -> String {
                 ("size", file.size.map(|size| size.to_string())),
                 ("digest", Some(quoted(file.digest.as_ref()))),
             ];
-            let fields: Vec<String> = fields.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}", value?))).collect();
+            let fields: Vec<String> =
+                fields.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}", value?))).collect();
             text += &format!("  {{ {} }},\n", fields.join(", "));
         }
         text += "]\n";

@@ -65,7 +65,11 @@ impl Lock {
         let files = match self.used.get(&key).or(locked.filter(|_| self.usage != LockUse::Update)) {
             Some(files) => files.clone(),
             None if self.usage == LockUse::Require => {
-                let state = if self.own.is_some() { "is stale: it does not have" } else { "is missing, and --locked needs it for" };
+                let state = if self.own.is_some() {
+                    "is stale: it does not have"
+                } else {
+                    "is missing, and --locked needs it for"
+                };
                 bail!("{} {state} {} on {platform}\nhint: {CURE}", self.path.display(), key.source);
             }
             None => {
@@ -92,7 +96,9 @@ impl Lock {
     pub(crate) fn refuse_leftovers(&self, platforms: &[Platform]) -> Result<()> {
         let mut own = self.own.iter().flat_map(Pins::keys).filter(|_| self.usage == LockUse::Require);
         match own.find(|key| is_among(key, platforms) && !self.used.contains_key(key)) {
-            Some(key) => bail!("{} is stale: the definition no longer has {}\nhint: {CURE}", self.path.display(), key.source),
+            Some(key) => {
+                bail!("{} is stale: the definition no longer has {}\nhint: {CURE}", self.path.display(), key.source)
+            }
             None => Ok(()),
         }
     }

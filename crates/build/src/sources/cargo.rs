@@ -10,7 +10,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// Returns the binary's name and contents.
-pub(super) fn build(folder: &Path, package: &str, add: &Add, platform: Platform, offline: bool) -> Result<(String, Content)> {
+pub(super) fn build(
+    folder: &Path,
+    package: &str,
+    add: &Add,
+    platform: Platform,
+    offline: bool,
+) -> Result<(String, Content)> {
     let target = platform.rust_target();
     let toolchain = Toolchain::of(folder)?;
     ensure!(

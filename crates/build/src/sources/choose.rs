@@ -11,7 +11,12 @@ use std::collections::BTreeSet;
 pub(super) const CAPABILITIES: &str = "security.capability";
 
 /// The chosen paths of `source`, without the folders that only lead to them.
-pub(super) fn choose(source: &Tree, add: &Add, platform: Platform, library_path: Option<&str>) -> Result<BTreeSet<ImagePath>> {
+pub(super) fn choose(
+    source: &Tree,
+    add: &Add,
+    platform: Platform,
+    library_path: Option<&str>,
+) -> Result<BTreeSet<ImagePath>> {
     let mut filter = Filter::new(add, source)?;
     let mut chosen: BTreeSet<ImagePath> = filter.links_passed().collect();
     for (path, entry) in source.iter() {
@@ -26,7 +31,9 @@ pub(super) fn choose(source: &Tree, add: &Add, platform: Platform, library_path:
         let dlopen = add.dlopen.as_ref().map_or(&[][..], |names| names);
         let closure = closure::of(source, platform, &programs, dlopen, library_path)?;
         // Any other missing library may come from another source, so the audit of the whole image decides.
-        if let Some((missing, names)) = closure.missing.iter().find(|missing| missing.needed_by.is_none()).zip(add.dlopen.as_ref()) {
+        if let Some((missing, names)) =
+            closure.missing.iter().find(|missing| missing.needed_by.is_none()).zip(add.dlopen.as_ref())
+        {
             let message = format!("this source has no {}\nhint: give a library's file name, or its path", missing.name);
             return Err(Problem::new(names.span, message).into());
         }
@@ -37,9 +44,16 @@ pub(super) fn choose(source: &Tree, add: &Add, platform: Platform, library_path:
 }
 
 /// The paths of those `groups` in which `exclude` matches nothing.
-pub(super) fn unless_excluded(source: &Tree, add: &Add, groups: impl Iterator<Item = Vec<ImagePath>>) -> Result<Vec<ImagePath>> {
+pub(super) fn unless_excluded(
+    source: &Tree,
+    add: &Add,
+    groups: impl Iterator<Item = Vec<ImagePath>>,
+) -> Result<Vec<ImagePath>> {
     let mut filter = Filter::new(add, source)?;
-    Ok(groups.filter(|group| group.iter().all(|path| filter.judge(path.relative()) != Verdict::Drop)).flatten().collect())
+    Ok(groups
+        .filter(|group| group.iter().all(|path| filter.judge(path.relative()) != Verdict::Drop))
+        .flatten()
+        .collect())
 }
 
 /// Adds `chosen` below `to`, with the folders that lead there.

@@ -34,7 +34,8 @@ pub(super) struct Suite {
 impl Suite {
     pub(super) fn new(pinning: &Pinning<'_>, name: Word, with_sources: bool) -> Result<Self> {
         let section = &pinning.definition.debian;
-        let components = if section.components.is_empty() { vec!["main".parse()?] } else { sorted(&section.components) };
+        let components =
+            if section.components.is_empty() { vec!["main".parse()?] } else { sorted(&section.components) };
         let scope = scope(pinning.definition, &name, &components);
         let keyring = section.keyring.as_ref().map(|path| pinning.files.host_path(path.span, path));
         let named = section.repositories.iter().map(|repository| repository.0.clone()).collect();
@@ -126,7 +127,11 @@ fn scope(definition: &Definition, suite: &Word, components: &[Word]) -> String {
     let spell = |suite: &Word, components: &[Word]| {
         [suite].into_iter().chain(components).map(Word::as_str).collect::<Vec<_>>().join(" ")
     };
-    let others = definition.debian.repositories.iter().filter(|it| it.suite.as_ref() != Some(suite) || !it.components.is_empty());
+    let others = definition
+        .debian
+        .repositories
+        .iter()
+        .filter(|it| it.suite.as_ref() != Some(suite) || !it.components.is_empty());
     let others: BTreeSet<String> = others.filter_map(|it| Some(spell(it.suite.as_ref()?, &it.components))).collect();
     [spell(suite, components)].into_iter().chain(others).collect::<Vec<_>>().join(", ")
 }
@@ -155,6 +160,7 @@ fn pinned(PoolFile { name, version, suite, path, size, digest }: PoolFile) -> Pi
 }
 
 fn pool_file(Pinned { name, version, suite, path, size, digest }: Pinned) -> Result<PoolFile> {
-    let whole = || Some(PoolFile { name: name.clone(), version: version?, suite: suite?, path: path?, size: size?, digest });
+    let whole =
+        || Some(PoolFile { name: name.clone(), version: version?, suite: suite?, path: path?, size: size?, digest });
     whole().with_context(|| format!("the lock's line for {name} is incomplete\nhint: run `scratchkit lock --update`"))
 }

@@ -22,7 +22,9 @@ pub(super) fn pin(pinning: &mut Pinning<'_>, text: &str) -> Result<Vec<Input>> {
         return Ok(Vec::new());
     }
     let (reference, platform, remote) = (reference(text)?, pinning.platform, pinning.remote);
-    let blobs = pinning.lock.pin(platform, format!("image {reference}"), || pull::resolve(remote, &reference, Some(platform)))?;
+    let blobs = pinning
+        .lock
+        .pin(platform, format!("image {reference}"), || pull::resolve(remote, &reference, Some(platform)))?;
     Ok(blobs.into_iter().map(|blob| Input::new(blob.clone(), pull::wanted(&reference, &blob))).collect())
 }
 
@@ -31,7 +33,8 @@ pub(super) fn open(text: &str, folder: &Path, inputs: &[Input], platform: Platfo
     let set = match on_disk(text) {
         Some(location) => {
             let found = ImageSet::locate(folder, location);
-            let (path, tag) = found.with_context(|| format!("{location} does not exist\nhint: it is relative to the definition"))?;
+            let (path, tag) =
+                found.with_context(|| format!("{location} does not exist\nhint: it is relative to the definition"))?;
             ImageSet::open(&path, tag)?
         }
         None => {

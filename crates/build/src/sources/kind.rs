@@ -24,7 +24,8 @@ const ARCHIVE: &str = "extract";
 
 impl<'a> Source<'a> {
     pub(super) fn of(add: &'a Add) -> Result<(Self, Span)> {
-        let string = |key: &'a Option<At<String>>, source: fn(&'a str) -> Self| key.as_ref().map(|at| (source(at), at.span));
+        let string =
+            |key: &'a Option<At<String>>, source: fn(&'a str) -> Self| key.as_ref().map(|at| (source(at), at.span));
         let given = [
             string(&add.path, Self::Path),
             string(&add.text, Self::Text),
@@ -44,7 +45,9 @@ impl<'a> Source<'a> {
                 let message = format!("`{first}` and `{second}` are both sources\nhint: give each its own [[add]]");
                 Err(Problem::new(span, message).into())
             }
-            (None, _) => bail!("this entry has no source\nhint: give it one of path, text, link, dir, cargo, url, image, deb and recipe"),
+            (None, _) => bail!(
+                "this entry has no source\nhint: give it one of path, text, link, dir, cargo, url, image, deb and recipe"
+            ),
         }
     }
 
@@ -89,7 +92,8 @@ impl<'a> Source<'a> {
         for (span, sources) in keys {
             let applies = sources.contains(&self.key()) || add.extracts() && sources.contains(&ARCHIVE);
             if let Some(span) = span.filter(|_| !applies) {
-                let message = format!("it has no effect on `{}`\nhint: it goes with {}", self.key(), sources.join(", "));
+                let message =
+                    format!("it has no effect on `{}`\nhint: it goes with {}", self.key(), sources.join(", "));
                 return Err(Problem::new(span, message).into());
             }
         }

@@ -15,7 +15,11 @@ use walkdir::WalkDir;
 pub(super) fn metadata(path: &Path) -> Result<Metadata> {
     fs::metadata(path).map_err(|error| {
         let pattern = path.as_os_str().as_bytes().contains(&b'*');
-        let hint = if pattern { "name the folder, and put patterns in `include`" } else { "`path` is relative to the definition" };
+        let hint = if pattern {
+            "name the folder, and put patterns in `include`"
+        } else {
+            "`path` is relative to the definition"
+        };
         anyhow!("cannot read {}: {error}\nhint: {hint}", path.display())
     })
 }
@@ -26,7 +30,8 @@ pub(super) fn refuse_choosing(path: &Path, add: &Add) -> Result<()> {
     let libraries = add.libs.as_ref().map(|libs| libs.span).or(add.dlopen.as_ref().map(|names| names.span));
     let Some(span) = patterns.or(libraries) else { return Ok(()) };
     let cure = "name a folder, or set `extract = true` for an archive; libraries can also come from `deb` or `image`";
-    Err(Problem::new(span, format!("{} is one file, so there is nothing to choose from\nhint: {cure}", path.display())).into())
+    Err(Problem::new(span, format!("{} is one file, so there is nothing to choose from\nhint: {cure}", path.display()))
+        .into())
 }
 
 pub(super) fn add_folder(placement: &mut Placement<'_>, top: &Path, outputs: &[PathBuf]) -> Result<()> {

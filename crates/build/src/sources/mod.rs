@@ -111,10 +111,16 @@ impl Sources<'_> {
                 let (name, program) = cargo::build(&folder, package, add, self.platform, self.offline)?;
                 placement.or_to("/usr/bin/").single_file(Some(name.as_bytes()), program, 0o755)
             }
-            Source::Url(_) if add.extracts() => self.place_archive(placement, inputs[0].content(), &inputs[0].pinned.name),
+            Source::Url(_) if add.extracts() => {
+                self.place_archive(placement, inputs[0].content(), &inputs[0].pinned.name)
+            }
             Source::Url(url) => {
                 let content = inputs[0].content();
-                placement.single_file(url::file_name(url).map(str::as_bytes), content.clone(), url::default_mode(content)?)
+                placement.single_file(
+                    url::file_name(url).map(str::as_bytes),
+                    content.clone(),
+                    url::default_mode(content)?,
+                )
             }
             Source::Recipe(reference) => self.place_recipe(placement, reference, &folder, inputs),
             Source::Deb(_) => self.place_debs(placement, inputs),
@@ -136,7 +142,10 @@ impl Sources<'_> {
         let (content, mode) = local::file(path.clone(), &metadata)?;
         if let Some(expected) = url::checksum(add, self.platform)? {
             let (shown, actual) = (path.display(), content.digest()?);
-            ensure!(actual == expected, "{shown} is {actual}, not {expected}\nhint: get the file again, or correct `sha256`");
+            ensure!(
+                actual == expected,
+                "{shown} is {actual}, not {expected}\nhint: get the file again, or correct `sha256`"
+            );
         }
         if add.extracts() {
             return self.place_archive(placement, &content, &path.display().to_string());

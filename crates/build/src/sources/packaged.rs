@@ -61,7 +61,9 @@ impl Sources<'_> {
             found.push((database, take(source, packages, &mut chosen, placement)?));
         }
         choose::place(placement.or_to("/"), source, &chosen)?;
-        found.into_iter().try_for_each(|(database, taken)| self.records.add(database, taken, &chosen, source, placement))
+        found
+            .into_iter()
+            .try_for_each(|(database, taken)| self.records.add(database, taken, &chosen, source, placement))
     }
 }
 

@@ -21,7 +21,10 @@ pub(super) fn pin(pinning: &mut Pinning<'_>, url: &str, add: &Add) -> Result<Vec
 
 pub(super) fn pin_file(pinning: &mut Pinning<'_>, url: &str, digest: Digest) -> Result<Vec<Input>> {
     let scheme = url.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
-    ensure!(matches!(scheme.as_deref(), Some("http" | "https")), "it is not an HTTP or HTTPS URL\nhint: for a local file, use `path`");
+    ensure!(
+        matches!(scheme.as_deref(), Some("http" | "https")),
+        "it is not an HTTP or HTTPS URL\nhint: for a local file, use `path`"
+    );
     let name = file_name(url).unwrap_or("download");
     let pinned = Pinned::new(name, digest.clone(), None);
     // With the digest in it, a new checksum makes the lock stale.
@@ -38,9 +41,14 @@ pub(super) fn checksum(add: &Add, platform: Platform) -> Result<Option<Digest>> 
             Checksum::ForAll(text) => text,
             Checksum::ByPlatform(table) => {
                 let full = |key: &str| if key.contains('/') { key.parse() } else { format!("linux/{key}").parse() };
-                let known = table.iter().map(|(key, text)| Ok((full(key)?, text))).collect::<Result<Vec<(Platform, _)>>>()?;
+                let known =
+                    table.iter().map(|(key, text)| Ok((full(key)?, text))).collect::<Result<Vec<(Platform, _)>>>()?;
                 let found = known.into_iter().find(|(has, _)| *has == platform);
-                found.with_context(|| format!("there is no checksum for {platform}\nhint: add \"{platform}\" = \"...\""))?.1
+                found
+                    .with_context(|| {
+                        format!("there is no checksum for {platform}\nhint: add \"{platform}\" = \"...\"")
+                    })?
+                    .1
             }
         };
         parse_checksum(text)

@@ -23,7 +23,13 @@ pub struct Index {
 
 impl Index {
     /// A source may be absent from its server, as long as some source has each of the `required` suites.
-    pub(crate) fn open(sources: &[Source], required: &[&str], keyring: Option<&Path>, platform: Platform, with_sources: bool) -> Result<Self> {
+    pub(crate) fn open(
+        sources: &[Source],
+        required: &[&str],
+        keyring: Option<&Path>,
+        platform: Platform,
+        with_sources: bool,
+    ) -> Result<Self> {
         let mut state = State::new()?;
         let architecture = architecture(platform);
         state.set("APT::Architecture", architecture)?;
@@ -34,7 +40,9 @@ impl Index {
         update(&state)?;
         let lists = Stanza::parse_all(&state.run("apt-get", ["indextargets"])?.stdout()?);
         // A list for `all` is there even where the architecture is not.
-        let has = |test: &dyn Fn(&Stanza) -> bool| lists.iter().any(|it| it.get("Identifier") == "Packages" && it.get("Architecture") != "all" && test(it));
+        let has = |test: &dyn Fn(&Stanza) -> bool| {
+            lists.iter().any(|it| it.get("Identifier") == "Packages" && it.get("Architecture") != "all" && test(it))
+        };
         for source in sources {
             let (url, suite) = (base(&source.url), &source.suite);
             let answers = has(&|list| base(list.get("Repo-URI")) == url) || source.access.is_none();
@@ -103,20 +111,28 @@ fn trust(state: &State, keyring: Option<&Path>) -> Result<()> {
     let read = || Content::host(path.to_owned(), &path.metadata()?).read_at_most(MAX_KEYRING);
     let bytes = read().with_context(|| format!("cannot read the keyring {}", path.display()))?;
     // apt goes by the file's extension, and users do not.
-    if let Some(armored) = str::from_utf8(&bytes).ok().and_then(|text| Some(&text[text.find("-----BEGIN PGP PUBLIC")?..])) {
+    if let Some(armored) =
+        str::from_utf8(&bytes).ok().and_then(|text| Some(&text[text.find("-----BEGIN PGP PUBLIC")?..]))
+    {
         return state.write("keys/own.asc", armored.lines().flat_map(|line| [line.trim(), "\n"]).collect::<String>());
     }
     let starts_with_public_key = matches!(bytes.first(), Some(0x98..=0x9a | 0xc6));
-    ensure!(starts_with_public_key, "{} holds no OpenPGP public key\nhint: make it with `gpg --export`", path.display());
+    ensure!(
+        starts_with_public_key,
+        "{} holds no OpenPGP public key\nhint: make it with `gpg --export`",
+        path.display()
+    );
     state.write("keys/own.gpg", bytes)
 }
 
 fn update(state: &State) -> Result<()> {
     let reply = state.run("apt-get", ["update", "--quiet"])?;
-    let is_absence = |line: &&str| line.starts_with("E: The repository") && line.ends_with("does not have a Release file.");
+    let is_absence =
+        |line: &&str| line.starts_with("E: The repository") && line.ends_with("does not have a Release file.");
     let errors = || reply.stderr.lines().filter(|line| line.starts_with("E: "));
     // apt has the same words for a Release file that it may not read, so the status of each answer decides.
-    let mut causes = reply.stdout.lines().zip(reply.stdout.lines().skip(1)).filter(|(line, _)| line.starts_with("Err:"));
+    let mut causes =
+        reply.stdout.lines().zip(reply.stdout.lines().skip(1)).filter(|(line, _)| line.starts_with("Err:"));
     let refusal = causes.find(|(_, cause)| !cause.trim().starts_with("404") && !cause.contains("File not found"));
     if reply.succeeded || errors().count() > 0 && errors().all(|line| is_absence(&line)) && refusal.is_none() {
         return Ok(());
@@ -128,7 +144,10 @@ fn update(state: &State) -> Result<()> {
     let said = quote(said.into_iter());
     let mentions = |words: &[&str]| words.iter().any(|word| said.contains(word));
     let (fault, cure) = if mentions(&["GPG error", "OpenPGP", "signature"]) {
-        ("the repository's signature is not valid", "set `[debian] keyring` to its key, or update debian-archive-keyring")
+        (
+            "the repository's signature is not valid",
+            "set `[debian] keyring` to its key, or update debian-archive-keyring",
+        )
     } else if mentions(&[" 401 ", " 403 "]) {
         ("the repository refuses access", "give a user and a password for its host, in the environment or netrc")
     } else {

@@ -35,7 +35,10 @@ impl Machine {
         // A login in the source's URL must stay off the command line.
         if let Some((login, _)) = url.split('/').nth(2).and_then(|authority| authority.rsplit_once('@')) {
             let (user, password) = login.split_once(':').unwrap_or((login, ""));
-            state.write("auth.conf", format!("machine {plain} login {} password {}\n", decoded(user), decoded(password)))?;
+            state.write(
+                "auth.conf",
+                format!("machine {plain} login {} password {}\n", decoded(user), decoded(password)),
+            )?;
             state.set_path("Dir::Etc::netrc", "auth.conf")?;
         }
         let file = std::path::absolute(state.path("download"))?;

@@ -96,7 +96,8 @@ impl Index {
 
         let verb = if request.depends { "install" } else { "download" };
         let flags = [verb, "--print-uris", "--yes", "--quiet"].map(str::to_owned);
-        let reply = self.state.run("apt-get", flags.into_iter().chain(request.packages.iter().map(|it| it.to_string())))?;
+        let reply =
+            self.state.run("apt-get", flags.into_iter().chain(request.packages.iter().map(|it| it.to_string())))?;
         ensure!(
             reply.succeeded,
             "these packages do not go together in {}:{}\n\

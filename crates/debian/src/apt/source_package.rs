@@ -34,7 +34,8 @@ impl Index {
         for offer in sorted {
             if revisions.is_empty() || oldest.map_or(Ok(false), |oldest| is_at_least(offer.get("Version"), oldest))? {
                 let files = self.source_files(offer)?;
-                revisions.push(files.with_context(|| format!("the repository gives no path, size and SHA-256 for {name}"))?);
+                revisions
+                    .push(files.with_context(|| format!("the repository gives no path, size and SHA-256 for {name}"))?);
             }
         }
         Ok(revisions)
@@ -45,8 +46,11 @@ impl Index {
         let offers = self.offers(&[offer.get("Package")])?;
         // The same revision has one folder in the security archive, and another in the main one.
         let list = self.lists.iter().find(|list| {
-            let is_offered = offers.iter().any(|[_, has, described]| has == version && described == list.get("Description"));
-            is_offered && list.get("Identifier") == "Sources" && super::is_security(list.get("Release")) == folder.starts_with("pool/updates/")
+            let is_offered =
+                offers.iter().any(|[_, has, described]| has == version && described == list.get("Description"));
+            is_offered
+                && list.get("Identifier") == "Sources"
+                && super::is_security(list.get("Release")) == folder.starts_with("pool/updates/")
         });
         let file = |line: &str| {
             let [checksum, size, name] = line.split_whitespace().collect::<Vec<_>>()[..] else { return None };

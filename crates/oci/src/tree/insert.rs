@@ -50,7 +50,9 @@ impl Tree {
         }
         let folder = self.make_folder(&path.parent(), &entry.origin, on_conflict)?;
         let path = folder.join(name)?;
-        let Some(existing) = self.node(&path) else { return self.add_node(&folder, name, entry, on_conflict).map(|()| path) };
+        let Some(existing) = self.node(&path) else {
+            return self.add_node(&folder, name, entry, on_conflict).map(|()| path);
+        };
         if entry.is_folder() && matches!(existing.entry.kind, Kind::Symlink(_)) && on_conflict != OnConflict::Unpack {
             // A `lib/` folder written over `lib -> usr/lib` would hide everything in /usr/lib.
             if let Some(target) = self.resolve(path.relative()).ok().filter(|target| target.entry.is_folder()) {
@@ -114,8 +116,7 @@ fn merge(node: &mut Node, path: &ImagePath, new: Entry, on_conflict: OnConflict)
         return Ok(());
     }
     let Some(difference) = difference(path, old, &new)? else { return Ok(()) };
-    Err(Conflict { path: path.clone(), difference, first: old.origin.clone(), second: new.origin }
-        .into())
+    Err(Conflict { path: path.clone(), difference, first: old.origin.clone(), second: new.origin }.into())
 }
 
 fn difference(path: &ImagePath, old: &Entry, new: &Entry) -> Result<Option<String>> {
@@ -123,7 +124,9 @@ fn difference(path: &ImagePath, old: &Entry, new: &Entry) -> Result<Option<Strin
     Ok(Some(match (&old.kind, &new.kind) {
         _ if old.noun() != new.noun() => format!("a {}, and a {}", old.noun(), new.noun()),
         (Kind::File(old), Kind::File(new)) if !old.same_bytes(new)? => "different contents".to_owned(),
-        (Kind::Symlink(old), Kind::Symlink(new)) if path.link_target(old) != path.link_target(new) => "different link targets".to_owned(),
+        (Kind::Symlink(old), Kind::Symlink(new)) if path.link_target(old) != path.link_target(new) => {
+            "different link targets".to_owned()
+        }
         _ if a.mode != b.mode => format!("modes {:04o} and {:04o}", a.mode, b.mode),
         _ if (a.uid, a.gid) != (b.uid, b.gid) => format!("owners {}:{} and {}:{}", a.uid, a.gid, b.uid, b.gid),
         _ if a != b => "different times or capabilities".to_owned(),

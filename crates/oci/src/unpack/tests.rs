@@ -15,7 +15,9 @@ fn header(name: &str, kind: EntryType, size: u64, link: &str) -> Vec<u8> {
 /// The text is a file's contents, or a link's target.
 fn tar(members: &[(&str, EntryType, &str)]) -> Vec<u8> {
     let member = |&(name, kind, text): &(&str, EntryType, &str)| match kind {
-        Regular => [&header(name, kind, text.len() as u64, ""), text.as_bytes(), ustar::padding(text.len() as u64)].concat(),
+        Regular => {
+            [&header(name, kind, text.len() as u64, ""), text.as_bytes(), ustar::padding(text.len() as u64)].concat()
+        }
         _ => header(name, kind, 0, text),
     };
     members.iter().flat_map(member).chain(ustar::END).collect()

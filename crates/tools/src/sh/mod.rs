@@ -36,7 +36,8 @@ fn run(invocation: &Invocation) -> Outcome<u8> {
     let checked = split::split(script, arguments).and_then(|commands| {
         commands.iter().try_for_each(|command| refuse_built_in(command, invocation)).map(|()| commands)
     });
-    let commands = checked.map_err(|message| text!(message, "\nNothing was run: this sh is a word splitter, not a shell."))?;
+    let commands =
+        checked.map_err(|message| text!(message, "\nNothing was run: this sh is a word splitter, not a shell."))?;
     for (number, command) in commands.iter().enumerate() {
         let (is_exec, words) = behind_exec(command);
         if words.is_empty() {
@@ -46,7 +47,9 @@ fn run(invocation: &Invocation) -> Outcome<u8> {
         if is_exec || number + 1 == commands.len() {
             become_program("sh", words, &invocation.env);
         }
-        if let code @ 1.. = run_child(words, invocation).map_err(|errno| text!("cannot run ", Quoted(&words[0]), ": ", errno))? {
+        if let code @ 1.. =
+            run_child(words, invocation).map_err(|errno| text!("cannot run ", Quoted(&words[0]), ": ", errno))?
+        {
             return Ok(code);
         }
     }
@@ -63,7 +66,9 @@ fn command_string<'a>(mut args: &'a [&'a [u8]]) -> Outcome<(&'a [u8], &'a [&'a [
         }
         // With only && between commands and no variables, -e and -u ask for what happens anyway.
         match letters.iter().find(|letter| !b"ceu".contains(letter)) {
-            Some(b'i' | b'l' | b's' | b'-') => return Err(text!("option ", Quoted(&text!("-", letters)), " is not supported: ", NO_SHELL)),
+            Some(b'i' | b'l' | b's' | b'-') => {
+                return Err(text!("option ", Quoted(&text!("-", letters)), " is not supported: ", NO_SHELL));
+            }
             Some(letter) => return Err(text!("option ", Quoted(&[b'-', *letter]), " is not supported")),
             None => has_string |= letters.contains(&b'c'),
         }
@@ -82,12 +87,16 @@ fn behind_exec(command: &Command) -> (bool, &[Vec<u8>]) {
 }
 
 fn refuse_built_in(command: &Command, invocation: &Invocation) -> Outcome {
-    let is_present = |name: &[u8]| exec::candidates(name, invocation.var(b"PATH")).iter().any(|file| files::status(file, true).is_ok());
+    let is_present = |name: &[u8]| {
+        exec::candidates(name, invocation.var(b"PATH")).iter().any(|file| files::status(file, true).is_ok())
+    };
     match behind_exec(command) {
         (true, [option, ..]) if option.starts_with(b"-") => Err(refusal("exec's option", option, "leave it out")),
-        (false, [name, ..]) if is_among(name, BUILT_INS) => {
-            Err(refusal("the built-in", name, "the container's settings or [launch] set the folder, variables and umask"))
-        }
+        (false, [name, ..]) if is_among(name, BUILT_INS) => Err(refusal(
+            "the built-in",
+            name,
+            "the container's settings or [launch] set the folder, variables and umask",
+        )),
         (false, [name, ..]) if is_among(name, USUALLY_BUILT_IN) && !is_present(name) => {
             Err(refusal("the built-in", name, "leave it out, or add a program of that name"))
         }
@@ -105,7 +114,9 @@ fn run_child(words: &[Vec<u8>], invocation: &Invocation) -> rustix::io::Result<u
     loop {
         // As PID 1, this also collects orphans.
         if let Some((_, status)) = process::wait(WaitOptions::empty())?.filter(|(pid, _)| pid.as_raw_pid() == child) {
-            return Ok(status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal)).unwrap_or(1) as u8);
+            return Ok(
+                status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
+            );
         }
     }
 }

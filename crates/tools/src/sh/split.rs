@@ -70,13 +70,20 @@ fn read_word(mut rest: &[u8], is_first: bool) -> Outcome<(Vec<u8>, &[u8])> {
                 after
             }
             [b'\'', after @ ..] => {
-                let end = after.iter().position(|byte| *byte == b'\'').ok_or_else(|| text!("a single quote is not closed"))?;
+                let end = after
+                    .iter()
+                    .position(|byte| *byte == b'\'')
+                    .ok_or_else(|| text!("a single quote is not closed"))?;
                 word.extend_from_slice(&after[..end]);
                 &after[end + 1..]
             }
             [b'"', after @ ..] => read_double_quoted(after, &mut word)?,
             [b'=', ..] if is_first && !is_quoted && is_name(&word) => {
-                return Err(refusal("the assignment", &text!(word, "="), "set it in the container, or use the tool env"));
+                return Err(refusal(
+                    "the assignment",
+                    &text!(word, "="),
+                    "set it in the container, or use the tool env",
+                ));
             }
             _ => {
                 refuse_special(rest, is_fresh)?;
@@ -120,8 +127,12 @@ fn refuse_special(rest: &[u8], starts_word: bool) -> Outcome {
         [b'(' | b')', ..] => ("the subshell", 1, QUOTE_IT),
         [b'$', b'(', ..] => ("the command substitution", 2, QUOTE_IT),
         [b'`', ..] => ("the command substitution", 1, QUOTE_IT),
-        [b'$', ..] => ("the variable expansion", 1, "only a whole \"$@\" is; use Kubernetes' $(NAME), or `expand` under [launch]"),
-        [b'*' | b'?' | b'[', ..] => ("the file name pattern", 1, "name the files, or FOLDER/. for all; quote it if it is plain text"),
+        [b'$', ..] => {
+            ("the variable expansion", 1, "only a whole \"$@\" is; use Kubernetes' $(NAME), or `expand` under [launch]")
+        }
+        [b'*' | b'?' | b'[', ..] => {
+            ("the file name pattern", 1, "name the files, or FOLDER/. for all; quote it if it is plain text")
+        }
         [b'#', ..] if starts_word => ("the comment", 1, QUOTE_IT),
         [b'~', ..] if starts_word => ("the home folder", 1, "write the path out"),
         _ => return Ok(()),
@@ -130,5 +141,6 @@ fn refuse_special(rest: &[u8], starts_word: bool) -> Outcome {
 }
 
 fn is_name(word: &[u8]) -> bool {
-    word.first().is_some_and(|first| !first.is_ascii_digit()) && word.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
+    word.first().is_some_and(|first| !first.is_ascii_digit())
+        && word.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
 }

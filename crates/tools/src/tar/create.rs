@@ -29,7 +29,11 @@ impl Packer<'_> {
             let safe = parts.rsplit(|part| *part == b"..").next().unwrap_or_default();
             let name = safe.iter().filter(|part| !part.is_empty()).copied().collect::<Vec<_>>().join(&b'/');
             if path.starts_with(b"/") || safe.len() < parts.len() {
-                complain!("tar: Removing leading `", if path.starts_with(b"/") { "/" } else { "../" }, "' from member names");
+                complain!(
+                    "tar: Removing leading `",
+                    if path.starts_with(b"/") { "/" } else { "../" },
+                    "' from member names"
+                );
             }
             self.add(path, if name.is_empty() { b"." } else { &name })?;
         }
@@ -62,10 +66,19 @@ impl Packer<'_> {
     fn describe(&mut self, path: &[u8], name: &[u8]) -> Outcome<Option<(Member, Option<OwnedFd>)>> {
         let stat = files::status(path, false).context("cannot read", path)?;
         let (identity, mode) = (files::identity(&stat), stat.st_mode & 0o7777);
-        let plain = Member { name: name.to_vec(), mode, uid: stat.st_uid, gid: stat.st_gid, mtime: stat.st_mtime, ..Member::default() };
+        let plain = Member {
+            name: name.to_vec(),
+            mode,
+            uid: stat.st_uid,
+            gid: stat.st_gid,
+            mtime: stat.st_mtime,
+            ..Member::default()
+        };
         let member = match (files::kind(&stat), self.linked.get(&identity)) {
             (FileType::Directory, _) => Member { kind: header::FOLDER, name: text!(name, "/"), ..plain },
-            (FileType::Symlink, _) => Member { kind: header::SYMLINK, link: files::read_link(path).context("cannot read", path)?, ..plain },
+            (FileType::Symlink, _) => {
+                Member { kind: header::SYMLINK, link: files::read_link(path).context("cannot read", path)?, ..plain }
+            }
             (FileType::Fifo, _) => Member { kind: header::FIFO, ..plain },
             (FileType::RegularFile, Some(first)) => Member { kind: header::HARD_LINK, link: first.clone(), ..plain },
             (FileType::RegularFile, None) if Some(identity) != self.archive => {

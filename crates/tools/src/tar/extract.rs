@@ -65,13 +65,18 @@ impl Unpacker {
         let made = match (member.kind, linked) {
             (header::FILE, _) => self.write_file(folder.as_fd(), temporary, &member, body),
             (header::SYMLINK, _) => fs::symlinkat(&member.link[..], &folder, temporary).context("cannot create", shown),
-            (header::FIFO, _) => fs::mknodat(&folder, temporary, FileType::Fifo, mode, 0).context("cannot create", shown),
-            (header::HARD_LINK, Some((from, first))) => fs::linkat(from, first, &folder, temporary, AtFlags::empty()).context("cannot link", shown),
+            (header::FIFO, _) => {
+                fs::mknodat(&folder, temporary, FileType::Fifo, mode, 0).context("cannot create", shown)
+            }
+            (header::HARD_LINK, Some((from, first))) => {
+                fs::linkat(from, first, &folder, temporary, AtFlags::empty()).context("cannot link", shown)
+            }
             _ => Err(text!(Quoted(shown), " is a device, a sparse file or of an unknown type, which is not supported")),
         };
         let named = made.and_then(|()| {
             if matches!(member.kind, header::SYMLINK | header::FIFO) {
-                self.set_owner_and_time(folder.as_fd(), temporary, &member).context("cannot set the owner or time of", shown)?;
+                self.set_owner_and_time(folder.as_fd(), temporary, &member)
+                    .context("cannot set the owner or time of", shown)?;
             }
             fs::renameat(&folder, temporary, &folder, name).context("cannot create", shown)
         });
@@ -79,9 +84,16 @@ impl Unpacker {
         named
     }
 
-    fn write_file(&self, folder: BorrowedFd<'_>, temporary: &[u8], member: &Member, body: &mut Body<'_, '_>) -> Outcome {
+    fn write_file(
+        &self,
+        folder: BorrowedFd<'_>,
+        temporary: &[u8],
+        member: &Member,
+        body: &mut Body<'_, '_>,
+    ) -> Outcome {
         let shown = &member.name[..];
-        let file = fs::openat(folder, temporary, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL, Mode::RUSR).context("cannot create", shown)?;
+        let file = fs::openat(folder, temporary, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL, Mode::RUSR)
+            .context("cannot create", shown)?;
         body.pour(&mut |piece| write_all(file.as_fd(), piece).context("cannot write", shown))?;
         self.set_owner_and_time(folder, temporary, member).context("cannot set the owner or time of", shown)?;
         fs::fchmod(&file, Mode::from_raw_mode(member.mode & self.allowed)).context("cannot set the mode of", shown)
@@ -90,7 +102,12 @@ impl Unpacker {
     fn set_owner_and_time(&self, folder: BorrowedFd<'_>, name: &[u8], member: &Member) -> Result<()> {
         if self.keeps_time {
             let time = Timespec { tv_sec: member.mtime, tv_nsec: 0 };
-            fs::utimensat(folder, name, &Timestamps { last_access: time, last_modification: time }, AtFlags::SYMLINK_NOFOLLOW)?;
+            fs::utimensat(
+                folder,
+                name,
+                &Timestamps { last_access: time, last_modification: time },
+                AtFlags::SYMLINK_NOFOLLOW,
+            )?;
         }
         if self.keeps_owner {
             let (uid, gid) = (Uid::from_raw_unchecked(member.uid), Gid::from_raw_unchecked(member.gid));
@@ -108,7 +125,8 @@ impl Unpacker {
         let Some((last, parents)) = names.split_last() else { return Ok(None) };
         let mut folder = files::open(b".", OFlags::PATH, 0).context("cannot open", b".")?;
         for name in parents {
-            let enter = || fs::openat(&folder, *name, OFlags::PATH | OFlags::DIRECTORY | OFlags::NOFOLLOW, Mode::empty());
+            let enter =
+                || fs::openat(&folder, *name, OFlags::PATH | OFlags::DIRECTORY | OFlags::NOFOLLOW, Mode::empty());
             let entered = match enter() {
                 Err(Errno::NOENT) => fs::mkdirat(&folder, *name, Mode::from_raw_mode(0o777)).and_then(|()| enter()),
                 other => other,
@@ -135,7 +153,11 @@ impl Unpacker {
                 fs::fchmod(&folder, Mode::from_raw_mode(member.mode & self.allowed))
             };
             let shown = &member.name[..];
-            report.record(self.reach(shown).and_then(|place| place.map_or(Ok(()), set).context("cannot set the mode, owner or time of", shown)));
+            report.record(
+                self.reach(shown).and_then(|place| {
+                    place.map_or(Ok(()), set).context("cannot set the mode, owner or time of", shown)
+                }),
+            );
         }
     }
 }

@@ -57,9 +57,14 @@ fn string(field: &[u8]) -> &[u8] {
 fn number(field: &[u8]) -> Option<i64> {
     if field[0] & 0x80 != 0 {
         let start = if field[0] == 0xff { -1 } else { 0 };
-        return field[1..].iter().try_fold(start, |value: i64, byte| value.checked_mul(256)?.checked_add(i64::from(*byte)));
+        return field[1..]
+            .iter()
+            .try_fold(start, |value: i64, byte| value.checked_mul(256)?.checked_add(i64::from(*byte)));
     }
-    string(field).trim_ascii().iter().try_fold(0, |value, digit| Some(value * 8 + i64::from(char::from(*digit).to_digit(8)?)))
+    string(field)
+        .trim_ascii()
+        .iter()
+        .try_fold(0, |value, digit| Some(value * 8 + i64::from(char::from(*digit).to_digit(8)?)))
 }
 
 /// The whole part of a decimal number in a PAX record.
@@ -152,7 +157,9 @@ pub(super) fn write(member: &Member, output: &mut Output<'_>) -> Outcome {
         block[field].iter_mut().zip(value).for_each(|(place, byte)| *place = *byte);
     }
     let Member { mode, uid, gid, size, mtime, .. } = *member;
-    for (field, value) in [(MODE, mode.into()), (UID, uid.into()), (GID, gid.into()), (SIZE, size as i64), (MTIME, mtime)] {
+    for (field, value) in
+        [(MODE, mode.into()), (UID, uid.into()), (GID, gid.into()), (SIZE, size as i64), (MTIME, mtime)]
+    {
         put_number(&mut block[field], value);
     }
     block[KIND] = member.kind;

@@ -130,14 +130,19 @@ impl Task<'_> {
             (true, Some(_)) => self.report.print(&harmless(name)),
         };
         let file = file.unwrap_or(stdout());
-        let (output, archive) = (Output::new(file, self.has(Flag::Gzip))?, fs::fstat(file).ok().map(|stat| files::identity(&stat)));
-        create::Packer { report: self.report, output, announce, archive, linked: BTreeMap::new() }.pack(&self.line.operands)
+        let (output, archive) =
+            (Output::new(file, self.has(Flag::Gzip))?, fs::fstat(file).ok().map(|stat| files::identity(&stat)));
+        create::Packer { report: self.report, output, announce, archive, linked: BTreeMap::new() }
+            .pack(&self.line.operands)
     }
 
     fn read(&self, file: BorrowedFd<'_>) -> Outcome {
         let is_root = process::geteuid().is_root();
         let keeps_mode = self.has(Flag::SameMode) || is_root && !self.has(Flag::OtherMode);
-        let strip = self.value(Flag::Strip).map_or(Some(0), decimal).ok_or_else(|| text!("--strip-components takes a number"))?;
+        let strip = self
+            .value(Flag::Strip)
+            .map_or(Some(0), decimal)
+            .ok_or_else(|| text!("--strip-components takes a number"))?;
         let mut unpacker = Unpacker {
             strip: strip as usize,
             keeps_owner: is_root && !self.has(Flag::OtherOwner),
@@ -183,5 +188,17 @@ fn long_line(member: &Member) -> Vec<u8> {
         _ => (FileType::RegularFile, ""),
     };
     let (mode, name) = (listing::mode(kind, member.mode), harmless(&text!(member.name, arrow, member.link)));
-    text!(mode, " ", member.uid, "/", member.gid, " ", member.size, " ", listing::date(member.mtime, i64::MIN), " ", name)
+    text!(
+        mode,
+        " ",
+        member.uid,
+        "/",
+        member.gid,
+        " ",
+        member.size,
+        " ",
+        listing::date(member.mtime, i64::MIN),
+        " ",
+        name
+    )
 }

@@ -172,7 +172,8 @@ impl<'a> Output<'a> {
     }
 
     fn pass(&mut self, mut bytes: &[u8], flush: MZFlush) -> Outcome {
-        let emit = |bytes: &[u8]| write_all(self.file, bytes).map_err(|errno| text!("cannot write the archive: ", errno));
+        let emit =
+            |bytes: &[u8]| write_all(self.file, bytes).map_err(|errno| text!("cannot write the archive: ", errno));
         let Some(compressor) = &mut self.gzip else { return emit(bytes) };
         self.trailer.add(bytes);
         while !bytes.is_empty() || flush == MZFlush::Finish {

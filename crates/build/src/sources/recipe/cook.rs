@@ -99,9 +99,9 @@ impl Kitchen {
         let shelf = scratchkit_remote::cache_folder()?.join(BUCKET).join(&key);
         // Another build of the same recipe waits here, and then finds the result.
         let turn = fs::create_dir_all(&shelf).and_then(|()| File::create(shelf.join("lock")));
-        let _turn = turn.and_then(|file| file.lock().map(|()| file)).with_context(|| {
-            format!("cannot write to {}\nhint: SCRATCHKIT_CACHE moves the cache", shelf.display())
-        })?;
+        let _turn = turn
+            .and_then(|file| file.lock().map(|()| file))
+            .with_context(|| format!("cannot write to {}\nhint: SCRATCHKIT_CACHE moves the cache", shelf.display()))?;
         let cooked = match kept(&shelf) {
             Some(cooked) => cooked,
             None => {
@@ -127,7 +127,8 @@ impl Kitchen {
             bail!("its build failed:\n{}\nhint: the whole log is {}", ending(&log)?, log.display());
         }
         let result = work.0.join("result.tar");
-        let metadata = result.symlink_metadata().ok().filter(fs::Metadata::is_file).context("its build left no result")?;
+        let metadata =
+            result.symlink_metadata().ok().filter(fs::Metadata::is_file).context("its build left no result")?;
         let digest = Content::host(result.clone(), &metadata).digest()?;
         fs::rename(result, shelf.join("result.tar"))?;
         Ok(fs::write(shelf.join("digest"), digest.to_string())?)

@@ -18,7 +18,18 @@ macro_rules! shipped {
 }
 
 const SHIPPED: &[(&str, &str)] = shipped!(
-    "curl", "git", "gpg", "libassuan", "libgcrypt", "libgpg-error", "libksba", "musl", "npth", "openssl", "ssh", "zlib"
+    "curl",
+    "git",
+    "gpg",
+    "libassuan",
+    "libgcrypt",
+    "libgpg-error",
+    "libksba",
+    "musl",
+    "npth",
+    "openssl",
+    "ssh",
+    "zlib"
 );
 
 #[derive(Deserialize)]
@@ -91,9 +102,14 @@ impl Book {
     /// A path in `reference` starts at `folder`. Returns the recipe's place in the list.
     fn add(&mut self, reference: &str, folder: &Path) -> Result<usize> {
         let is_path = reference.contains('/') || reference.ends_with(".toml");
-        let path = if is_path { folder.join(reference) } else { self.shelf.join(format!("{}.toml", reference.to_lowercase())) };
+        let path = if is_path {
+            folder.join(reference)
+        } else {
+            self.shelf.join(format!("{}.toml", reference.to_lowercase()))
+        };
         let name: PackageName = path.file_stem().unwrap_or_default().to_string_lossy().parse()?;
-        let text = if is_path || path.exists() { read(&path)? } else { self.shipped(name.as_str())?.replace("\r\n", "\n") };
+        let text =
+            if is_path || path.exists() { read(&path)? } else { self.shipped(name.as_str())?.replace("\r\n", "\n") };
         if let Some(known) = self.recipes.iter().position(|recipe| recipe.name == name) {
             ensure!(self.recipes[known].text == text, "two recipes are called {}\nhint: rename one", name.as_str());
             return Ok(known);
@@ -140,7 +156,10 @@ impl Keys {
         let is_line = |text: &str| !text.trim().is_empty() && !text.contains(char::is_control);
         ensure!(is_line(&self.license), "`license` is not one line\nhint: give an SPDX expression, such as \"MIT\"");
         for version in self.version.iter().chain(&self.oldest) {
-            format!("any={version}").parse::<Requirement>().ok().with_context(|| format!("{version:?} is not a version"))?;
+            format!("any={version}")
+                .parse::<Requirement>()
+                .ok()
+                .with_context(|| format!("{version:?} is not a version"))?;
         }
         if let Some(name) = self.files.keys().find(|name| name.contains('/') || name.trim_matches('.').is_empty()) {
             bail!("{name:?} is not a file's name\nhint: [files] has no folders");

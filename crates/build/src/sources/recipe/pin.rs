@@ -57,7 +57,8 @@ pub(in crate::sources) fn pin(pinning: &mut Pinning<'_>, reference: &str, span: 
 fn toolchain(pinning: &mut Pinning<'_>, suite: &Suite, recipe: &Recipe) -> Result<Vec<Input>> {
     let host = Platform::of_this_machine()?;
     let compiler = format!("gcc-{}", gnu_triplet(pinning.platform).replace('_', "-"));
-    let mut packages: Vec<Requirement> = TOOLCHAIN.split(' ').chain([&*compiler]).map(str::parse).collect::<Result<_>>()?;
+    let mut packages: Vec<Requirement> =
+        TOOLCHAIN.split(' ').chain([&*compiler]).map(str::parse).collect::<Result<_>>()?;
     packages.retain(|package| recipe.tools.iter().all(|tool| tool.name != package.name));
     packages.extend(recipe.tools.iter().cloned());
     let request = Request { packages: &packages, depends: true, ..Request::default() };
@@ -93,7 +94,9 @@ impl Mirror<'_> {
                 Ok(_) if first_failure.is_none() => return Ok(files.clone()),
                 Ok(_) => {
                     let (name, newest, taken) = (package.name.as_str(), &revisions[0][0].version, &files[0].version);
-                    self.observer.warn(&format!("the mirror does not serve {name} {newest}, so {taken} is used, without its fixes"));
+                    self.observer.warn(&format!(
+                        "the mirror does not serve {name} {newest}, so {taken} is used, without its fixes"
+                    ));
                     return Ok(files.clone());
                 }
                 Err(error) => first_failure = first_failure.or(Some(error)),

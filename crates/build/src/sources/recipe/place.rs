@@ -55,7 +55,8 @@ impl Sources<'_> {
         // Whichever programs are taken, scanners must see their libraries, and the licences must come along.
         let is_licence = |path: &ImagePath| {
             let path = path.relative();
-            path.starts_with(b"usr/share/common-licenses/") || path.starts_with(b"usr/share/doc/") && path.ends_with(b"/copyright")
+            path.starts_with(b"usr/share/common-licenses/")
+                || path.starts_with(b"usr/share/doc/") && path.ends_with(b"/copyright")
         };
         chosen.extend(tree.iter().map(|(path, _)| path).filter(is_licence));
         choose::place(placement.or_to("/"), &tree, &chosen)?;
@@ -76,7 +77,8 @@ impl Sources<'_> {
 fn unpack(cooked: &Cooked, tree: &mut Tree, placement: &Placement<'_>) -> Result<Files> {
     let mut own = scratchkit_oci::unpack(&cooked.archive, &placement.origin, &mut Spool::temporary()?)?;
     let md5sums = Installed::text(&own, "/md5sums")?;
-    let checksums: BTreeMap<&str, &str> = md5sums.lines().filter_map(|line| line.split_once("  ")).map(|(sum, path)| (path, sum)).collect();
+    let checksums: BTreeMap<&str, &str> =
+        md5sums.lines().filter_map(|line| line.split_once("  ")).map(|(sum, path)| (path, sum)).collect();
     own.remove(&"/md5sums".parse()?);
     own.remove(&"/deps".parse()?);
     let mut files = Files::new();

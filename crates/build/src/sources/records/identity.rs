@@ -22,8 +22,10 @@ pub(super) struct Identity {
 
 impl Identity {
     pub(super) fn of(tree: &Tree, origin: &Arc<Origin>) -> Result<Option<Self>> {
-        let release = Installed::text(tree, if tree.resolve(OS_RELEASE_LINK).is_ok() { OS_RELEASE_LINK } else { OS_RELEASE })?;
-        let field = |key| release.lines().find_map(|line| line.strip_prefix(key)).map(|it| it.trim_matches(['"', '\'']));
+        let release =
+            Installed::text(tree, if tree.resolve(OS_RELEASE_LINK).is_ok() { OS_RELEASE_LINK } else { OS_RELEASE })?;
+        let field =
+            |key| release.lines().find_map(|line| line.strip_prefix(key)).map(|it| it.trim_matches(['"', '\'']));
         let name = ["ID=", "VERSION_ID="].into_iter().filter_map(field).collect::<Vec<_>>().join(" ");
         let mut files = vec![(OS_RELEASE, release)];
         for path in OTHERS {
@@ -47,7 +49,8 @@ pub(super) fn write(tree: &mut Tree, identities: &[Identity], observer: &dyn Obs
     }
     let shown = Identity::of(tree, origin)?.map_or_else(|| name.clone(), |shown| shown.name);
     if let Some(other) = identities.iter().find(|other| other.name != shown) {
-        observer.note(&format!("the image calls itself {shown}, so scanners will misjudge the packages of {}", other.name));
+        observer
+            .note(&format!("the image calls itself {shown}, so scanners will misjudge the packages of {}", other.name));
     }
     Ok(())
 }

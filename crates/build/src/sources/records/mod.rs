@@ -95,9 +95,10 @@ impl Records {
         }
         identity::write(tree, &self.identities, observer)?;
         self.without_copyright.retain(|name| scratchkit_debian::Root::copyright(tree, name).is_empty());
-        for (what, names) in
-            [("maintainer scripts were not run", with_scripts), ("no copyright file came along", self.without_copyright)]
-        {
+        for (what, names) in [
+            ("maintainer scripts were not run", with_scripts),
+            ("no copyright file came along", self.without_copyright),
+        ] {
             if !names.is_empty() {
                 observer.note(&format!("{what} for {} ({platform})", Vec::from_iter(names).join(", ")));
             }
