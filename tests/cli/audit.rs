@@ -20,6 +20,7 @@ fn careless(policy: &str) -> Folder {
             {{ dir = true, to = '/shared', mode = '3777' }},
             {{ link = '/gone', to = '/app/link' }},
             {{ link = '/proc/self/mounts', to = '/etc/mtab' }},
+            {{ text = '#!/bin/bash', to = '/etc/cron.daily/dpkg', mode = '0755' }},
             {{ text = 'completions', to = '/usr/share/completions/bash' }},
         ]\n[policy]\n{policy}"
     ));

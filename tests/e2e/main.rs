@@ -3,13 +3,13 @@
 mod archive;
 mod base_image;
 mod cargo_source;
+mod certificates;
 mod container_config;
 mod copy_faults;
 mod copy_gnu;
-#[path = "../runtime/copy_shell.rs"]
-mod copy_shell;
-mod copy_tree;
 mod debian;
+mod gnu;
+mod gnu_tree;
 mod init;
 mod installed;
 mod kubernetes;
@@ -20,3 +20,4 @@ mod read_back;
 mod reproducible;
 mod run;
 mod sandbox;
+mod tools;

@@ -8,7 +8,7 @@ use std::process::Command;
 
 pub const URL: &str = "https://127.0.0.1:8443/debian";
 /// It has what URLs and apt's files give a meaning to.
-pub const PASSWORD: &str = "s3cret @:/#%41\"";
+pub const PASSWORD: &str = "s3cret@:/#%41\"";
 
 const PUBLISH: &str = r#"
     cd repository/debian

@@ -26,7 +26,11 @@ pub(super) fn of_entry(
     let may_run = entry.meta.mode & 0o111 != 0 && matches!(entry.kind, Kind::File(_) | Kind::Symlink(_));
     if may_run && (is_among(SHELLS) || is_among(PACKAGE_MANAGERS)) {
         let target = tree.resolve(path.relative()).ok().filter(|found| found.entry.meta.mode & 0o111 != 0);
-        if let Some(content) = target.and_then(|found| found.entry.content()) {
+        // Cron jobs and hooks are scripts that are named after the package that they serve.
+        let is_in_bin = on_path.contains(&path.parent()) || matches!(path.parent().name(), Some(b"bin" | b"sbin"));
+        if let Some(content) = target.and_then(|found| found.entry.content())
+            && (is_in_bin || content.head(4)? == b"\x7fELF")
+        {
             let hint = "leave it out, or keep it for a debug variant";
             if is_among(PACKAGE_MANAGERS) {
                 return Ok(Some(Finding::about(Check::PackageManager, path, "is a package manager", hint)));

@@ -146,7 +146,8 @@ impl Container<'_> {
         // The kernel searches no PATH.
         let as_path = if interpreter.contains('/') { interpreter.clone() } else { format!("./{interpreter}") };
         for name in [&as_path].into_iter().chain(&script.behind_env) {
-            self.find_program(name)
+            self.refuse_splitter_as_interpreter(name)
+                .and_then(|()| self.find_program(name))
                 .and_then(|found| self.check_file(&found, scripts + 1))
                 .with_context(|| format!("the script {path} needs the interpreter {name}"))?;
         }

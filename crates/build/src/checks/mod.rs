@@ -2,6 +2,7 @@
 
 mod exec;
 mod libraries;
+mod splitter;
 
 pub(crate) use libraries::{Unloadable, explain};
 
@@ -73,6 +74,9 @@ impl Container<'_> {
             let words = behind_init_flags(arguments);
             let is_plain = words.first().is_some_and(|first| !first.starts_with('-') && !first.contains("${"));
             return if is_plain { self.check_command(words) } else { Ok(()) };
+        }
+        if self.is_splitter(program) {
+            return self.check_split(program, arguments);
         }
         if self.is_init(program) { self.check_command(behind_init_flags(arguments)) } else { Ok(()) }
     }

@@ -111,7 +111,10 @@ impl<'a> Source<'a> {
             Self::Cargo(package) => package.to_owned(),
             Self::Url(url) => url::file_name(url).unwrap_or_default().to_owned(),
             Self::Image(text) => portable(image::on_disk(text).unwrap_or(text)),
-            Self::Deb(packages) => packages.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(" "),
+            Self::Deb(packages) => {
+                let shown = packages.iter().take(3).map(|package| package.name.as_str());
+                shown.chain(packages.get(3).map(|_| "...")).collect::<Vec<_>>().join(" ")
+            }
             Self::Text(_) | Self::Link(_) | Self::Dir => String::new(),
         };
         format!("{} {detail}", self.key()).trim_end().to_owned()

@@ -56,6 +56,19 @@ fn run(invocation: &Invocation) -> Outcome<u8> {
     Ok(0)
 }
 
+/// For the builder: what `sh` would start first, or why it would refuse `args`.
+pub fn first_command(args: &[&[u8]], is_present: &dyn Fn(&[u8]) -> bool) -> Outcome<Vec<Vec<u8>>> {
+    Ok(accept(args, is_present)?.first().map(|command| behind_exec(command).1.to_vec()).unwrap_or_default())
+}
+
+fn accept(args: &[&[u8]], is_present: &dyn Fn(&[u8]) -> bool) -> Outcome<Vec<Command>> {
+    let (script, arguments) = command_string(args)?;
+    let checked = split::split(script, arguments).and_then(|commands| {
+        commands.iter().try_for_each(|command| refuse_built_in(command, is_present)).map(|()| commands)
+    });
+    checked.map_err(|message| text!(message, "\nNothing was run: this sh is a word splitter, not a shell."))
+}
+
 /// The string after `-c`, and the arguments after `$0`.
 fn command_string<'a>(mut args: &'a [&'a [u8]]) -> Outcome<(&'a [u8], &'a [&'a [u8]])> {
     let mut has_string = false;

@@ -62,8 +62,9 @@ impl Unpacker {
         let temporary = &text!(".scratchkit-tar-", process::getpid().as_raw_pid().unsigned_abs())[..];
         let _ = fs::unlinkat(&folder, temporary, AtFlags::empty());
         let mode = Mode::from_raw_mode(member.mode & self.allowed);
+        let mut file = None;
         let made = match (member.kind, linked) {
-            (header::FILE, _) => self.write_file(folder.as_fd(), temporary, &member, body),
+            (header::FILE, _) => write_file(folder.as_fd(), temporary, shown, body).map(|made| file = Some(made)),
             (header::SYMLINK, _) => fs::symlinkat(&member.link[..], &folder, temporary).context("cannot create", shown),
             (header::FIFO, _) => {
                 fs::mknodat(&folder, temporary, FileType::Fifo, mode, 0).context("cannot create", shown)
@@ -111,9 +112,14 @@ impl Unpacker {
         }
         if self.keeps_owner {
             let (uid, gid) = (Uid::from_raw_unchecked(member.uid), Gid::from_raw_unchecked(member.gid));
-            fs::chownat(folder, name, Some(uid), Some(gid), AtFlags::SYMLINK_NOFOLLOW)?;
+            owned = fs::chownat(folder, name, Some(uid), Some(gid), AtFlags::SYMLINK_NOFOLLOW)
+                .context("cannot set the owner of", shown)
+                .map_err(|message| text!(message, "; use --no-same-owner, or kubectl cp --no-preserve"));
         }
-        Ok(())
+        // Set-id bits were meant for another owner than root.
+        let mode = Mode::from_raw_mode(member.mode & self.allowed & if owned.is_ok() { 0o7777 } else { 0o1777 });
+        let moded = open.map_or(Ok(()), |file| fs::fchmod(file, mode)).context("cannot set the mode of", shown);
+        timed.and(owned).and(moded)
     }
 
     /// The open folder that holds `path`, and its last name. `None` if `--strip-components` leaves nothing.
@@ -143,14 +149,15 @@ impl Unpacker {
 
     pub(super) fn finish(&self, report: &Report) {
         for member in self.folders.iter().rev() {
-            let set = |(parent, name): (OwnedFd, &[u8])| -> Result<()> {
-                let folder = fs::openat(&parent, name, OFlags::DIRECTORY | OFlags::NOFOLLOW, Mode::empty())?;
+            let set = |(parent, name): (OwnedFd, &[u8])| {
+                let folder = fs::openat(&parent, name, OFlags::DIRECTORY | OFlags::NOFOLLOW, Mode::empty())
+                    .context("cannot open", &member.name)?;
                 // A volume's own folder belongs to root, and is not ours to change.
-                if !process::geteuid().is_root() && fs::fstat(&folder)?.st_uid != process::geteuid().as_raw() {
+                let user = process::geteuid();
+                if !user.is_root() && fs::fstat(&folder).is_ok_and(|stat| stat.st_uid != user.as_raw()) {
                     return Ok(());
                 }
-                self.set_owner_and_time(parent.as_fd(), name, member)?;
-                fs::fchmod(&folder, Mode::from_raw_mode(member.mode & self.allowed))
+                self.restore(parent.as_fd(), name, Some(folder), member)
             };
             let shown = &member.name[..];
             report.record(
@@ -160,6 +167,13 @@ impl Unpacker {
             );
         }
     }
+}
+
+fn write_file(folder: BorrowedFd<'_>, name: &[u8], shown: &[u8], body: &mut Body<'_, '_>) -> Outcome<OwnedFd> {
+    let file = fs::openat(folder, name, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL, Mode::RUSR)
+        .context("cannot create", shown)?;
+    body.pour(&mut |piece| write_all(file.as_fd(), piece).context("cannot write", shown))?;
+    Ok(file)
 }
 
 /// Anything else of that name, a symlink above all, makes way.

@@ -170,7 +170,10 @@ impl Task<'_> {
                 _ => {}
             }
             if is_wanted && self.has(Flag::Extract) {
-                self.report.record(unpacker.unpack(member, &mut body));
+                match unpacker.unpack(member, &mut body) {
+                    Err(message) if message == stream::cut_short() => return Err(message),
+                    outcome => self.report.record(outcome),
+                }
             }
             body.left += padding.len() as u64;
             body.pour(&mut |_| Ok(()))?;

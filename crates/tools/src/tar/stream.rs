@@ -14,6 +14,8 @@ use scratchkit_bare::text;
 
 pub(super) const BUFFER: usize = 1 << 16;
 const GZIP: [u8; 3] = [0x1f, 0x8b, 8];
+const OTHER_FORMATS: [(&str, &[u8]); 4] =
+    [("xz", b"\xfd7zXZ\0"), ("zstd", b"\x28\xb5\x2f\xfd"), ("bzip2", b"BZh91AY&SY"), ("zip", b"PK\x03\x04")];
 
 /// What a gzip member ends with.
 #[derive(Default)]
@@ -64,11 +66,11 @@ impl Raw<'_> {
     }
 
     fn skip_gzip_header(&mut self) -> Outcome {
-        let header = self.bytes(10)?;
-        if !header.starts_with(&GZIP) {
+        if self.bytes(GZIP.len())? != GZIP {
             return Err(text!("the archive is not in gzip format"));
         }
-        let [has_crc, has_extra, has_name, has_comment] = [2, 4, 8, 16].map(|flag| header[3] & flag != 0);
+        let flags = self.bytes(7)?[0];
+        let [has_crc, has_extra, has_name, has_comment] = [2, 4, 8, 16].map(|flag| flags & flag != 0);
         if has_extra {
             let length = self.bytes(2)?;
             self.bytes(usize::from(length[0]) | usize::from(length[1]) << 8)?;
@@ -90,7 +92,11 @@ pub(super) struct Input<'a> {
 impl<'a> Input<'a> {
     pub(super) fn new(file: BorrowedFd<'a>, must_be_gzip: bool) -> Outcome<Self> {
         let mut raw = Raw { file, buffer: vec![0; BUFFER], unread: 0..0 };
-        let is_gzip = must_be_gzip || raw.peek()?.starts_with(&GZIP);
+        let start = raw.peek()?;
+        if let Some((name, _)) = OTHER_FORMATS.iter().find(|(_, magic)| start.starts_with(magic)) {
+            return Err(text!("the archive is in ", *name, " format, which is not supported: use tar with gzip"));
+        }
+        let is_gzip = must_be_gzip || start.starts_with(&GZIP);
         Ok(Self { raw, is_gzip, member: None, trailer: Trailer::default() })
     }
 
