@@ -35,10 +35,13 @@ impl Machine {
         // A login in the source's URL must stay off the command line.
         if let Some((login, _)) = url.split('/').nth(2).and_then(|authority| authority.rsplit_once('@')) {
             let (user, password) = login.split_once(':').unwrap_or((login, ""));
-            state.write(
-                "auth.conf",
-                format!("machine {plain} login {} password {}\n", decoded(user), decoded(password)),
-            )?;
+            let (user, password) = (decoded(user), decoded(password));
+            ensure!(
+                !user.contains(char::is_whitespace) && !password.contains(char::is_whitespace),
+                "the login for {plain} has a space, which apt's auth.conf cannot hold\n\
+                 hint: name the repository in your configuration, with its login in the environment"
+            );
+            state.write("auth.conf", format!("machine {plain} login {user} password {password}\n"))?;
             state.set_path("Dir::Etc::netrc", "auth.conf")?;
         }
         let file = std::path::absolute(state.path("download"))?;

@@ -32,12 +32,10 @@ pub fn main(invocation: Invocation) -> u8 {
 
 fn run(invocation: &Invocation) -> Outcome<u8> {
     let args: Vec<&[u8]> = invocation.args.iter().skip(1).map(|arg| arg.to_bytes()).collect();
-    let (script, arguments) = command_string(&args)?;
-    let checked = split::split(script, arguments).and_then(|commands| {
-        commands.iter().try_for_each(|command| refuse_built_in(command, invocation)).map(|()| commands)
-    });
-    let commands =
-        checked.map_err(|message| text!(message, "\nNothing was run: this sh is a word splitter, not a shell."))?;
+    let is_present = |name: &[u8]| {
+        exec::candidates(name, invocation.var(b"PATH")).iter().any(|file| files::status(file, true).is_ok())
+    };
+    let commands = accept(&args, &is_present)?;
     for (number, command) in commands.iter().enumerate() {
         let (is_exec, words) = behind_exec(command);
         if words.is_empty() {
@@ -99,10 +97,7 @@ fn behind_exec(command: &Command) -> (bool, &[Vec<u8>]) {
     (is_exec, &command[usize::from(is_exec)..])
 }
 
-fn refuse_built_in(command: &Command, invocation: &Invocation) -> Outcome {
-    let is_present = |name: &[u8]| {
-        exec::candidates(name, invocation.var(b"PATH")).iter().any(|file| files::status(file, true).is_ok())
-    };
+fn refuse_built_in(command: &Command, is_present: &dyn Fn(&[u8]) -> bool) -> Outcome {
     match behind_exec(command) {
         (true, [option, ..]) if option.starts_with(b"-") => Err(refusal("exec's option", option, "leave it out")),
         (false, [name, ..]) if is_among(name, BUILT_INS) => Err(refusal(

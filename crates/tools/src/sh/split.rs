@@ -130,6 +130,7 @@ fn refuse_special(rest: &[u8], starts_word: bool) -> Outcome {
         [b'$', ..] => {
             ("the variable expansion", 1, "only a whole \"$@\" is; use Kubernetes' $(NAME), or `expand` under [launch]")
         }
+        [b'[', b' ', ..] if starts_word => ("the built-in", 1, "write `test -f FILE` for `[ -f FILE ]`"),
         [b'*' | b'?' | b'[', ..] => {
             ("the file name pattern", 1, "name the files, or FOLDER/. for all; quote it if it is plain text")
         }

@@ -75,40 +75,25 @@ impl Unpacker {
             _ => Err(text!(Quoted(shown), " is a device, a sparse file or of an unknown type, which is not supported")),
         };
         let named = made.and_then(|()| {
-            if matches!(member.kind, header::SYMLINK | header::FIFO) {
-                self.set_owner_and_time(folder.as_fd(), temporary, &member)
-                    .context("cannot set the owner or time of", shown)?;
-            }
-            fs::renameat(&folder, temporary, &folder, name).context("cannot create", shown)
+            let restored = match member.kind {
+                header::HARD_LINK => Ok(()),
+                _ => self.restore(folder.as_fd(), temporary, file, &member),
+            };
+            fs::renameat(&folder, temporary, &folder, name).context("cannot create", shown).and(restored)
         });
         let _ = fs::unlinkat(&folder, temporary, AtFlags::empty());
         named
     }
 
-    fn write_file(
-        &self,
-        folder: BorrowedFd<'_>,
-        temporary: &[u8],
-        member: &Member,
-        body: &mut Body<'_, '_>,
-    ) -> Outcome {
+    /// Sets what it can of the time, the owner and, given the `open` file, the mode. A failure costs no contents.
+    fn restore(&self, folder: BorrowedFd<'_>, name: &[u8], open: Option<OwnedFd>, member: &Member) -> Outcome {
         let shown = &member.name[..];
-        let file = fs::openat(folder, temporary, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL, Mode::RUSR)
-            .context("cannot create", shown)?;
-        body.pour(&mut |piece| write_all(file.as_fd(), piece).context("cannot write", shown))?;
-        self.set_owner_and_time(folder, temporary, member).context("cannot set the owner or time of", shown)?;
-        fs::fchmod(&file, Mode::from_raw_mode(member.mode & self.allowed)).context("cannot set the mode of", shown)
-    }
-
-    fn set_owner_and_time(&self, folder: BorrowedFd<'_>, name: &[u8], member: &Member) -> Result<()> {
+        let (mut timed, mut owned) = (Ok(()), Ok(()));
         if self.keeps_time {
             let time = Timespec { tv_sec: member.mtime, tv_nsec: 0 };
-            fs::utimensat(
-                folder,
-                name,
-                &Timestamps { last_access: time, last_modification: time },
-                AtFlags::SYMLINK_NOFOLLOW,
-            )?;
+            let times = Timestamps { last_access: time, last_modification: time };
+            timed =
+                fs::utimensat(folder, name, &times, AtFlags::SYMLINK_NOFOLLOW).context("cannot set the time of", shown);
         }
         if self.keeps_owner {
             let (uid, gid) = (Uid::from_raw_unchecked(member.uid), Gid::from_raw_unchecked(member.gid));
@@ -159,12 +144,7 @@ impl Unpacker {
                 }
                 self.restore(parent.as_fd(), name, Some(folder), member)
             };
-            let shown = &member.name[..];
-            report.record(
-                self.reach(shown).and_then(|place| {
-                    place.map_or(Ok(()), set).context("cannot set the mode, owner or time of", shown)
-                }),
-            );
+            report.record(self.reach(&member.name).and_then(|place| place.map_or(Ok(()), set)));
         }
     }
 }
