@@ -110,6 +110,7 @@ fn assemble(
         observer,
         inherited: None,
         records: Default::default(),
+        kitchen: Default::default(),
     };
     for (add, inputs) in definition.add.iter().zip(&variant.inputs) {
         sources.add(&mut tree, add, inputs).at(add.span)?;
