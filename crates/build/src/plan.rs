@@ -111,6 +111,7 @@ fn assemble(
         inherited: None,
         records: Default::default(),
         kitchen: Default::default(),
+        last_image: Default::default(),
     };
     for (add, inputs) in definition.add.iter().zip(&variant.inputs) {
         sources.add(&mut tree, add, inputs).at(add.span)?;

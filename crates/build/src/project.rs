@@ -89,9 +89,10 @@ impl Project<'_> {
     pub(crate) fn note_unlocked(&self) {
         // A download's checksum pins it even without a lock.
         let floating = self.lock.unlocked.iter().filter(|source| self.lock.exists() || !source.starts_with("url "));
-        for source in floating {
-            self.observer.note(&format!("{} does not pin {source}; run `scratchkit lock`", self.lock.path.display()));
-        }
+        let floating: Vec<&String> = floating.collect();
+        let Some(first) = floating.first() else { return };
+        let more = if floating.len() > 1 { format!(" and {} more", floating.len() - 1) } else { String::new() };
+        self.observer.note(&format!("{} does not pin {first}{more}; run `scratchkit lock`", self.lock.path.display()));
     }
 
     /// Downloads the inputs of all entries and platforms together.

@@ -14,7 +14,7 @@ pub mod ls;
 pub mod rm;
 pub mod sh;
 pub mod sleep;
-mod start;
+pub mod start;
 pub mod tar;
 pub mod test;
 

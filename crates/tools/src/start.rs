@@ -1,14 +1,15 @@
-//! Becoming another program, for `sh` and `env`.
+//! Becoming another program, and waiting for one, as a shell does.
 
 use alloc::ffi::CString;
 use alloc::vec::Vec;
 use core::ffi::CStr;
 use rustix::io::Errno;
+use rustix::process::{self, WaitOptions};
 use scratchkit_bare::path::Quoted;
 use scratchkit_bare::{complain, exec, raw};
 
 /// `words` is not empty. If it cannot start, the process ends with 127 or 126, as a shell does.
-pub(crate) fn become_program(tool: &str, words: &[impl AsRef<[u8]>], env: &[&CStr]) -> ! {
+pub fn become_program(tool: &str, words: &[impl AsRef<[u8]>], env: &[&CStr]) -> ! {
     let owned: Vec<CString> = words.iter().map(|word| CString::new(word.as_ref()).unwrap_or_default()).collect();
     let args: Vec<&CStr> = owned.iter().map(CString::as_c_str).collect();
     let path = env.iter().find_map(|entry| entry.to_bytes().strip_prefix(b"PATH="));
@@ -18,4 +19,15 @@ pub(crate) fn become_program(tool: &str, words: &[impl AsRef<[u8]>], env: &[&CSt
         complain!(tool, ": ", cause);
     }
     raw::exit(if matches!(failure.errno, Errno::NOENT | Errno::NOTDIR) { 127 } else { 126 })
+}
+
+/// Waits for `child`. A signal gives 128 and its number.
+pub fn exit_code(child: i32) -> rustix::io::Result<u8> {
+    loop {
+        // As PID 1, this also collects orphans.
+        if let Some((_, status)) = process::wait(WaitOptions::empty())?.filter(|(pid, _)| pid.as_raw_pid() == child) {
+            let by_signal = status.terminating_signal().map(|signal| 128 + signal);
+            return Ok(status.exit_status().or(by_signal).unwrap_or(1) as u8);
+        }
+    }
 }

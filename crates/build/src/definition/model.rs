@@ -149,6 +149,8 @@ pub(crate) struct Add {
     pub(crate) deb: Option<At<Vec<Parsed<Requirement>>>>,
     /// Source: a static tool, built from source: "git", "ssh", "gpg", a name in the folder `recipes`, or a path.
     pub(crate) recipe: Option<At<String>>,
+    /// Source: one program: a path, "URL#sha256=HEX", "docker://REFERENCE" or "oci:PATH". It may be in an archive.
+    pub(crate) program: Option<At<String>>,
 
     /// The place in the image. With a final slash, a file keeps its name.
     pub(crate) to: Option<At<String>>,

@@ -1,5 +1,6 @@
 //! Which source an `[[add]]` has, and which keys go with it.
 
+use super::program::Home;
 use super::{image, url};
 use crate::definition::{Add, At, Parsed, Problem, Span};
 use anyhow::{Result, bail};
@@ -17,6 +18,7 @@ pub(super) enum Source<'a> {
     Image(&'a str),
     Deb(&'a [Parsed<Requirement>]),
     Recipe(&'a str),
+    Program(&'a str),
 }
 
 /// In the table of keys, a `path` or `url` with `extract = true`.
@@ -35,6 +37,7 @@ impl<'a> Source<'a> {
             string(&add.url, Self::Url),
             string(&add.image, Self::Image),
             string(&add.recipe, Self::Recipe),
+            string(&add.program, Self::Program),
             add.deb.as_ref().map(|packages| (Self::Deb(packages), packages.span)),
         ];
         let mut given = given.into_iter().flatten();
@@ -46,7 +49,8 @@ impl<'a> Source<'a> {
                 Err(Problem::new(span, message).into())
             }
             (None, _) => bail!(
-                "this entry has no source\nhint: give it one of path, text, link, dir, cargo, url, image, deb and recipe"
+                "this entry has no source\nhint: give it one of path, text, link, dir, cargo, url, image, deb, recipe and \
+                 program"
             ),
         }
     }
@@ -62,6 +66,7 @@ impl<'a> Source<'a> {
             Self::Image(_) => "image",
             Self::Deb(_) => "deb",
             Self::Recipe(_) => "recipe",
+            Self::Program(_) => "program",
         }
     }
 
@@ -72,8 +77,8 @@ impl<'a> Source<'a> {
         }
         const TREES: &[&str] = &["path", ARCHIVE, "image", "deb"];
         let keys: &[(Option<Span>, &[&str])] = &[
-            (span(&add.mode), &["path", "text", "dir", "cargo", "url", "image", "deb", "recipe"]),
-            (span(&add.caps), &["path", "cargo", "url", "image", "deb", "recipe"]),
+            (span(&add.mode), &["path", "text", "dir", "cargo", "url", "image", "deb", "recipe", "program"]),
+            (span(&add.caps), &["path", "cargo", "url", "image", "deb", "recipe", "program"]),
             (span(&add.include), &[TREES, &["recipe"]].concat()),
             (span(&add.exclude), &[TREES, &["recipe"]].concat()),
             (span(&add.libs), TREES),
@@ -106,7 +111,15 @@ impl<'a> Source<'a> {
             Some(name) if path.starts_with('/') => format!(".../{}", name.display()),
             _ => path.to_owned(),
         };
-        let detail = match self {
+        let named = match self {
+            Self::Program(text) => match Home::of(text) {
+                Home::Path(path) => Self::Path(path),
+                Home::Url(url) => Self::Url(url),
+                Home::Image(image) => Self::Image(image),
+            },
+            other => other,
+        };
+        let detail = match named {
             Self::Path(path) | Self::Recipe(path) => portable(path),
             Self::Cargo(package) => package.to_owned(),
             Self::Url(url) => url::file_name(url).unwrap_or_default().to_owned(),
@@ -115,7 +128,7 @@ impl<'a> Source<'a> {
                 let shown = packages.iter().take(3).map(|package| package.name.as_str());
                 shown.chain(packages.get(3).map(|_| "...")).collect::<Vec<_>>().join(" ")
             }
-            Self::Text(_) | Self::Link(_) | Self::Dir => String::new(),
+            Self::Text(_) | Self::Link(_) | Self::Dir | Self::Program(_) => String::new(),
         };
         format!("{} {detail}", self.key()).trim_end().to_owned()
     }

@@ -10,6 +10,7 @@ mod kind;
 mod local;
 mod packaged;
 mod placement;
+mod program;
 mod recipe;
 mod records;
 mod url;
@@ -68,6 +69,7 @@ pub(crate) fn pin(pinning: &mut Pinning<'_>, add: &Add) -> Result<Vec<Input>> {
         Source::Image(text) => image::pin(pinning, text),
         Source::Deb(packages) => deb::pin(pinning, packages, add),
         Source::Recipe(reference) => recipe::pin(pinning, reference, span, add),
+        Source::Program(text) => program::pin(pinning, text),
         Source::Path(_) | Source::Text(_) | Source::Link(_) | Source::Dir | Source::Cargo(_) => Ok(Vec::new()),
     }
     .at(span)
@@ -85,6 +87,7 @@ pub(crate) struct Sources<'a> {
     pub(crate) inherited: Option<(RunConfig, Span)>,
     pub(crate) records: records::Records,
     pub(crate) kitchen: recipe::Kitchen,
+    pub(crate) last_image: program::LastImage,
 }
 
 impl Sources<'_> {
@@ -123,6 +126,7 @@ impl Sources<'_> {
                 )
             }
             Source::Recipe(reference) => self.place_recipe(placement, reference, &folder, inputs),
+            Source::Program(text) => self.place_program(placement, text, &folder, inputs),
             Source::Deb(_) => self.place_debs(placement, inputs),
             Source::Image(text) => self.place_image(placement, &image::open(text, &folder, inputs, self.platform)?),
         }

@@ -2,9 +2,8 @@
 
 mod split;
 
-use crate::start::become_program;
+use crate::start::{become_program, exit_code};
 use alloc::vec::Vec;
-use rustix::process::{self, WaitOptions};
 use scratchkit_bare::path::Quoted;
 use scratchkit_bare::report::Outcome;
 use scratchkit_bare::signal::SIGCHLD;
@@ -119,12 +118,5 @@ fn run_child(words: &[Vec<u8>], invocation: &Invocation) -> rustix::io::Result<u
     if child == 0 {
         become_program("sh", words, &invocation.env);
     }
-    loop {
-        // As PID 1, this also collects orphans.
-        if let Some((_, status)) = process::wait(WaitOptions::empty())?.filter(|(pid, _)| pid.as_raw_pid() == child) {
-            return Ok(
-                status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
-            );
-        }
-    }
+    exit_code(child)
 }

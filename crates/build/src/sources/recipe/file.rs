@@ -18,6 +18,7 @@ macro_rules! shipped {
 }
 
 const SHIPPED: &[(&str, &str)] = shipped!(
+    "connect-proxy",
     "curl",
     "git",
     "gpg",
