@@ -10,7 +10,9 @@ const NODE_ADDRESS: &str = "192.0.2.10";
 const POD_RANGE: &str = "198.51.100.0/24";
 const SERVICE_RANGE: &str = "203.0.113.0/24";
 
-const API_SERVER: &str = "https://127.0.0.1:6443";
+/// The first service address, where pods expect the API server. It listens there itself.
+const API_ADDRESS: &str = "203.0.113.1";
+const API_SERVER: &str = "https://203.0.113.1";
 /// No secret: nothing outside the sandbox can reach the API server.
 const ADMIN_TOKEN: &str = "admin-of-a-test-cluster";
 /// Both kubectl and the cluster's own parts use this file of the sandbox's folder.
@@ -36,16 +38,21 @@ pub fn restricted_container(name: &str, image: &str) -> Value {
     })
 }
 
-/// A cluster without resource limits, DNS or service addresses. Pods reach each other and the node.
+/// A cluster without resource limits, DNS or service addresses. Pods reach each other, the node and the API server.
 pub struct Cluster {
     /// Always unprivileged: a kubelet that is really root changes kernel settings of the whole machine.
     sandbox: Sandbox,
 }
 
 impl Cluster {
+    /// Where pods reach servers that run in [`Cluster::sandbox`].
+    pub const NODE_ADDRESS: &str = NODE_ADDRESS;
+
     pub fn start() -> Self {
         let cluster = Self { sandbox: Sandbox::start_unprivileged() };
-        cluster.sandbox.command("ip", "iproute2").args(["address", "add", NODE_ADDRESS, "dev", "lo"]).succeed();
+        for address in [NODE_ADDRESS, API_ADDRESS] {
+            cluster.sandbox.command("ip", "iproute2").args(["address", "add", address, "dev", "lo"]).succeed();
+        }
         cluster.start_control_plane();
         cluster.start_node();
         cluster.sandbox.wait_for(cluster.kubectl().args([
@@ -119,7 +126,8 @@ impl Cluster {
             "kubernetes-server",
             &[
                 "--etcd-servers=http://127.0.0.1:2379",
-                "--bind-address=127.0.0.1",
+                &format!("--bind-address={API_ADDRESS}"),
+                "--secure-port=443",
                 &format!("--advertise-address={NODE_ADDRESS}"),
                 &format!("--service-cluster-ip-range={SERVICE_RANGE}"),
                 "--cert-dir=api",
@@ -148,7 +156,7 @@ impl Cluster {
         let network = json!({
             "name": "pods",
             "cniVersion": "1.0.0",
-            "plugins": [{ "type": "bridge", "isGateway": true, "ipam": { "type": "host-local", "subnet": POD_RANGE } }],
+            "plugins": [{ "type": "bridge", "isDefaultGateway": true, "ipam": { "type": "host-local", "subnet": POD_RANGE } }],
         });
         let networks = self.sandbox.new_folder("networks");
         fs::write(networks.join("pods.conflist"), network.to_string()).unwrap();

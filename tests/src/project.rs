@@ -63,12 +63,14 @@ impl Image {
         Self::built_by(Command::new(builder()).arg("build").arg(definition))
     }
 
-    /// Gives a build command its outputs and an empty cache, in a folder that any user can write, and runs it.
+    /// Gives a build command its outputs and, unless it names one, an empty cache, in a folder that any user can write, and runs it.
     pub fn built_by(build: &mut Command) -> Self {
         let folder = scratch();
         fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(0o1777)).unwrap();
         let (layout, archive) = (folder.path().join("layout"), folder.path().join("image.tar"));
-        build.env("SCRATCHKIT_CACHE", folder.path().join("cache"));
+        if build.get_envs().all(|(name, _)| name != "SCRATCHKIT_CACHE") {
+            build.env("SCRATCHKIT_CACHE", folder.path().join("cache"));
+        }
         let printed = build.arg("--out").arg(&layout).arg("--archive").arg(&archive).succeed();
         Self { digest: printed.trim_end().to_owned(), layout, archive, _folder: folder }
     }

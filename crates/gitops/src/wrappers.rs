@@ -20,7 +20,8 @@ pub fn git_verify(invocation: Invocation) -> u8 {
     Report::run(NAME, &invocation, |report, _| {
         let revision = arguments(&invocation).first().copied().filter(|revision| !revision.is_empty());
         let revision = revision.ok_or_else(|| text!("give it one commit or tag"))?;
-        let git = |words: &[&[u8]]| capture(NAME, &[&[b"git".as_slice()], words, &[revision]].concat(), &invocation.env);
+        let git =
+            |words: &[&[u8]]| capture(NAME, &[&[b"git".as_slice()], words, &[revision]].concat(), &invocation.env);
         let is_tag = git(&[b"describe", b"--exact-match"])?.code == 0;
         match git(&[if is_tag { b"verify-tag" } else { b"verify-commit" }])? {
             // No output stands for no signature, which git calls an error in a tag.

@@ -2,7 +2,7 @@
 
 mod mirror;
 mod private;
-mod scanners;
+pub mod scanners;
 
 use scratchkit_tests::{Engine, Project, Runc, Sandbox, Succeed, builder, required, workspace_root};
 use std::fs;

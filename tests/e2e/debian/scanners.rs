@@ -5,7 +5,7 @@ use serde_json::Value;
 use std::collections::BTreeSet;
 
 /// The names that both scanners list, each with a package URL that starts with `kind` and has `distro` in it.
-fn listed(image: &Image, kind: &str, distro: &str) -> Vec<String> {
+pub fn listed(image: &Image, kind: &str, distro: &str) -> Vec<String> {
     let sandbox = Sandbox::start();
     let mut syft = sandbox.command("syft", "syft");
     syft.env("SYFT_CHECK_FOR_APP_UPDATE", "false").arg(format!("oci-dir:{}", image.layout.display()));

@@ -3,7 +3,7 @@
 use crate::definition::Parsed;
 use crate::spelling;
 use anyhow::{Context, Result, bail, ensure};
-use scratchkit_debian::{PackageName, Requirement};
+use scratchkit_debian::{PackageName, Requirement, Word};
 use scratchkit_oci::Content;
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -37,6 +37,7 @@ const SHIPPED: &[(&str, &str)] = shipped!(
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Keys {
     deb_src: Option<Parsed<Requirement>>,
+    suite: Option<Parsed<Word>>,
     oldest: Option<String>,
     url: Option<String>,
     sha256: Option<String>,
@@ -65,7 +66,7 @@ pub(super) struct Recipe {
 }
 
 pub(super) enum Source {
-    Debian { package: Requirement, oldest: Option<String> },
+    Debian { package: Requirement, suite: Option<Word>, oldest: Option<String> },
     Url { url: String, sha256: String, version: String },
 }
 
@@ -166,8 +167,12 @@ impl Keys {
             bail!("{name:?} is not a file's name\nhint: [files] has no folders");
         }
         match (self.deb_src.take(), self.oldest.take(), self.url.take(), self.sha256.take(), self.version.take()) {
-            (Some(package), oldest, None, None, None) => Ok(Source::Debian { package: package.0, oldest }),
-            (None, None, Some(url), Some(sha256), Some(version)) => Ok(Source::Url { url, sha256, version }),
+            (Some(package), oldest, None, None, None) => {
+                Ok(Source::Debian { package: package.0, suite: self.suite.take().map(|suite| suite.0), oldest })
+            }
+            (None, None, Some(url), Some(sha256), Some(version)) if self.suite.is_none() => {
+                Ok(Source::Url { url, sha256, version })
+            }
             _ => bail!("it needs exactly one source\nhint: give `deb-src`, or `url` with `sha256` and `version`"),
         }
     }

@@ -56,9 +56,10 @@ pub(in crate::sources) fn pin(pinning: &mut Pinning<'_>, reference: &str, span: 
 
 fn toolchain(pinning: &mut Pinning<'_>, suite: &Suite, recipe: &Recipe) -> Result<Vec<Input>> {
     let host = Platform::of_this_machine()?;
-    let compiler = format!("gcc-{}", gnu_triplet(pinning.platform).replace('_', "-"));
+    let cross_compiler =
+        (pinning.platform != host).then(|| format!("gcc-{}", gnu_triplet(pinning.platform).replace('_', "-")));
     let mut packages: Vec<Requirement> =
-        TOOLCHAIN.split(' ').chain([&*compiler]).map(str::parse).collect::<Result<_>>()?;
+        TOOLCHAIN.split(' ').chain(cross_compiler.as_deref()).map(str::parse).collect::<Result<_>>()?;
     packages.retain(|package| recipe.tools.iter().all(|tool| tool.name != package.name));
     packages.extend(recipe.tools.iter().cloned());
     let request = Request { packages: &packages, depends: true, ..Request::default() };
@@ -69,7 +70,9 @@ fn toolchain(pinning: &mut Pinning<'_>, suite: &Suite, recipe: &Recipe) -> Resul
 fn source(pinning: &mut Pinning<'_>, suite: &Suite, recipe: &Recipe) -> Result<Vec<Input>> {
     match &recipe.source {
         Source::Url { url, sha256, .. } => url::pin_file(pinning, url, url::parse_checksum(sha256)?),
-        Source::Debian { package, oldest } => {
+        Source::Debian { package, suite: other, oldest } => {
+            let other = other.clone().map(|name| Suite::new(pinning, name, true)).transpose()?;
+            let suite = other.as_ref().unwrap_or(suite);
             let (key, host) = (format!("recipe {}: source {package}", suite.scope), Platform::of_this_machine()?);
             let mirror = Mirror { archive: &suite.archive, remote: pinning.remote, observer: pinning.observer };
             suite.pin(pinning, key, host, |index| mirror.newest_served(index, package, oldest.as_deref()))
