@@ -12,6 +12,8 @@ mod launch;
 mod libraries;
 mod lock;
 mod outputs;
+mod program;
+mod recipes;
 mod release_flags;
 mod reproducible;
 mod server;

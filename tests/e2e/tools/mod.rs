@@ -1,3 +1,4 @@
 mod dash;
+mod gitops;
 mod gnu;
 mod kubernetes;

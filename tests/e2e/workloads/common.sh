@@ -7,8 +7,8 @@ TOP=$PWD
 on_exit() {
   (($?)) || return 0
   kubectl get pods >&2
-  kubectl get events --field-selector type=Warning | tail -n 10 >&2
-  for pod in $(kubectl get pods --output=name); do kubectl logs "$pod" --all-containers --tail=15 >&2 || true; done
+  kubectl get events --field-selector type=Warning,reason!=MissingClusterDNS | tail -n 10 >&2
+  for pod in $(kubectl get pods --output=name); do kubectl logs "$pod" --all-containers --tail=8 >&2 || true; done
 }
 trap 'echo "${BASH_SOURCE[0]}:$LINENO failed: $BASH_COMMAND" >&2' ERR
 trap on_exit EXIT
@@ -34,7 +34,7 @@ refuses() {
 
 # comes_to_say TEXT COMMAND...: sooner or later, TEXT is in its output.
 comes_to_say() {
-  local output limit=$((SECONDS + 300))
+  local output limit=$((SECONDS + 60))
   until output=$("${@:2}" 2>&1 || true) && [[ $output == *"$1"* ]]; do
     ((SECONDS < limit)) || fail "${*:2} never said '$1': $output"
     sleep 0.5
@@ -61,7 +61,7 @@ manifest() {
 }
 
 rolled_out() {
-  kubectl rollout status "deployment/$1" --timeout=300s
+  kubectl rollout status "deployment/$1" --timeout=60s
 }
 
 # registry PORT [SETTING...]: a registry on all addresses. With $PASSWORD_AUTH, it wants the user ci and $PASSWORD.

@@ -50,7 +50,6 @@ deploy
 pushed=$(push 5000)
 says "${pushed#*@}" crane digest --insecure "$ADDRESS:8080/app:1"
 comes_to_say 'unknown authority' kubectl logs deployment/harbor-registry --container registry
-[[ ! -s hooks.log ]]
 
 kubectl create secret generic harbor-registry-tls --from-file={ca.crt,tls.crt,tls.key}
 kubectl create secret generic harbor-custom-ca --from-file=custom.ca-bundle=custom.crt

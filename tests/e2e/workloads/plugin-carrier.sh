@@ -20,7 +20,7 @@ init_status() {
 }
 
 deploy
-comes_to_say 'authorization failed' init_status
+comes_to_say '401 Unauthorized' init_status
 
 kubectl create secret docker-registry plugin-registry --docker-server=127.0.0.1:5000 --docker-username=ci "--docker-password=$PASSWORD"
 deploy

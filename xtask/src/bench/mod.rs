@@ -2,6 +2,7 @@
 
 mod build;
 mod copy;
+mod images;
 mod launch;
 mod layout;
 mod measure;
@@ -28,6 +29,10 @@ pub enum Benchmark {
     Launch,
     /// `scratchkit push` beside `crane push`
     Push,
+    /// The workloads' images beside Debian's packages; only when named
+    Images,
+    /// A cold build of the recipes; only when named
+    Recipes,
 }
 
 /// What a benchmark works with.
@@ -58,7 +63,9 @@ impl Bench<'_> {
 pub fn run(workspace: &Workspace, chosen: &[Benchmark], runs: usize) -> Result<()> {
     let builder = release_builder()?;
     let mut rows = Vec::new();
-    for benchmark in if chosen.is_empty() { Benchmark::value_variants() } else { chosen } {
+    let mut quick = Benchmark::value_variants().to_vec();
+    quick.retain(|benchmark| !matches!(benchmark, Benchmark::Images | Benchmark::Recipes));
+    for benchmark in if chosen.is_empty() { &quick } else { chosen } {
         // Not in /tmp, which is often memory: the figures should include the disk that builds use.
         let scratch = tempfile::Builder::new().prefix("bench").tempdir_in(&workspace.target)?;
         let bench = Bench { workspace, builder: &builder, scratch: scratch.path(), runs };
@@ -67,6 +74,8 @@ pub fn run(workspace: &Workspace, chosen: &[Benchmark], runs: usize) -> Result<(
             Benchmark::Build => build::run(&bench)?,
             Benchmark::Copy => copy::run(&bench)?,
             Benchmark::Launch => launch::run(&bench)?,
+            Benchmark::Images => images::sizes(&bench)?,
+            Benchmark::Recipes => images::recipes(&bench)?,
             Benchmark::Push => push::run(&bench)?,
         });
     }

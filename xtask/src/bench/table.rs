@@ -4,14 +4,16 @@
 pub enum Unit {
     Seconds,
     Bytes,
+    Count,
 }
 
 pub const KIB: u64 = 1024;
 
 impl Unit {
-    fn show(self, value: f64) -> String {
+    pub fn show(self, value: f64) -> String {
         match self {
             Self::Seconds => format!("{value:.3} s"),
+            Self::Count => format!("{value}"),
             Self::Bytes if value < 1e6 => format!("{:.1} KiB", value / KIB as f64),
             Self::Bytes => format!("{:.2} MB", value / 1e6),
         }
@@ -30,6 +32,11 @@ impl Row {
     pub fn milliseconds(what: &str, ours: f64, limit: f64) -> Self {
         let (shown, target) = (format!("{ours:.2} ms"), format!("< {limit} ms"));
         Self([what.into(), shown, String::new(), String::new(), target, verdict(ours < limit)])
+    }
+
+    pub fn minutes(what: &str, ours: f64, limit: f64) -> Self {
+        let (shown, target) = (format!("{ours:.1} min"), format!("≤ {limit} min"));
+        Self([what.into(), shown, String::new(), String::new(), target, verdict(ours <= limit)])
     }
 
     /// Our figure beside a peer's. `limit` is the highest ratio of the two that meets the target, if there is one.
