@@ -83,7 +83,21 @@ fn a_checksum_is_required_and_checked() {
 
 #[test]
 fn a_password_in_a_url_is_not_shown_with_the_line() {
-    let folder = Folder::with("add = [{ url = 'https://me:hunter2@127.0.0.1:1/f?token=hunter2', to = '/f' }]");
-    let message = folder.fail(&["build", "--out", "out"]);
-    assert!(message.contains("needs its checksum") && !message.contains("hunter2"), "{message}");
+    for key in ["url", "path", "image", "program", "recipe"] {
+        for value in ["https://me:hunter2@127.0.0.1:1/f?token=hunter2", "me:hunter2@127.0.0.1:1/f"] {
+            let folder = Folder::with(&format!("add = [{{ {key} = '{value}', to = '/f' }}]"));
+            let message = folder.fail(&["build", "--out", "out"]);
+            assert!(message.contains("image.toml:1") && !message.contains("hunter2"), "{message}");
+        }
+    }
+}
+
+#[test]
+fn a_download_is_named_without_its_urls_escapes() {
+    let (server, checksum) = (Server::start(), sha256(b"x"));
+    let named = |path| {
+        Folder::with(&format!("add = [{{ url = '{}', sha256 = '{checksum}', to = '/opt/' }}]", server.put(path, "x")))
+    };
+    assert_eq!(named("/a%20b%2B1").build().text("/opt/a b+1"), "x");
+    named("/..%2Fa").refuse(&["add the file's name"]);
 }

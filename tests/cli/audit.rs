@@ -199,3 +199,15 @@ fn check_reads_the_configuration_of_other_tools() {
         assert_eq!((code, &*findings[0]), (1, expected), "{run}");
     }
 }
+
+#[test]
+fn a_policy_is_read_from_a_definition_whose_variables_have_no_values() {
+    let folder = Folder::with("");
+    folder.build();
+    folder.write(
+        "strict.toml",
+        "name = '{{name}}'\npolicy.max-size = '1 kB'\nadd = [{ program = '{{app}}', to = '/app' }]",
+    );
+    let output = folder.command(&["check", "out", "--policy", "strict.toml"]).output().unwrap();
+    assert_mentions(&String::from_utf8_lossy(&output.stdout), &["max-size"]);
+}

@@ -107,3 +107,11 @@ fn dlopen_names_are_found_as_the_program_would_find_them() {
     folder.refuse(&["static-only: /opt/bin/app is linked dynamically"]);
     folder.write("image.toml", format!("{LIFT}dlopen = ['libabsent.so']")).refuse(&["no libabsent.so", "image.toml:7"]);
 }
+
+#[test]
+fn what_comes_along_does_not_get_the_programs_mode_owner_or_capabilities() {
+    let definition = format!("{LIFT}mode = '0555'\nowner = '7:7'\ncaps = ['net_bind_service']");
+    let built = root(&definition, &["-Wl,--disable-new-dtags,-rpath,/opt/lib"]).build();
+    let summaries = ["/opt/bin/app", "/opt/lib/libouter.so", "/opt/lib"].map(|path| built.get(path).summary.as_str());
+    assert_eq!(summaries, ["- 0555 7:7", "- 0755 0:0", "d 0755 0:0"]);
+}

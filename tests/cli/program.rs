@@ -23,7 +23,8 @@ fn a_path_a_url_an_archive_and_an_image_give_one_digest() {
 
     let build = |value: &str| folder.build_with(&["--var", &format!("tool={value}")]);
     let first = build("any name");
-    assert_eq!((first.text("/opt/tool"), first.get("/opt/tool").mode), (SCRIPT, 0o755));
+    assert_eq!(first.text("/opt/tool"), SCRIPT);
+    assert_mentions(&first.get("/opt/tool").summary, &["755"]);
     for value in ["release.tar", &url("/tool", SCRIPT.as_bytes()), &url("/release.tar", &archive), "oci:upstream"] {
         assert_eq!(build(value).digest, first.digest, "{value}");
     }

@@ -113,6 +113,10 @@ impl Project<'_> {
         let platforms: Vec<Platform> = self.variants.iter().map(|variant| variant.platform).collect();
         // Only the definition's own list says that the other platforms are no longer wanted.
         let is_complete = selection.platforms.is_empty() && !self.variants[0].definition.platforms.is_empty();
+        if !self.lock.exists() && self.lock.path.exists() {
+            let platforms = platforms.iter().map(Platform::to_string).collect::<Vec<_>>().join(", ");
+            self.observer.warn(&format!("the damaged lock is replaced by one that has only {platforms}"));
+        }
         self.lock.save((!is_complete).then_some(&platforms))
     }
 }

@@ -33,7 +33,8 @@ pub fn run(Arguments { folder }: &Arguments) -> Result<()> {
     fs::create_dir_all(folder)
         .and_then(|()| fs::File::create_new(&path)?.write_all(text.as_bytes()))
         .with_context(|| format!("cannot write {shown}"))?;
-    terminal::note(&format!("build it with: scratchkit build {shown} --out image"));
+    let quoted = shlex::try_quote(&shown.to_string())?.into_owned();
+    terminal::note(&format!("build it with: scratchkit build {quoted} --out image"));
     terminal::print(format!("{shown}\n"))
 }
 

@@ -11,7 +11,7 @@ pub struct Arguments {
     /// A layout (DIR or DIR:TAG), an archive, or a registry reference
     image: String,
     /// Arguments for the entrypoint, instead of the image's cmd
-    #[arg(last = true, value_name = "ARGS")]
+    #[arg(trailing_var_arg = true, value_name = "ARGS")]
     arguments: Vec<String>,
     /// Start this program instead of the entrypoint and cmd
     #[arg(long, value_name = "PROGRAM")]

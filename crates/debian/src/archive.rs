@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use scratchkit_oci::{Digest, Platform};
 use scratchkit_remote::{Delegate, Location, Remote, Wanted};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -48,7 +49,14 @@ impl Archive {
                 named.push(text.parse().context("your configuration names an unusable Debian repository")?);
             }
         }
-        let machine = (!has_suite(&named)).then(Arc::default);
+        let mut machine: Option<Arc<Machine>> = (!has_suite(&named)).then(Arc::default);
+        // apt knows nothing of mirror rules, so sources that one applies to are reached as named ones are.
+        let is_ruled =
+            |machine: &mut Arc<Machine>| remote.rewrites(|| Some(format!("{}/", machine.url_of(&suite.0).ok()?)));
+        if let Some(machine) = machine.take_if(is_ruled) {
+            let urls = BTreeSet::from([machine.url_of(&suite.0)?, machine.url_of(&format!("{}-security", suite.0))?]);
+            named.extend(urls.into_iter().map(str::parse).collect::<Result<Vec<_>>>()?);
+        }
         Ok(Self { suite, components, keyring, named, machine })
     }
 

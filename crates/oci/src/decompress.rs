@@ -1,5 +1,6 @@
 use anyhow::{Result, bail};
-use std::io::{BufRead, BufReader, Read};
+use flate2::bufread::GzDecoder;
+use std::io::{self, BufRead, BufReader, Read};
 
 /// `xz -9` and `zstd --ultra` need half of this, or less.
 const MAX_WINDOW_BITS: u32 = 28;
@@ -8,7 +9,7 @@ const MAX_WINDOW_BITS: u32 = 28;
 pub(crate) fn decompress<'a>(compressed: impl Read + 'a) -> Result<Box<dyn Read + 'a>> {
     let mut input = BufReader::with_capacity(1 << 16, compressed);
     Ok(match format(input.fill_buf()?) {
-        Some(Format::Gzip) => Box::new(flate2::bufread::MultiGzDecoder::new(input)),
+        Some(Format::Gzip) => Box::new(GzipMembers(Some(GzDecoder::new(input)))),
         Some(Format::Xz) => Box::new(lzma_rust2::XzReader::new_mem_limit(input, true, 1 << (MAX_WINDOW_BITS - 10))),
         Some(Format::Zstd) => {
             let mut decoder = zstd::Decoder::with_buffer(input)?;
@@ -18,6 +19,22 @@ pub(crate) fn decompress<'a>(compressed: impl Read + 'a) -> Result<Box<dyn Read 
         Some(Format::Bzip2) => bail!("it is compressed with bzip2\nhint: use a gzip, xz or zstd edition"),
         None => Box::new(input),
     })
+}
+
+/// Unlike flate2's own reader of several members, it ends at the zeros with which bsdtar pads its output.
+struct GzipMembers<R>(Option<GzDecoder<R>>);
+
+impl<R: BufRead> Read for GzipMembers<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = self.0.as_mut().filter(|_| !buffer.is_empty()) {
+            if let length @ 1.. = member.read(buffer)? {
+                return Ok(length);
+            }
+            let has_more = member.get_mut().fill_buf()?.first().is_some_and(|byte| *byte != 0);
+            self.0 = self.0.take().filter(|_| has_more).map(|member| GzDecoder::new(member.into_inner()));
+        }
+        Ok(0)
+    }
 }
 
 pub(crate) enum Format {
@@ -35,4 +52,14 @@ pub(crate) fn format(head: &[u8]) -> Option<Format> {
         [b'B', b'Z', b'h', b'1'..=b'9', b'1', b'A', b'Y', ..] => Some(Format::Bzip2),
         _ => None,
     }
+}
+
+#[test]
+fn gzip_may_have_several_members_and_then_zeros() {
+    let member = |text: &'static [u8]| flate2::read::GzEncoder::new(text, flate2::Compression::fast());
+    let mut text = String::new();
+    decompress(member(b"a").chain(member(b"")).chain(member(b"b")).chain(&[0; 512][..]))
+        .and_then(|mut reader| Ok(reader.read_to_string(&mut text)?))
+        .unwrap();
+    assert_eq!(text, "ab");
 }

@@ -12,8 +12,8 @@ use std::io::Write;
 use std::path::PathBuf;
 
 const MAX_SIZE: u64 = 64 << 30;
-const VANISHED: &str = "mirrors drop old files: keep them with `scratchkit vendor` and build with `--offline`, \
-                        or move on to current ones with `scratchkit lock --update`";
+const VANISHED: &str = "check the URL. Mirrors drop old files: keep them with `scratchkit vendor` and build with `--offline`, \
+                        or move on to current packages and images with `scratchkit lock --update`";
 
 pub(crate) fn download(
     remote: &Remote,

@@ -151,6 +151,14 @@ impl Remote {
         })
     }
 
+    /// Whether a mirror rule applies to a URL. Finding that may be slow, so it is asked for only where one could.
+    pub fn rewrites(&self, url: impl FnOnce() -> Option<String>) -> bool {
+        let mirrors = &self.http.settings.mirrors;
+        let url = (!mirrors.is_empty() && !self.is_offline()).then(url).flatten();
+        let url = url.and_then(|url| host::parse_url(&url).ok());
+        url.is_some_and(|url| mirrors.apply(url.clone()).is_ok_and(|rewritten| rewritten != url))
+    }
+
     fn cache(&self) -> Result<Cache> {
         Ok(Cache::new(&cache::folder(&self.http.settings.environment)?))
     }

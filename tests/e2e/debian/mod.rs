@@ -106,3 +106,11 @@ fn a_vendor_folder_rebuilds_the_digest_with_no_network_no_cache_and_no_apt() {
     assert_eq!(project.build_with(isolated, &["--locked", "--offline"]).digest, image.digest);
     assert_eq!(Runc::new(&Sandbox::start()).run(&image, &[]).succeed(), "Hello, world!\n");
 }
+
+#[test]
+fn a_mirror_rule_also_holds_for_the_machines_own_sources() {
+    let sources = required("apt-get", "apt").args(["indextargets", "--format", "$(REPO_URI)"]).succeed();
+    let rules: Vec<_> = sources.lines().map(|url| format!("{url}=http://127.0.0.1:9/mirror")).collect();
+    let project = Project::new("add = [{ deb = ['hello'] }]");
+    refuses(scratchkit(&project, &["lock"]).env("SCRATCHKIT_MIRRORS", rules.join(" ")), &["127.0.0.1:9"]);
+}

@@ -7,7 +7,6 @@ use crate::closure::Loader;
 use crate::definition::Files;
 use anyhow::{Context, Result};
 use scratchkit_oci::{Image, Platform, RunConfig, Spool, Tree};
-use std::collections::BTreeMap;
 use std::path::Path;
 
 pub struct Auditor {
@@ -25,7 +24,7 @@ impl Auditor {
 
     fn policy(&self, platform: Option<Platform>) -> Result<Policy> {
         let Some(files) = &self.definition else { return Ok(Policy::default()) };
-        let policy = files.definition(&BTreeMap::new(), platform.unwrap_or(Platform::Amd64)).map(|it| it.policy);
+        let policy = files.policy(platform.unwrap_or(Platform::Amd64));
         policy.and_then(|policy| policy.validate().map(|()| policy)).map_err(|error| files.explain(error))
     }
 

@@ -1,6 +1,6 @@
 //! The text of a definition and of those that it extends.
 
-use super::{Locate, Problem, Span, merge, problem};
+use super::{Locate, Problem, Span, merge, problem, secrets};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -84,6 +84,7 @@ impl Files {
     /// Gives a [`Problem`] its key, file and line. Other errors pass through.
     pub(crate) fn explain(&self, error: anyhow::Error) -> anyhow::Error {
         let Some(Problem { span, message }) = error.downcast_ref() else { return error };
+        let message = secrets::masked(message);
         let (message, hint) = message.split_at(message.find("\nhint: ").unwrap_or(message.len()));
         let file = self.file(*span);
         let key = file.parse().ok().and_then(|table| key_path(&table, span.start));
@@ -104,8 +105,10 @@ impl File {
             }
         };
         ensure!(size <= MAX_SIZE, "{shown} has {size} bytes, and a definition may have {MAX_SIZE}");
-        let text = String::from_utf8(fs::read(&path).with_context(|| format!("cannot read {shown}"))?)
-            .map_err(|_| anyhow!("{shown} is not UTF-8 text\nhint: save it as UTF-8, which TOML requires"))?;
+        let text =
+            String::from_utf8(fs::read(&path).with_context(|| format!("cannot read {shown}"))?).map_err(|_| {
+                anyhow!("{shown} is not UTF-8 text\nhint: name a definition, not an image, and save it as UTF-8")
+            })?;
         // Multi-line strings would otherwise carry a checkout's line ends into the image.
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let line_starts = text.match_indices('\n').map(|(at, _)| at + 1).collect();
@@ -125,7 +128,7 @@ impl File {
         let index = self.line_index(span);
         let line_start = index.checked_sub(1).map_or(0, |previous| self.line_starts[previous]);
         let line = self.text[line_start..].lines().next().unwrap_or("");
-        let line = &without_secrets(line);
+        let line = &secrets::masked(line);
         let column_of =
             |position: usize| line[..line.floor_char_boundary(position - self.offset - line_start)].chars().count();
         let (column, end) = (column_of(span.start), column_of(span.end));
@@ -138,20 +141,6 @@ impl File {
         let margin = " ".repeat(number.to_string().len());
         format!("{margin}--> {path}:{number}:{}\n{number} | {shown}\n{margin} | {marks}", column + 1)
     }
-}
-
-/// Stars out the passwords and queries of URLs. Every byte keeps its place.
-fn without_secrets(line: &str) -> String {
-    let mut shown = line.to_owned();
-    for (scheme_end, _) in line.match_indices("://") {
-        let start = scheme_end + "://".len();
-        let url = line[start..].split(['"', '\'', ' ']).next().unwrap_or_default();
-        let user = url.split('/').next().and_then(|authority| authority.rfind('@')).map(|end| 0..end);
-        for secret in user.into_iter().chain(url.find('?').map(|mark| mark + 1..url.len())) {
-            shown.replace_range(start + secret.start..start + secret.end, &"*".repeat(secret.len()));
-        }
-    }
-    shown
 }
 
 /// The dotted name of the innermost key whose name or value is at `position`.

@@ -6,6 +6,7 @@ mod located;
 mod merge;
 mod model;
 mod problem;
+mod secrets;
 mod tests_section;
 mod values;
 mod vars;
@@ -17,19 +18,33 @@ pub(crate) use problem::{Locate, Problem};
 pub(crate) use tests_section::{FileEntry, TestEntry, Texts};
 pub(crate) use values::*;
 
+use crate::audit::Policy;
 use anyhow::Result;
 use scratchkit_oci::Platform;
 use serde::Deserialize;
 use std::collections::BTreeMap;
+use toml::de::DeTable;
 
 impl Files {
     /// The definition as it reads for one platform.
     pub(crate) fn definition(&self, overrides: &BTreeMap<String, String>, platform: Platform) -> Result<Definition> {
-        let mut table = self.merged()?;
-        vars::substitute(&mut table, overrides, platform)?;
-        let deserializer = toml::de::Deserializer::from(toml::Spanned::new(0..0, table));
-        Ok(Definition::deserialize(deserializer).map_err(|error| problem::from_toml(&error, 0))?)
+        interpret(self.merged()?, overrides, platform)
     }
+
+    /// Only the `[policy]`, so that variables which other sections use need no value.
+    pub(crate) fn policy(&self, platform: Platform) -> Result<Policy> {
+        let mut table = self.merged()?;
+        for section in ["name", "tags", "platforms", "config", "system", "runtime", "launch", "debian", "add", "test"] {
+            table.remove(section);
+        }
+        Ok(interpret(table, &BTreeMap::new(), platform)?.policy)
+    }
+}
+
+fn interpret(mut table: DeTable<'_>, overrides: &BTreeMap<String, String>, platform: Platform) -> Result<Definition> {
+    vars::substitute(&mut table, overrides, platform)?;
+    let deserializer = toml::de::Deserializer::from(toml::Spanned::new(0..0, table));
+    Ok(Definition::deserialize(deserializer).map_err(|error| problem::from_toml(&error, 0))?)
 }
 
 /// A JSON Schema of the definition, for editors.

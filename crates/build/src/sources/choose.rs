@@ -59,13 +59,9 @@ pub(super) fn unless_excluded(
 /// Adds `chosen` below `to`, with the folders that lead there.
 pub(super) fn place(placement: &mut Placement<'_>, source: &Tree, chosen: &BTreeSet<ImagePath>) -> Result<()> {
     let to = placement.to()?;
-    let mut needed = chosen.clone();
-    for path in chosen {
-        let mut parent = path.parent();
-        while !parent.is_root() && needed.insert(parent.clone()) {
-            parent = parent.parent();
-        }
-    }
+    let mut filter = Filter::new(placement.add, source)?;
+    let asked_for = with_parents(chosen.iter().filter(|path| filter.judge(path.relative()) == Verdict::Take));
+    let needed = with_parents(chosen.iter());
     placement.put(&to, Entry::folder(Claim::Exists, 0o755, &placement.origin))?;
     for (path, entry) in source.iter().filter(|(path, _)| needed.contains(path)) {
         let mut meta = Meta { mtime: FIXED_TIME, ..entry.meta.clone() };
@@ -81,7 +77,18 @@ pub(super) fn place(placement: &mut Placement<'_>, source: &Tree, chosen: &BTree
             }
             Kind::File(_) | Kind::Special => entry.kind.clone(),
         };
-        placement.put(&place, Entry { kind, meta, origin: placement.origin.clone() })?;
+        let entry = Entry { kind, meta, origin: placement.origin.clone() };
+        if asked_for.contains(&path) { placement.put(&place, entry)? } else { placement.put_as_it_is(&place, entry)? }
     }
     Ok(())
+}
+
+fn with_parents<'a>(paths: impl Iterator<Item = &'a ImagePath>) -> BTreeSet<ImagePath> {
+    let mut all = BTreeSet::new();
+    for mut path in paths.cloned() {
+        while !path.is_root() && all.insert(path.clone()) {
+            path = path.parent();
+        }
+    }
+    all
 }

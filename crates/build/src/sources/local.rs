@@ -17,6 +17,8 @@ pub(super) fn metadata(path: &Path) -> Result<Metadata> {
         let pattern = path.as_os_str().as_bytes().contains(&b'*');
         let hint = if pattern {
             "name the folder, and put patterns in `include`"
+        } else if path.to_string_lossy().contains("://") {
+            "for a download, use `url`"
         } else {
             "`path` is relative to the definition"
         };

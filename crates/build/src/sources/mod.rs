@@ -119,11 +119,7 @@ impl Sources<'_> {
             }
             Source::Url(url) => {
                 let content = inputs[0].content();
-                placement.single_file(
-                    url::file_name(url).map(str::as_bytes),
-                    content.clone(),
-                    url::default_mode(content)?,
-                )
+                placement.single_file(url::saved_name(url).as_deref(), content.clone(), url::default_mode(content)?)
             }
             Source::Recipe(reference) => self.place_recipe(placement, reference, &folder, inputs),
             Source::Program(text) => self.place_program(placement, text, &folder, inputs),

@@ -102,7 +102,6 @@ impl<'a> Placement<'a> {
         if let Some(Ids { uid, gid }) = self.owner {
             (entry.meta.uid, entry.meta.gid) = (uid, gid);
         }
-        entry.meta.mtime = self.add.mtime.as_ref().map_or(entry.meta.mtime, |time| time.0.0);
         match &mut entry.kind {
             Kind::File(_) => {
                 entry.meta.mode = self.add.mode.as_ref().map_or(entry.meta.mode, |mode| mode.value.0.0);
@@ -114,9 +113,17 @@ impl<'a> Placement<'a> {
             Kind::Folder(claim) if self.owner.is_some() || self.add.mtime.is_some() => {
                 *claim = Claim::Listed.max(*claim)
             }
-            Kind::Special => anyhow::bail!("{path} is a device, a pipe or a socket\nhint: leave it out with `exclude`"),
-            Kind::Folder(_) | Kind::Symlink(_) => {}
+            Kind::Folder(_) | Kind::Symlink(_) | Kind::Special => {}
         }
+        self.put_as_it_is(path, entry)
+    }
+
+    /// For what only comes along, such as a loader, which must not get a program's owner, mode or capabilities.
+    pub(super) fn put_as_it_is(&mut self, path: &ImagePath, mut entry: Entry) -> Result<()> {
+        if matches!(entry.kind, Kind::Special) {
+            anyhow::bail!("{path} is a device, a pipe or a socket\nhint: leave it out with `exclude`");
+        }
+        entry.meta.mtime = self.add.mtime.as_ref().map_or(entry.meta.mtime, |time| time.0.0);
         let on_conflict = if self.add.overwrite { OnConflict::Replace } else { OnConflict::Fail };
         self.tree.insert(path, entry, on_conflict).map(drop).map_err(|error| match error.downcast_ref::<Conflict>() {
             Some(conflict) => anyhow!("{conflict}\nhint: leave one out, or let the second win with `overwrite = true`"),

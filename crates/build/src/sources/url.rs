@@ -13,6 +13,12 @@ pub(super) fn file_name(url: &str) -> Option<&str> {
     path.rsplit('/').next().filter(|name| !name.is_empty())
 }
 
+/// The same, as a browser would save it.
+pub(super) fn saved_name(url: &str) -> Option<Vec<u8>> {
+    let name: Vec<u8> = percent_encoding::percent_decode_str(file_name(url)?).collect();
+    (!name.contains(&b'/') && name != b"." && name != b"..").then_some(name)
+}
+
 pub(super) fn pin(pinning: &mut Pinning<'_>, url: &str, add: &Add) -> Result<Vec<Input>> {
     let digest = checksum(add, pinning.platform)?
         .context("a download needs its checksum\nhint: add sha256 = \"...\", from the publisher or from sha256sum")?;

@@ -28,6 +28,10 @@ impl Mirrors {
         Ok(())
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// By the longest rule that matches whole names, and the later of equal ones. The URL's own userinfo is not meant
     /// for the mirror, and is dropped.
     pub(crate) fn apply(&self, url: Url) -> Result<Url> {

@@ -109,7 +109,10 @@ impl Book {
         } else {
             self.shelf.join(format!("{}.toml", reference.to_lowercase()))
         };
-        let name: PackageName = path.file_stem().unwrap_or_default().to_string_lossy().parse()?;
+        let name: PackageName =
+            path.file_stem().unwrap_or_default().to_string_lossy().parse().ok().with_context(|| {
+                format!("{reference:?} does not name a recipe\nhint: a name has lower-case letters, digits and `-`")
+            })?;
         let text =
             if is_path || path.exists() { read(&path)? } else { self.shipped(name.as_str())?.replace("\r\n", "\n") };
         if let Some(known) = self.recipes.iter().position(|recipe| recipe.name == name) {
