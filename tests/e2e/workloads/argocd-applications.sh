@@ -2,7 +2,7 @@
 # The real controller and repository server sync an application from each kind of source.
 
 define_kind() {
-  kubectl apply --filename - <<END
+  apply <<END
 { apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: { name: ${1,,}s.argoproj.io },
   spec: { group: argoproj.io, scope: Namespaced, names: { kind: $1, plural: ${1,,}s }, versions: [{ name: v1alpha1,
     served: true, storage: true, schema: { openAPIV3Schema: { type: object, x-kubernetes-preserve-unknown-fields: true } } }] } }
@@ -34,7 +34,7 @@ configure() {
   repository_secret lfs "--from-literal=url=$HTTPS/large.git" "${login[@]}" --from-literal=enableLfs=true
   repository_secret charts "--from-literal=url=https://$NODE:8443/charts" --from-literal={type=helm,name=charts}
   local anything="sourceRepos: ['*'], destinations: [{ server: '*', namespace: '*' }]"
-  kubectl apply --filename - <<END
+  apply <<END
 { apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: { name: default }, spec: { $anything } }
 ---
 { apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: { name: signed },
@@ -44,7 +44,7 @@ END
 
 # application NAME PROJECT SOURCE: it is synced into a namespace of the same name.
 application() {
-  kubectl apply --filename - <<END
+  apply <<END
 { apiVersion: v1, kind: Namespace, metadata: { name: $1 } }
 ---
 { apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: { name: $1 }, spec: { project: $2, source: { $3 },
@@ -64,7 +64,7 @@ synced() {
 
 # sync_every_kind IMAGE: through the kustomization that the image ships.
 sync_every_kind() {
-  kustomize build "deploy/$1" | sed -E 's|registry\.example\.com/([a-z-]+):latest|localhost/\1:test|' | kubectl apply --filename -
+  kustomize build "deploy/$1" | sed -E 's|registry\.example\.com/([a-z-]+):latest|localhost/\1:test|' | apply
   rolled_out argocd-repo-server
   daemon "$NODE" 8081 kubectl port-forward --address "$NODE" deployment/argocd-repo-server 8081
   local forwarder=$! nested='path: middle/leaf, targetRevision'

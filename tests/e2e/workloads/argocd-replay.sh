@@ -52,7 +52,7 @@ replay_reading() {
   says overlay/kustomization.yaml pod git ls-files --full-name -z -- overlay
   says 'Signer <signer@example.com>' pod git show -s '--format=%an <%ae>%n%at%n%B' HEAD
   printf 'subject\n\nKey: value\n' | says 'Key: value' pod git interpret-trailers --parse
-  says signed pod git tag --points-at HEAD
+  says signed pod git tag --points-at 'signed^{commit}'
   pod git diff --name-only origin/main..origin/unsigned
 }
 

@@ -44,7 +44,7 @@ comes_to_say() {
 # daemon ADDRESS PORT COMMAND...: it ends with the sandbox.
 daemon() {
   "${@:3}" </dev/null >"$TOP/daemon-$2.log" 2>&1 &
-  comes_to_say open bash -c "cat '$TOP/daemon-$2.log' && : </dev/tcp/$1/$2 && echo open"
+  comes_to_say IS_UP bash -c "cat '$TOP/daemon-$2.log' && : </dev/tcp/$1/$2 && echo IS_UP"
 }
 
 # certificate NAME [AUTHORITY]: NAME.crt and NAME.key, for the node and for localhost.
@@ -53,6 +53,11 @@ certificate() {
   [[ -z ${2-} ]] || signer=(-CA "$2.crt" -CAkey "$2.key" -addext basicConstraints=CA:FALSE)
   openssl req -x509 -newkey rsa:2048 -nodes -keyout "$1.key" -out "$1.crt" -subj "/CN=$1" "${signer[@]}" \
     -addext "subjectAltName=IP:$NODE,DNS:localhost" 2>/dev/null
+}
+
+# Without the marker, kubectl takes a first brace for JSON.
+apply() {
+  { echo --- && cat; } | kubectl apply --filename -
 }
 
 # manifest NAME: what images/NAME ships, for the images of this test.
@@ -84,7 +89,7 @@ pod() {
 idle_pod() {
   kubectl create secret generic client --from-file={identity,known_hosts,ca.crt,other.crt,client.crt,client.key,signer.asc} \
     --from-file={wrong_hosts,stranger}
-  kubectl apply --filename - <<END
+  apply <<END
 { apiVersion: v1, kind: Pod, metadata: { name: idle }, spec: {
   securityContext: { runAsUser: $2, runAsGroup: $2, fsGroup: $2 },
   containers: [{ name: main, image: "localhost/$1:test", command: [scratchkit-init, --, sleep, infinity],

@@ -4,7 +4,7 @@
 . workloads/servers.sh
 
 kubectl create secret generic git-ssh --from-file={identity,known_hosts}
-manifest git | sed "s|ssh://git@git.example.com:22/config|$SSH/config.git|" | kubectl apply --filename -
+manifest git | sed "s|ssh://git@git.example.com:22/config|$SSH/config.git|" | apply
 idle_pod git 4321
 comes_to_say Complete kubectl get job git-clone
 says "Submodule path 'middle/leaf': checked out" kubectl logs job/git-clone

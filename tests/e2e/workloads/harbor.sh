@@ -29,13 +29,13 @@ hooks="notifications: {endpoints: [{name: a, url: 'https://$NODE:9001/htpasswd'}
 configure() {
   kubectl create configmap "harbor-$1" --dry-run=client --output=yaml \
     "--from-literal=config.yml={version: 0.1, storage: {filesystem: {rootdirectory: /var/lib/registry}}, http: {$2}, $hooks}" |
-    kubectl apply --filename -
+    apply
 }
 
 # The second container's stand-in has its health page at the top.
 deploy() {
   kubectl delete deployment --all --cascade=foreground
-  manifest harbor-registry | sed 's|/api/health|/|g' | kubectl apply --filename -
+  manifest harbor-registry | sed 's|/api/health|/|g' | apply
   rolled_out harbor-registry
   ADDRESS=$(kubectl get pods '--output=jsonpath={.items[0].status.podIP}')
 }

@@ -10,7 +10,7 @@ logs() {
   kubectl logs --selector app.kubernetes.io/name=argocd-image-updater
 }
 
-manifest image-updater | sed "s|args: .*|args: [ls, '$NODE:5443/app']|" | kubectl apply --filename -
+manifest image-updater | sed "s|args: .*|args: [ls, '$NODE:5443/app']|" | apply
 comes_to_say 'certificate signed by unknown authority' logs
 
 kubectl create secret generic image-updater-ca --from-file=registry.crt=server.crt

@@ -12,7 +12,7 @@ deploy() {
   kubectl delete deployment --all --cascade=foreground
   sed -e 's|registry.example.com|127.0.0.1:5000|' "$@" \
     -e "s|^\( *\)image: quay.io.*|\1image: localhost/pause\n\1imagePullPolicy: Never\n\1command: [scratchkit-init, --, busybox, sh, -c, '$run']|" \
-    images/plugin-carrier/deploy.yaml | kubectl apply --filename -
+    images/plugin-carrier/deploy.yaml | apply
 }
 
 init_status() {

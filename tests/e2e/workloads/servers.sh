@@ -13,14 +13,14 @@ make_keys() {
   for name in host identity stranger; do ssh-keygen -q -t ed25519 -N '' -f $name; done
   echo "$NODE $(<host.pub)" >known_hosts
   echo "$NODE $(<stranger.pub)" >wrong_hosts
-  gpg --quiet --batch --passphrase= --quick-generate-key signer@example.com rsa2048 2>/dev/null
+  gpg --quiet --batch --passphrase= --quick-generate-key 'Signer <signer@example.com>' rsa2048 2>/dev/null
   gpg --armor --export >signer.asc
   SIGNER=$(gpg --list-keys --with-colons | awk -F: '$1 == "pub" { print $5 }')
   export SIGNER
 }
 
 config_map() {
-  echo "{ apiVersion: v1, kind: ConfigMap, metadata: { name: $1 }, data: { from: $1 } }"
+  printf '%s\n' 'apiVersion: v1' 'kind: ConfigMap' "metadata: { name: $1 }" "data: { from: $1 }"
 }
 
 # repository NAME: commits what is in work/NAME, as git/NAME.git.
@@ -63,9 +63,10 @@ make_repositories() {
   add_submodule config middle
   repository config
   local git=(git -C work/config)
-  "${git[@]}" tag --sign --message signed signed
+  # Each has a commit of its own: Argo CD takes a branch whose commit has a tag for that tag.
+  "${git[@]}" tag --sign --message signed signed "$("${git[@]}" commit-tree -p main -m tagged 'main^{tree}')"
+  "${git[@]}" tag --annotate --message plain plain "$("${git[@]}" commit-tree -p main -m plain 'main^{tree}')"
   "${git[@]}" branch unsigned "$("${git[@]}" commit-tree -p main -m unsigned 'main^{tree}')"
-  "${git[@]}" tag --annotate --message plain plain unsigned
   "${git[@]}" branch forged "$("${git[@]}" cat-file commit main | sed 's/^config$/forged/' | "${git[@]}" hash-object -t commit -w --stdin)"
   "${git[@]}" push --quiet --tags origin unsigned forged
 }
@@ -93,6 +94,8 @@ ssl.pemfile = "$PWD/server.crt"
 ssl.privkey = "$PWD/server.key"
 \$SERVER["socket"] == ":8444" {
   ssl.engine = "enable"
+  ssl.pemfile = "$PWD/server.crt"
+  ssl.privkey = "$PWD/server.key"
   ssl.verifyclient.activate = "enable"
   ssl.verifyclient.ca-file = "$PWD/ca.crt"
 }
