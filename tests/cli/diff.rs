@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 /// Builds the layouts `a` and `b`.
 fn pair(a: &str, b: &str) -> Folder {
     let folder = Folder::empty();
+    folder.write("empty", "");
     for (out, definition) in [("a", a), ("b", b)] {
         folder.write("image.toml", format!("{BARE}{definition}")).run(&["build", "--out", out]);
     }
@@ -30,7 +31,7 @@ fn settings_files_and_the_bytes_to_pull_are_shown() {
         r#"config = { env = { KEPT = "1", MODE = "new\nline" }, user = "7:7" }
         add = [{ text = "shared", to = "/shared", layer = "base" }, { text = "two", to = "/content" },
             { text = "", to = "/new" }, { link = "b", to = "/link" },
-            { text = "", to = "/meta", mode = "0755", owner = "1:2", caps = ["net_bind_service"] }]"#,
+            { path = "empty", to = "/meta", mode = "0755", owner = "1:2", caps = ["net_bind_service"] }]"#,
     );
     let (text, json) = differing(&folder, &["a", "b"]);
     let lines: Vec<&str> = text.lines().skip(4).map(str::trim).collect();

@@ -14,6 +14,7 @@ use serde::Deserialize;
 pub(crate) const PROGRAM: &str = "/usr/bin/scratchkit-launch";
 const NAME: &str = "scratchkit-launch";
 /// The settings have a layer of their own, so that images with different ones share the `runtime` layer.
+pub(crate) const LABEL: &str = "[launch]";
 pub(crate) const LAYER: &str = "launch";
 
 /// What an entrypoint script would do before it starts the program.
@@ -94,7 +95,7 @@ impl Launch {
         let program = scratchkit_runtime::program(NAME, platform.rust_arch()).with_context(|| {
             format!("this scratchkit has no `{NAME}` for {platform}\nhint: build on such a machine, or remove [launch]")
         })?;
-        let origin = |layer| Origin::new("[launch]", layer);
+        let origin = |layer| Origin::new(LABEL, layer);
         put(tree, PROGRAM, Entry::file(Content::memory(program.bytes), 0o755, &origin(runtime::LAYER)))?;
         put(tree, settings::PATH, Entry::file(Content::memory(settings), 0o644, &origin(LAYER)))?;
         Ok(Launcher { keys: self, user })

@@ -8,6 +8,7 @@ mod checks;
 mod closure;
 mod config;
 mod definition;
+mod dossier;
 mod image_tests;
 mod inherit;
 mod launch;
@@ -23,6 +24,7 @@ mod vendor;
 
 pub use audit::{Auditor, Check, Finding, Severity};
 pub use definition::schema;
+pub use dossier::{Claims, Dossier, Record, SbomFormat};
 pub use image_tests::{Expected, FileState, Output, Test, TestRun};
 pub use lock::LockUse;
 pub use plan::{Plan, Request};

@@ -5,6 +5,7 @@ use crate::audit::{self, Subject};
 use crate::checks::Container;
 use crate::closure::{self, Loader};
 use crate::definition::{Definition, Files, Locate};
+use crate::dossier::Record;
 use crate::image_tests::{self, Test};
 use crate::project::{Project, Selection, Variant};
 use crate::sources::Sources;
@@ -33,6 +34,8 @@ pub struct Plan {
     pub tags: Vec<Tag>,
     /// Sorted by platform.
     pub images: Vec<NewImage>,
+    /// One for each image.
+    pub records: Vec<Record>,
     /// In the same order of platforms.
     pub tests: Vec<Test>,
 }
@@ -48,7 +51,7 @@ impl Plan {
         project.fetch()?;
         let files = project.files;
         let (mut naming, mut images, mut tests) = (None, Vec::new(), Vec::new());
-        let mut warned = BTreeSet::new();
+        let (mut warned, mut records) = (BTreeSet::new(), Vec::new());
         for mut variant in project.variants {
             let named = (name(&variant.definition, files)?, tags(&variant.definition, request)?);
             ensure!(
@@ -56,12 +59,13 @@ impl Plan {
                 "the name and tags differ between platforms, which share one index\n\
                  hint: take {{{{arch}}}} out of them, or build one --platform at a time"
             );
-            let image = assemble(&mut variant, files, request, &mut warned)?;
+            let (image, record) = assemble(&mut variant, files, request, &mut warned)?;
             tests.extend(image_tests::of(&variant.definition, &image, files)?);
             images.push(image);
+            records.push(record);
         }
         let (name, tags) = naming.expect("there is at least one platform");
-        Ok(Self { name, tags, images, tests })
+        Ok(Self { name, tags, images, records, tests })
     }
 }
 
@@ -92,7 +96,7 @@ fn assemble(
     files: &Files,
     request: &Request<'_>,
     warned: &mut BTreeSet<String>,
-) -> Result<NewImage> {
+) -> Result<(NewImage, Record)> {
     let (definition, platform) = (&mut variant.definition, variant.platform);
     let accounts = Accounts::declared(&definition.system)?;
     let mut tree = Tree::default();
@@ -111,6 +115,7 @@ fn assemble(
         inherited: None,
         records: Default::default(),
         kitchen: Default::default(),
+        credits: Default::default(),
     };
     for (add, inputs) in definition.add.iter().zip(&variant.inputs) {
         sources.add(&mut tree, add, inputs).at(add.span)?;
@@ -118,7 +123,8 @@ fn assemble(
             layers.push(sources::layer(add).to_owned());
         }
     }
-    sources.write_records(&mut tree)?;
+    let unlisted = sources.write_records(&mut tree)?;
+    let record = Record::new(files, definition, &request.selection.vars, sources.credits.sources, unlisted)?;
     if let Some((run, span)) = sources.inherited {
         inherit::fill_in(&mut definition.config, run, span).at(span)?;
     }
@@ -146,7 +152,7 @@ fn assemble(
         run.entrypoint.splice(0..0, [runtime::INIT.to_owned(), "--".to_owned()]);
     }
     let created = created(request.source_date.as_deref())?;
-    Ok(NewImage { platform, tree, layers, run, annotations: config.annotations.clone(), created })
+    Ok((NewImage { platform, tree, layers, run, annotations: config.annotations.clone(), created }, record))
 }
 
 fn created(source_date: Option<&str>) -> Result<String> {

@@ -19,8 +19,12 @@ pub(crate) fn tool_names() -> BTreeSet<&'static str> {
     programs.filter(|name| !name.starts_with("scratchkit-")).chain([TINI]).collect()
 }
 
+pub(crate) fn label(key: &str) -> String {
+    format!("[runtime] {key}")
+}
+
 pub(crate) fn add(tree: &mut Tree, runtime: &Runtime, platform: Platform) -> Result<()> {
-    let origin = |key: &str| Origin::new(format!("[runtime] {key}"), LAYER);
+    let origin = |key: &str| Origin::new(label(key), LAYER);
     let install = |tree: &mut Tree, name: &str, key: &str| -> Result<()> {
         let program = scratchkit_runtime::program(name, platform.rust_arch()).with_context(|| {
             format!(

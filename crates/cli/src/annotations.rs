@@ -34,7 +34,8 @@ impl Annotations {
             .filter_map(|(name, value)| Some((format!("org.opencontainers.image.{name}"), value.clone()?)));
         for (key, value) in self.pairs.iter().cloned().chain(standard) {
             ensure!(!has_login(&value), "the URL for {key} holds credentials\nhint: leave out the part up to `@`");
-            for image in &mut plan.images {
+            for (image, record) in plan.images.iter_mut().zip(&mut plan.records) {
+                record.flagged.insert(key.clone());
                 image.annotations.insert(key.clone(), value.clone());
             }
         }

@@ -1,11 +1,12 @@
 use crate::annotations::Annotations;
 use crate::choice::Choice;
 use crate::digest_file::DigestFile;
+use crate::documents::Documents;
 use crate::{push, terminal};
 use anyhow::Result;
 use indicatif::HumanBytes;
 use scratchkit_build::Plan;
-use scratchkit_oci::{Descriptor, ImageWriter, NewImage, StagedArchive, Staging, Tag, WrittenImage};
+use scratchkit_oci::{Descriptor, ImageWriter, NewImage, Sidecar, StagedArchive, Staging, Tag, WrittenImage};
 use serde_json::json;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -14,12 +15,13 @@ use std::path::PathBuf;
 const MAX_JOBS: NonZeroUsize = NonZeroUsize::new(64).unwrap();
 
 #[derive(clap::Args)]
+#[command(mut_arg("no_attach", |flag| flag.requires("push")))]
 #[command(mut_arg("mount_from", |flag| flag.requires("push")), mut_arg("plain_http", |flag| flag.requires("push")))]
 pub struct Arguments {
     #[command(flatten)]
     choice: Choice,
     /// Write an OCI layout into this folder
-    #[arg(short, long, value_name = "DIR", required_unless_present_any = ["archive", "push"], overrides_with = "out")]
+    #[arg(short, long, value_name = "DIR", required_unless_present_any = ["archive", "push", "sbom", "provenance"], overrides_with = "out")]
     out: Option<PathBuf>,
     /// Write one file for `docker load`, `podman load` and `ctr image import`
     #[arg(long, value_name = "FILE")]
@@ -32,6 +34,8 @@ pub struct Arguments {
     jobs: Option<NonZeroUsize>,
     #[command(flatten)]
     annotations: Annotations,
+    #[command(flatten)]
+    documents: Documents,
     /// Upload the image under its name and all its tags
     #[arg(long, conflicts_with = "offline")]
     push: bool,
@@ -56,15 +60,18 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     };
     let staging = Staging::open(layout)?;
     arguments.digest_file.prepare()?;
+    arguments.documents.prepare()?;
     let archive = arguments.archive.as_deref().map(StagedArchive::create).transpose()?;
-    let outputs = arguments.out.iter().cloned().chain(archive.iter().map(StagedArchive::temporary_path)).collect();
+    let outputs = arguments.out.iter().cloned().chain(archive.iter().map(StagedArchive::temporary_path));
+    let outputs = outputs.chain(arguments.documents.files()).collect();
     let mut plan = arguments.choice.plan(arguments.tags.clone(), outputs)?;
     arguments.annotations.apply(&mut plan)?;
     if arguments.push {
         push::check_name(&plan.name)?;
     }
     let (top, images) = write(&plan, staging, archive, arguments.jobs)?;
-    let push = || arguments.push_flags.push_built(layout, top.digest(), &plan.name, &plan.tags);
+    arguments.documents.write(layout, top.digest(), &plan)?;
+    let push = || arguments.push_flags.push_built(layout, top.digest(), &plan, arguments.documents.format());
     let pushed = arguments.push.then(push).transpose()?;
     arguments.digest_file.write(top.digest())?;
     if arguments.json {
@@ -92,6 +99,9 @@ pub fn write(
     let jobs = jobs.map_or_else(std::thread::available_parallelism, Ok)?.min(MAX_JOBS);
     let writer = ImageWriter { staging: &staging, jobs, advance: &|bytes| progress.inc(bytes) };
     let images = plan.images.iter().map(|image| writer.write(image)).collect::<Result<Vec<_>>>()?;
+    for (image, record) in images.iter().zip(&plan.records) {
+        staging.put_sidecar(Sidecar::Record, image.manifest.digest(), &record.to_bytes())?;
+    }
     let top = writer.top(&images, &plan.images[0].annotations)?;
     if let Some(archive) = &mut archive {
         archive.write(&staging, &top, &images, &plan.name, &plan.tags)?;

@@ -1,7 +1,7 @@
 use anyhow::{Context, Result, ensure};
 use scratchkit_oci::Digest;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct DigestFile {
@@ -13,9 +13,7 @@ pub struct DigestFile {
 impl DigestFile {
     /// Makes its folder, so that a wrong path fails before a tag has moved.
     pub fn prepare(&self) -> Result<()> {
-        let Some(path) = &self.digest_file else { return Ok(()) };
-        ensure!(!path.is_dir(), "{} is a folder\nhint: --digest-file takes a file's name", path.display());
-        path.parent().map_or(Ok(()), fs::create_dir_all).with_context(|| format!("cannot write {}", path.display()))
+        prepare(self.digest_file.as_deref(), "--digest-file")
     }
 
     /// With no line end, because CI systems paste the file into a reference as it is.
@@ -23,4 +21,11 @@ impl DigestFile {
         let Some(path) = &self.digest_file else { return Ok(()) };
         fs::write(path, digest.as_ref()).with_context(|| format!("cannot write {}", path.display()))
     }
+}
+
+/// Makes the folder of the file that `flag` names.
+pub fn prepare(path: Option<&Path>, flag: &str) -> Result<()> {
+    let Some(path) = path else { return Ok(()) };
+    ensure!(!path.is_dir(), "{} is a folder\nhint: {flag} takes a file's name", path.display());
+    path.parent().map_or(Ok(()), fs::create_dir_all).with_context(|| format!("cannot write {}", path.display()))
 }

@@ -19,8 +19,11 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let image = terminal::open_image(&arguments.image, Need::Files(arguments.platform))?.select(arguments.platform)?;
     let (tree, origins) = (image.flatten(&mut Spool::discarding())?, image.origins()?);
-    let rows =
-        tree.iter().map(|(path, entry)| Row { origin: origins.of(&path).unwrap_or(&entry.origin.label), path, entry });
+    let rows = tree.iter().map(|(path, entry)| Row {
+        origin: origins.of(&path.to_string()).unwrap_or(&entry.origin.label),
+        path,
+        entry,
+    });
     if arguments.json {
         terminal::print_json(&rows.map(|row| row.json()).collect())
     } else {

@@ -6,6 +6,7 @@ mod check;
 mod choice;
 mod diff;
 mod digest_file;
+mod documents;
 mod inspect;
 mod lock;
 mod ls;
@@ -14,6 +15,7 @@ mod push;
 mod run;
 mod terminal;
 mod test;
+mod verify;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
@@ -41,6 +43,8 @@ enum Command {
     Diff(diff::Arguments),
     /// Upload an image to a registry, and print its digest
     Push(push::Arguments),
+    /// Build a definition again, and compare the result with an image
+    Verify(verify::Arguments),
     /// Run an image, with no daemon and no root
     Run(run::Arguments),
     /// Build a definition and run its [[test]] entries
@@ -69,6 +73,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Check(arguments) => return check::run(&arguments),
         Command::Diff(arguments) => return diff::run(&arguments),
         Command::Push(arguments) => push::run(&arguments)?,
+        Command::Verify(arguments) => return verify::run(&arguments),
         Command::Run(arguments) => return run::run(arguments),
         Command::Test(arguments) => return test::run(&arguments),
         Command::Schema => terminal::print_json(&scratchkit_build::schema())?,

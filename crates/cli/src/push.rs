@@ -1,8 +1,9 @@
 use crate::digest_file::DigestFile;
-use crate::terminal;
+use crate::{documents, terminal};
 use anyhow::{Context, Result, ensure};
 use indicatif::HumanBytes;
-use scratchkit_oci::{Digest, ImageSet, Reference, Repository, Tag};
+use scratchkit_build::{Dossier, Plan, SbomFormat};
+use scratchkit_oci::{Attachment, Digest, NewImage, Reference, Repository, Tag};
 use scratchkit_remote::{Options, Push, Pushed, Remote, Source};
 use serde_json::json;
 use std::path::Path;
@@ -16,6 +17,9 @@ pub struct Arguments {
     reference: String,
     #[command(flatten)]
     flags: Flags,
+    /// The format of the attached SBOM: spdx or cyclonedx [default: spdx]
+    #[arg(long, value_name = "FORMAT", conflicts_with = "no_attach")]
+    sbom_format: Option<SbomFormat>,
     #[command(flatten)]
     digest_file: DigestFile,
     /// Print the result as JSON
@@ -33,6 +37,9 @@ pub struct Flags {
     /// Push without TLS
     #[arg(long)]
     plain_http: bool,
+    /// Attach no SBOM and no provenance
+    #[arg(long)]
+    no_attach: bool,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -49,7 +56,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         (tag, _) => tag.into_iter().cloned().collect(),
     };
     arguments.digest_file.prepare()?;
-    let pushed = arguments.flags.push(&scratchkit_build::find_image(&arguments.image)?, repository, &tags, digest)?;
+    let source = scratchkit_build::find_image(&arguments.image)?;
+    let attachments = arguments.flags.attachments(&source, &[], arguments.sbom_format.unwrap_or_default())?;
+    let pushed = arguments.flags.push(&source, &attachments, repository, &tags, digest)?;
     arguments.digest_file.write(&pushed.digest)?;
     if arguments.json {
         let tags: Vec<String> = tags.iter().map(Tag::to_string).collect();
@@ -72,20 +81,40 @@ pub fn check_name(name: &Repository) -> Result<()> {
 
 impl Flags {
     /// Pushes what a build has just written to `layout`, under all its tags.
-    pub fn push_built(&self, layout: &Path, top: &Digest, name: &Repository, tags: &[Tag]) -> Result<Pushed> {
-        let source = Source::Local(ImageSet::open(layout, Some(&tags[0].to_string()))?);
-        // Another build may have moved the layout's tag since.
-        self.push(&source, name, tags, Some(top))
+    pub fn push_built(&self, layout: &Path, top: &Digest, plan: &Plan, format: SbomFormat) -> Result<Pushed> {
+        let source = Source::Local(documents::open_built(layout, top, plan)?);
+        self.push(&source, &self.attachments(&source, &plan.images, format)?, &plan.name, &plan.tags, None)
     }
 
-    fn push(&self, source: &Source, repository: &Repository, tags: &[Tag], digest: Option<&Digest>) -> Result<Pushed> {
+    fn attachments(&self, source: &Source, built: &[NewImage], format: SbomFormat) -> Result<Vec<Attachment>> {
+        let dossier = match source {
+            _ if self.no_attach => return Ok(Vec::new()),
+            Source::Local(set) => Dossier::of(set, built).context("cannot make the SBOM")?,
+            Source::Registry(_) => None,
+        };
+        let Some(dossier) = dossier else {
+            terminal::note("no SBOM or provenance is attached: they need the layout that scratchkit built into");
+            return Ok(Vec::new());
+        };
+        dossier.keep();
+        Ok(dossier.attachments(format))
+    }
+
+    fn push(
+        &self,
+        source: &Source,
+        attachments: &[Attachment],
+        repository: &Repository,
+        tags: &[Tag],
+        digest: Option<&Digest>,
+    ) -> Result<Pushed> {
         let mut remote = Remote::new(Options { offline: false, vendor: Vec::new() })?;
         if self.plain_http {
             remote.allow_plain_http(repository.host())?;
         }
         let bar = terminal::transfer("uploading");
         let progress = &|bytes| bar.inc(bytes);
-        let push = Push { source, repository, tags, digest, mount_from: &self.mount_from, progress };
+        let push = Push { source, attachments, repository, tags, digest, mount_from: &self.mount_from, progress };
         remote.push(&push).with_context(|| format!("cannot push to {repository}"))
     }
 }

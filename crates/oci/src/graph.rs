@@ -1,6 +1,5 @@
 //! Everything that a manifest or an index leads to, with the documents in their original bytes.
 
-use crate::attachment::EMPTY_CONFIG;
 use crate::{Content, Descriptor, Digest, ImageSet, Manifest, digest, json};
 use anyhow::{Context, Result, ensure};
 use oci_spec::image::MediaType;
@@ -91,7 +90,7 @@ impl Graph {
         Ok(())
     }
 
-    fn add(&mut self, digest: Digest, size: u64, content: Option<Content>) {
+    pub(crate) fn add(&mut self, digest: Digest, size: u64, content: Option<Content>) {
         self.blobs.insert(digest.to_string(), Blob { digest, size, content });
     }
 }
@@ -104,19 +103,10 @@ fn is_distributable(layer: &Descriptor) -> bool {
 }
 
 impl ImageSet {
-    /// With an artifact manifest for each attachment.
     pub fn graph(&self) -> Result<Graph> {
         let store = self.store();
         let mut graph = Graph::below(&self.digest, &|digest| store.blob(digest)?.read_at_most(json::MAX_SIZE))?;
         graph.blobs.values_mut().for_each(|blob| blob.content = store.blob(&blob.digest).ok());
-        for subject in 0..graph.documents.len() {
-            for attachment in self.attachments(&graph.documents[subject].digest)? {
-                graph.documents.push(Document::new(attachment.manifest(&graph.documents[subject])?)?);
-                for bytes in [EMPTY_CONFIG.to_vec(), attachment.bytes] {
-                    graph.add(digest::of(&bytes), bytes.len() as u64, Some(Content::memory(bytes)));
-                }
-            }
-        }
         Ok(graph)
     }
 }

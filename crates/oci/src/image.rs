@@ -1,9 +1,9 @@
 //! Opens an image in a layout or an archive, ours or not.
 
 use crate::layout::{IMAGE_NAME, REF_NAME};
-use crate::origins::{self, Origins};
+use crate::origins::Origins;
 use crate::store::Store;
-use crate::{Content, ImageConfig, Manifest, Platform, docker_archive};
+use crate::{Content, ImageConfig, Manifest, Platform, Sidecar, docker_archive};
 use anyhow::{Context, Result, bail, ensure};
 use oci_spec::image::{Descriptor, Digest};
 use std::collections::BTreeMap;
@@ -126,6 +126,6 @@ impl Image {
     }
 
     pub fn origins(&self) -> Result<Origins> {
-        Ok(self.store.json_file(&origins::file_name(&self.digest))?.unwrap_or_default())
+        Ok(self.store.json_file(&Sidecar::Origins.file_name(&self.digest))?.unwrap_or_default())
     }
 }

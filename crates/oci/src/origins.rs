@@ -1,16 +1,9 @@
 //! Where each file came from. This is kept beside the blobs, because it names lines of a definition, and a comment
 //! that moves them must not change the digest.
 
-use crate::{ImagePath, Tree, json};
+use crate::{Tree, json};
 use anyhow::Result;
-use oci_spec::image::Digest;
 use std::collections::BTreeMap;
-
-pub(crate) const FOLDER: &str = "scratchkit-origins";
-
-pub(crate) fn file_name(manifest: &Digest) -> String {
-    format!("{FOLDER}/{}", manifest.digest())
-}
 
 /// A JSON object from paths to labels, without the entries that came from where their folder did.
 pub(crate) fn record(tree: &Tree) -> Result<Vec<u8>> {
@@ -31,8 +24,9 @@ pub(crate) fn record(tree: &Tree) -> Result<Vec<u8>> {
 pub struct Origins(BTreeMap<String, String>);
 
 impl Origins {
-    pub fn of(&self, path: &ImagePath) -> Option<&str> {
-        let ancestors = std::iter::successors(Some(path.clone()), |path| (!path.is_root()).then(|| path.parent()));
-        ancestors.into_iter().find_map(|path| self.0.get(&path.to_string())).map(String::as_str)
+    /// `path` is as an [`ImagePath`](crate::ImagePath) is shown.
+    pub fn of(&self, path: &str) -> Option<&str> {
+        let mut ancestors = std::iter::successors(Some(path), |path| Some(path.rsplit_once('/')?.0));
+        ancestors.find_map(|path| self.0.get(path)).map(String::as_str)
     }
 }

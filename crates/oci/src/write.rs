@@ -1,7 +1,7 @@
 //! Turns trees into blobs: layers, a config and a manifest for each platform, and an index over several.
 
 use crate::config::RootFs;
-use crate::{History, ImageConfig, Platform, RunConfig, Staging, Tree, gzip, layer, origins};
+use crate::{History, ImageConfig, Platform, RunConfig, Sidecar, Staging, Tree, gzip, layer, origins};
 use anyhow::Result;
 use oci_spec::image::{Descriptor, MediaType};
 use serde_json::json;
@@ -80,7 +80,7 @@ impl ImageWriter<'_> {
             platform["variant"] = variant.into();
         }
         manifest.set_platform(Some(serde_json::from_value(platform)?));
-        self.staging.put_origins(manifest.digest(), &origins::record(&image.tree)?)?;
+        self.staging.put_sidecar(Sidecar::Origins, manifest.digest(), &origins::record(&image.tree)?)?;
         Ok(WrittenImage { platform: image.platform, manifest, config, layers })
     }
 

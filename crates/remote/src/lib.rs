@@ -22,7 +22,7 @@ use cache::Cache;
 use credentials::Credential;
 use http::Http;
 use registry::Registries;
-use scratchkit_oci::{Digest, Reference, Repository};
+use scratchkit_oci::{Content, Digest, Reference, Repository};
 use settings::{Environment, Settings};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -116,6 +116,11 @@ impl Remote {
     /// The digest and the original bytes of the manifest or index that `reference` names.
     pub fn manifest(&self, reference: &Reference) -> Result<(Digest, Vec<u8>)> {
         registry::manifest(self, reference)
+    }
+
+    /// The documents of one artifact type that refer to `subject` in the repository of `image`, as the registry lists them.
+    pub fn attached(&self, image: &Reference, subject: &Digest, artifact_type: &str) -> Result<Vec<Content>> {
+        registry::attached(self, image, subject, artifact_type)
     }
 
     /// No mirror rule applies to the destination.

@@ -2,6 +2,7 @@
 
 use super::{Locate, Problem, Span, merge, problem};
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use scratchkit_oci::{Content, Digest};
 use std::fs;
 use std::path::{Path, PathBuf};
 use toml::de::{DeTable, DeValue};
@@ -19,6 +20,8 @@ struct File {
     path: PathBuf,
     real_path: PathBuf,
     text: String,
+    /// Of the bytes as they were saved.
+    digest: Digest,
     /// The position of its first byte among all spans.
     offset: usize,
     /// Where each line after the first starts.
@@ -73,8 +76,27 @@ impl Files {
     /// As in `base/image.toml:12`. It is the same wherever the checkout is.
     pub(crate) fn short_place(&self, span: Span) -> String {
         let file = self.file(span);
-        let shared = self.folder().ancestors().find_map(|folder| file.real_path.strip_prefix(folder).ok());
-        format!("{}:{}", shared.unwrap_or(&file.path).display(), file.line_index(span) + 1)
+        format!("{}:{}", self.short_path(file).display(), file.line_index(span) + 1)
+    }
+
+    fn short_path<'a>(&self, file: &'a File) -> &'a Path {
+        self.folder().ancestors().find_map(|folder| file.real_path.strip_prefix(folder).ok()).unwrap_or(&file.path)
+    }
+
+    /// Of each file, and of its lock if it has one.
+    pub(crate) fn digests(&self) -> Result<Vec<(String, Digest)>> {
+        let mut digests = Vec::new();
+        for file in &self.files {
+            let (name, lock) = (self.short_path(file), file.path.with_extension("lock"));
+            digests.push((name.display().to_string(), file.digest.clone()));
+            if let Ok(metadata) = lock.metadata() {
+                digests.push((
+                    name.with_extension("lock").display().to_string(),
+                    Content::host(lock, &metadata).digest()?,
+                ));
+            }
+        }
+        Ok(digests)
     }
 
     fn file(&self, span: Span) -> &File {
@@ -106,10 +128,11 @@ impl File {
         ensure!(size <= MAX_SIZE, "{shown} has {size} bytes, and a definition may have {MAX_SIZE}");
         let text = String::from_utf8(fs::read(&path).with_context(|| format!("cannot read {shown}"))?)
             .map_err(|_| anyhow!("{shown} is not UTF-8 text\nhint: save it as UTF-8, which TOML requires"))?;
+        let digest = Content::memory(text.clone().into_bytes()).digest()?;
         // Multi-line strings would otherwise carry a checkout's line ends into the image.
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let line_starts = text.match_indices('\n').map(|(at, _)| at + 1).collect();
-        Ok(Self { path, real_path, text, offset, line_starts })
+        Ok(Self { path, real_path, text, digest, offset, line_starts })
     }
 
     fn parse(&self) -> Result<DeTable<'_>, Problem> {

@@ -170,6 +170,8 @@ pub(crate) struct Add {
     pub(crate) platforms: Option<Vec<Parsed<Platform>>>,
     /// Replace what an earlier source put at the same path.
     pub(crate) overwrite: bool,
+    /// What the SBOM says that these files are.
+    pub(crate) package: Option<At<super::package::Declared>>,
 
     /// With `cargo`: the binary, where the package has several.
     pub(crate) bin: Option<At<String>>,

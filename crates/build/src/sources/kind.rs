@@ -78,6 +78,7 @@ impl<'a> Source<'a> {
             (span(&add.exclude), &[TREES, &["recipe"]].concat()),
             (span(&add.libs), TREES),
             (span(&add.dlopen), TREES),
+            (span(&add.package), &["path", "text", "cargo", "url", "image"]),
             (span(&add.bin), &["cargo"]),
             (span(&add.features), &["cargo"]),
             (span(&add.sha256), &["path", "url"]),

@@ -3,6 +3,7 @@
 mod archive;
 mod cargo;
 mod choose;
+mod credit;
 mod deb;
 mod filter;
 mod image;
@@ -14,14 +15,17 @@ mod recipe;
 mod records;
 mod url;
 
+pub(crate) use records::{Database, Unlisted};
+
 use crate::accounts::Accounts;
 use crate::definition::{Add, Definition, Files, Locate, Span};
+use crate::dossier::Ingredient;
 use crate::lock::{Lock, Pinned};
 use crate::project::Observer;
 use anyhow::{Context, Result, ensure};
 use kind::Source;
 use placement::Placement;
-use scratchkit_oci::{Content, Origin, Platform, RunConfig, Spool, Tree};
+use scratchkit_oci::{Content, Platform, RunConfig, Spool, Tree};
 use scratchkit_remote::{Remote, Wanted};
 use std::path::PathBuf;
 
@@ -85,18 +89,20 @@ pub(crate) struct Sources<'a> {
     pub(crate) inherited: Option<(RunConfig, Span)>,
     pub(crate) records: records::Records,
     pub(crate) kitchen: recipe::Kitchen,
+    pub(crate) credits: credit::Credits,
 }
 
 impl Sources<'_> {
     pub(crate) fn add(&mut self, tree: &mut Tree, add: &Add, inputs: &[Input]) -> Result<()> {
         let (source, span) = Source::of(add)?;
-        let origin = Origin::new(format!("{} {}", self.files.short_place(span), source.describe()), layer(add));
+        let origin = self.credits.open(add, source, span, self.files);
+        self.credits.note_remote(inputs);
         let mut placement = Placement::new(tree, add, origin, self.accounts)?;
         self.place(&mut placement, source, span, inputs).at(span)
     }
 
     /// After the last entry.
-    pub(crate) fn write_records(&mut self, tree: &mut Tree) -> Result<()> {
+    pub(crate) fn write_records(&mut self, tree: &mut Tree) -> Result<Unlisted> {
         std::mem::take(&mut self.records).write(tree, self.platform, self.observer)
     }
 
@@ -109,6 +115,7 @@ impl Sources<'_> {
             Source::Dir => placement.empty_folder(),
             Source::Cargo(package) => {
                 let (name, program) = cargo::build(&folder, package, add, self.platform, self.offline)?;
+                self.credits.note_cargo_lock(&folder)?;
                 placement.or_to("/usr/bin/").single_file(Some(name.as_bytes()), program, 0o755)
             }
             Source::Url(_) if add.extracts() => {
@@ -124,11 +131,15 @@ impl Sources<'_> {
             }
             Source::Recipe(reference) => self.place_recipe(placement, reference, &folder, inputs),
             Source::Deb(_) => self.place_debs(placement, inputs),
-            Source::Image(text) => self.place_image(placement, &image::open(text, &folder, inputs, self.platform)?),
+            Source::Image(text) => {
+                let image = image::open(text, &folder, inputs, self.platform)?;
+                self.credits.note(Ingredient::new("manifest", &image.digest));
+                self.place_image(placement, &image)
+            }
         }
     }
 
-    fn place_path(&self, placement: &mut Placement<'_>, path: PathBuf) -> Result<()> {
+    fn place_path(&mut self, placement: &mut Placement<'_>, path: PathBuf) -> Result<()> {
         let add = placement.add;
         let metadata = local::metadata(&path)?;
         if metadata.is_dir() {
@@ -148,6 +159,7 @@ impl Sources<'_> {
             );
         }
         if add.extracts() {
+            self.credits.note_file(&path, &content)?;
             return self.place_archive(placement, &content, &path.display().to_string());
         }
         local::refuse_choosing(&path, add)?;

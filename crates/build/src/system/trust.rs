@@ -12,6 +12,9 @@ pub(crate) const BUNDLE: &str = "/etc/ssl/certs/ca-certificates.crt";
 /// Only `extra-ca`, for programs that add to roots of their own, and for audits.
 pub(crate) const EXTRA_BUNDLE: &str = "/usr/local/share/ca-certificates/extra-ca.crt";
 
+pub(crate) const ROOTS_LABEL: &str = "[system] ca-roots and extra-ca";
+pub(crate) const EXTRA_LABEL: &str = "[system] extra-ca";
+
 pub(super) fn add(tree: &mut Tree, system: &System, files: &Files) -> Result<()> {
     let mut extra = BTreeSet::new();
     for name in &system.extra_ca {
@@ -28,13 +31,15 @@ pub(super) fn add(tree: &mut Tree, system: &System, files: &Files) -> Result<()>
     if all.is_empty() {
         return Ok(());
     }
-    let origin = Origin::new("[system] ca-roots and extra-ca", LAYER);
-    let bundle = |set: BTreeSet<Vec<u8>>| Entry::file(Content::memory(Vec::from_iter(set).concat()), 0o644, &origin);
-    put(tree, BUNDLE, bundle(all))?;
+    let origin = Origin::new(ROOTS_LABEL, LAYER);
+    let extra_origin = Origin::new(EXTRA_LABEL, LAYER);
+    let bundle =
+        |set: BTreeSet<Vec<u8>>, origin| Entry::file(Content::memory(Vec::from_iter(set).concat()), 0o644, origin);
+    put(tree, BUNDLE, bundle(all, &origin))?;
     // Where OpenSSL and LibreSSL look when they were built for Alpine or BSD.
     put(tree, "/etc/ssl/cert.pem", Entry::symlink("certs/ca-certificates.crt", &origin))?;
     if !extra.is_empty() {
-        put(tree, EXTRA_BUNDLE, bundle(extra))?;
+        put(tree, EXTRA_BUNDLE, bundle(extra, &extra_origin))?;
     }
     Ok(())
 }

@@ -58,16 +58,16 @@ struct Comparison {
 }
 
 /// A side that lacks the thing has `None`.
-struct Change {
+pub struct Change {
     name: String,
     a: Option<String>,
     b: Option<String>,
 }
 
 /// Named values, such as the settings of a config.
-type Facts = BTreeMap<String, String>;
+pub type Facts = BTreeMap<String, String>;
 
-fn changes(a: &Facts, b: &Facts) -> Vec<Change> {
+pub fn changes(a: &Facts, b: &Facts) -> Vec<Change> {
     let names: BTreeSet<&String> = a.keys().chain(b.keys()).collect();
     let change = |name: &String| Change { name: name.clone(), a: a.get(name).cloned(), b: b.get(name).cloned() };
     names.into_iter().map(change).filter(|change| change.a != change.b).collect()

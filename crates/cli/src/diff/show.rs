@@ -69,9 +69,7 @@ impl Comparison {
     }
 
     fn json(&self) -> Value {
-        let listed = |changes: &[Change]| -> Value {
-            changes.iter().map(|Change { name, a, b }| json!({ "name": name, "a": a, "b": b })).collect()
-        };
+        let listed = |changes: &[Change]| changes.iter().map(Change::json).collect::<Value>();
         let files = &self.files;
         let changed: Value =
             files.changed.iter().map(|(path, changes)| json!({ "path": path, "changes": listed(changes) })).collect();
@@ -88,7 +86,15 @@ impl Comparison {
 }
 
 impl Change {
-    fn line(&self) -> String {
+    pub fn has_both(&self) -> bool {
+        self.a.is_some() && self.b.is_some()
+    }
+
+    pub fn json(&self) -> Value {
+        json!({ "name": self.name, "a": self.a, "b": self.b })
+    }
+
+    pub fn line(&self) -> String {
         match self {
             Self { name, a: Some(a), b: Some(b) } => format!("~ {name}: {a} -> {b}"),
             Self { name, a: Some(a), b: None } => format!("- {name}: {a}"),

@@ -9,7 +9,7 @@ mod index;
 pub(crate) use index::{IMAGE_NAME, REF_NAME, index_of, named};
 
 use crate::digest::{Hashing, blob_name};
-use crate::{Repository, Tag, attachment, json, origins};
+use crate::{Repository, Sidecar, Tag, json};
 use anyhow::{Context, Result, bail};
 use oci_spec::image::{Descriptor, Digest, MediaType};
 use std::fs::{self, File};
@@ -20,7 +20,7 @@ pub(crate) const MARKER: (&str, &[u8]) = ("oci-layout", br#"{"imageLayoutVersion
 const STAGING_PREFIX: &str = ".scratchkit-staging-";
 const BLOBS: &str = "blobs/sha256";
 /// Their files are named by a digest, and live as long as the blob of that digest.
-const BY_DIGEST: [&str; 3] = [BLOBS, origins::FOLDER, attachment::FOLDER];
+const BY_DIGEST: [&str; 4] = [BLOBS, Sidecar::Origins.folder(), Sidecar::Record.folder(), Sidecar::Survey.folder()];
 
 /// The blobs of one build. Dropping it leaves the layout as it was.
 pub struct Staging {
@@ -86,17 +86,8 @@ impl Staging {
         blob.finish(media_type)
     }
 
-    pub(crate) fn put_origins(&self, manifest: &Digest, record: &[u8]) -> Result<()> {
-        Ok(fs::write(self.path(&origins::file_name(manifest)), record).map_err(|error| self.describe(error))?)
-    }
-
-    pub(crate) fn append(&self, name: &str, parts: &[&[u8]]) -> Result<()> {
-        let append = || {
-            let mut file = File::options().create(true).append(true).open(self.path(name))?;
-            parts.iter().try_for_each(|part| file.write_all(part))?;
-            file.sync_all()
-        };
-        Ok(append().map_err(|error| self.describe(error))?)
+    pub fn put_sidecar(&self, kind: Sidecar, manifest: &Digest, bytes: &[u8]) -> Result<()> {
+        Ok(fs::write(self.path(&kind.file_name(manifest)), bytes).map_err(|error| self.describe(error))?)
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
@@ -114,7 +105,6 @@ impl Staging {
         if !self.layout.join(MARKER.0).exists() {
             self.replace(MARKER.0, MARKER.1)?;
         }
-        self.remove_earlier_attachments()?;
         for subfolder in BY_DIGEST {
             let target = self.layout.join(subfolder);
             fs::create_dir_all(&target)?;
@@ -127,17 +117,6 @@ impl Staging {
         self.replace("index.json", &json::canonical(&index)?)?;
         layout.sync_all()?;
         collect::remove_unused(&self.layout, &index)
-    }
-
-    /// Of the blobs that this build wrote again, and attached nothing to.
-    fn remove_earlier_attachments(&self) -> io::Result<()> {
-        for blob in fs::read_dir(self.path(BLOBS))? {
-            let name = Path::new(attachment::FOLDER).join(blob?.file_name());
-            if self.layout.join(&name).exists() && !self.folder.path().join(&name).exists() {
-                fs::remove_file(self.layout.join(name))?;
-            }
-        }
-        Ok(())
     }
 
     fn replace(&self, name: &str, bytes: &[u8]) -> io::Result<()> {

@@ -7,7 +7,7 @@ use crate::retry::retrying;
 use crate::{Location, Remote, Wanted, fetch, parallel};
 use anyhow::{Context, Result, ensure};
 use homes::Homes;
-use scratchkit_oci::{Blob, Content, Digest, Graph, ImageSet, Reference, Repository, Tag};
+use scratchkit_oci::{Attachment, Blob, Content, Digest, Graph, ImageSet, Reference, Repository, Tag};
 use std::cmp::Reverse;
 
 /// Where an image is.
@@ -19,6 +19,7 @@ pub enum Source {
 
 pub struct Push<'a> {
     pub source: &'a Source,
+    pub attachments: &'a [Attachment],
     pub repository: &'a Repository,
     pub tags: &'a [Tag],
     /// The digest that the image must have.
@@ -43,7 +44,8 @@ pub(crate) fn push(remote: &Remote, push: &Push<'_>) -> Result<Pushed> {
     for other in push.mount_from {
         ensure!(other.host() == host, "{other} is in another registry\nhint: blobs are mounted only from {host}/NAME");
     }
-    let (digest, graph) = read(remote, push.source)?;
+    let (digest, mut graph) = read(remote, push.source)?;
+    push.attachments.iter().try_for_each(|attachment| graph.attach(attachment))?;
     if let Some(wanted) = push.digest {
         ensure!(*wanted == digest, "the image's digest is {digest}, and not {wanted}");
     }

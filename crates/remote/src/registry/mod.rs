@@ -3,10 +3,12 @@
 mod challenge;
 mod publish;
 mod pull;
+mod referrers;
 mod token;
 mod upload;
 
 pub(crate) use pull::{MAX_MANIFEST_SIZE, manifest};
+pub(crate) use referrers::attached;
 pub(crate) use upload::Arrival;
 
 use crate::credentials::{self, Credential};

@@ -71,7 +71,7 @@ impl Client<'_> {
 
     /// Nothing locks the tag, so the list is read again in case another client wrote it at the same time.
     fn list_under_tag(&self, subject: &Digest, entry: &Value) -> Result<()> {
-        let tag = format!("{:.32}-{:.64}", subject.algorithm().as_ref(), subject.digest());
+        let tag = super::referrers::fallback_tag(subject);
         let has_entry = |entries: &[Value]| entries.iter().any(|other| other["digest"] == entry["digest"]);
         let (mut index, mut entries) = self.referrers_under(&tag)?;
         if has_entry(&entries) {

@@ -30,7 +30,7 @@ impl Client<'_> {
         self.pull(&Request { pinned: true, ..Request::get(self.url(&format!("blobs/{digest}"))) })
     }
 
-    fn pull(&self, request: &Request<'_>) -> Result<Response> {
+    pub(super) fn pull(&self, request: &Request<'_>) -> Result<Response> {
         self.registry.send(self.http, request, &[self.scope("pull")])
     }
 }

@@ -8,7 +8,7 @@ use crate::sources::records::Database;
 use crate::sources::{Input, Sources, choose};
 use anyhow::{Context, Result};
 use scratchkit_debian::{Installed, Root};
-use scratchkit_oci::{ImagePath, OnConflict, Spool, Tree};
+use scratchkit_oci::{Content, ImagePath, OnConflict, Spool, Tree};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -37,6 +37,8 @@ impl Sources<'_> {
         let with_role = |role: &str| -> Vec<&Input> { inputs.iter().filter(|input| input.role == role).collect() };
         let (mut tree, mut results, mut parts) = (Tree::default(), Vec::<Cooked>::new(), Vec::new());
         for recipe in &file::load(reference, folder)? {
+            let text = Content::memory(recipe.text.clone().into_bytes());
+            self.credits.note_file(format!("{}.toml", recipe.name.as_str()).as_ref(), &text)?;
             let (source, toolchain) = (with_role(&source_role(recipe)), with_role(&toolchain_role(recipe)));
             let needs = recipe.needs.iter().map(|place| &results[*place]).collect();
             let order = Order { recipe, platform: self.platform, source, toolchain, needs };

@@ -12,14 +12,17 @@ use scratchkit_oci::{Content, Entry, ImagePath, OnConflict, Origin, Platform, Tr
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+/// By path, the name and version of the package of each file that has no checksum, and so is in no list of dpkg's.
+pub(crate) type Unlisted = BTreeMap<String, (String, String)>;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Database {
+pub(crate) enum Database {
     Dpkg,
     Apk,
 }
 
 impl Database {
-    pub(super) fn read(self, tree: &Tree) -> Result<Vec<Installed>> {
+    pub(crate) fn read(self, tree: &Tree) -> Result<Vec<Installed>> {
         match self {
             Self::Dpkg => Installed::all_in(tree),
             Self::Apk => apk::read(tree),
@@ -80,8 +83,8 @@ impl Records {
         self.without_copyright.insert(package.to_owned());
     }
 
-    pub(super) fn write(mut self, tree: &mut Tree, platform: Platform, observer: &dyn Observer) -> Result<()> {
-        let mut with_scripts = BTreeSet::new();
+    pub(super) fn write(mut self, tree: &mut Tree, platform: Platform, observer: &dyn Observer) -> Result<Unlisted> {
+        let (mut with_scripts, mut unlisted) = (BTreeSet::new(), Unlisted::new());
         for ((database, name, version), mut record) in self.packages {
             record.files.retain(|path, (_, origin)| tree.get(path).is_some_and(|it| Arc::ptr_eq(&it.origin, origin)));
             if record.files.is_empty() {
@@ -90,6 +93,11 @@ impl Records {
             match database {
                 Database::Dpkg => write_dpkg(tree, &name, &version, &record)?,
                 Database::Apk => apk::append(tree, &record)?,
+            }
+            for (path, (checksum, _)) in &record.files {
+                if checksum.is_none() && tree.get(path).and_then(Entry::content).is_some() {
+                    unlisted.insert(path.to_string(), (name.clone(), version.clone()));
+                }
             }
             with_scripts.extend(record.skipped_scripts.then_some(name));
         }
@@ -103,7 +111,7 @@ impl Records {
                 observer.note(&format!("{what} for {} ({platform})", Vec::from_iter(names).join(", ")));
             }
         }
-        Ok(())
+        Ok(unlisted)
     }
 }
 

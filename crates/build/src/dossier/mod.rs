@@ -1,0 +1,131 @@
+//! What can be said of a built image: its SBOM and its provenance.
+//!
+//! Every build leaves a cheap [`Record`] in its layout. Reading all files, the `Survey`, waits until a document is asked
+//! for. The documents are made of these two, so they are the same whether a build or a later push makes them.
+
+mod builtin;
+mod claims;
+mod package;
+mod provenance;
+mod record;
+mod sbom;
+mod survey;
+
+pub use claims::Claims;
+pub(crate) use package::{Package, purl};
+pub use record::Record;
+pub(crate) use record::{Ingredient, Role, SourceRecord};
+pub use sbom::SbomFormat;
+
+use anyhow::{Context, Result};
+use scratchkit_oci::{Attachment, Digest, Image, ImageSet, NewImage, Sidecar, Spool};
+use serde_json::Value;
+use std::collections::{BTreeMap, HashMap};
+use survey::Survey;
+
+/// The documents of an image that scratchkit built.
+pub struct Dossier<'a> {
+    digest: &'a Digest,
+    parts: Vec<Part<'a>>,
+}
+
+/// One platform's image.
+struct Part<'a> {
+    image: &'a Image,
+    record: Record,
+    survey: Survey,
+    /// The layout does not have the survey yet.
+    is_new: bool,
+    /// For each file of the survey, its place in the record's sources.
+    file_sources: Vec<usize>,
+}
+
+impl<'a> Dossier<'a> {
+    /// `None` unless `set` is in the layout that it was built into. `built` has the trees of a build that has just
+    /// written it, which spares unpacking the layers.
+    pub fn of(set: &'a ImageSet, built: &[NewImage]) -> Result<Option<Self>> {
+        let records = set.images.iter().map(Record::of).collect::<Result<Option<Vec<_>>>>()?;
+        let Some(records) = records else { return Ok(None) };
+        let parts = set.images.iter().zip(records).map(|(image, record)| Part::new(image, record, built));
+        Ok(Some(Self { digest: &set.digest, parts: parts.collect::<Result<_>>()? }))
+    }
+
+    /// Spares the next call the reading. A layout that cannot be written only costs that time again.
+    pub fn keep(&self) {
+        for part in self.parts.iter().filter(|part| part.is_new) {
+            let _ = part.image.keep_sidecar(Sidecar::Survey, &part.survey.to_bytes());
+        }
+    }
+
+    /// One document for all platforms.
+    pub fn sbom(&self, format: SbomFormat) -> Vec<u8> {
+        text(&format.document(self.digest, &self.parts))
+    }
+
+    pub fn provenance(&self) -> Vec<u8> {
+        text(&provenance::statement(self.digest, &self.parts))
+    }
+
+    /// Both documents for what the tags name, and under an index also each platform's own SBOM, which scanners need.
+    pub fn attachments(&self, format: SbomFormat) -> Vec<Attachment> {
+        let sbom = |subject: &Digest, parts: &[Part<'_>]| Attachment {
+            subject: subject.clone(),
+            media_type: format.media_type(),
+            file_name: format.file_name(),
+            bytes: text(&format.document(subject, parts)),
+            annotations: BTreeMap::new(),
+        };
+        let provenance = Attachment {
+            subject: self.digest.clone(),
+            media_type: provenance::MEDIA_TYPE,
+            file_name: "provenance.json",
+            bytes: self.provenance(),
+            annotations: [("in-toto.io/predicate-type", provenance::PREDICATE_TYPE)].into(),
+        };
+        let below = self.parts.chunks(1).filter(|part| part[0].image.digest != *self.digest);
+        below
+            .map(|part| sbom(&part[0].image.digest, part))
+            .chain([sbom(self.digest, &self.parts), provenance])
+            .collect()
+    }
+}
+
+fn text(document: &Value) -> Vec<u8> {
+    let mut document = document.clone();
+    document.sort_all_objects();
+    format!("{document:#}\n").into_bytes()
+}
+
+impl<'a> Part<'a> {
+    fn new(image: &'a Image, mut record: Record, built: &[NewImage]) -> Result<Self> {
+        let kept = Survey::kept(image);
+        let is_new = kept.is_none();
+        let survey = match (kept, built.iter().find(|new| Some(new.platform) == image.config.platform())) {
+            (Some(kept), _) => kept,
+            (None, Some(new)) => Survey::of(&new.tree)?,
+            (None, None) => Survey::of(&image.flatten(&mut Spool::temporary()?).context("cannot read the image")?)?,
+        };
+        let origins = image.origins()?;
+        let mut places: HashMap<String, usize> = record.sources.iter().map(|it| it.label.clone()).zip(0..).collect();
+        let mut file_sources = Vec::new();
+        for file in &survey.files {
+            let label = origins.of(&file.path).context("the layout lacks the files' origins\nhint: build it again")?;
+            file_sources.push(*places.entry(label.to_owned()).or_insert_with(|| {
+                record.sources.push(builtin::source(label, None));
+                record.sources.len() - 1
+            }));
+        }
+        Ok(Self { image, record, survey, is_new, file_sources })
+    }
+
+    fn platform(&self) -> String {
+        self.image.config.platform().map_or_else(|| self.image.config.platform_name(), |it| it.to_string())
+    }
+
+    /// The files and symlinks of each of the record's sources.
+    fn sources(&self) -> Vec<(&SourceRecord, Vec<&survey::File>)> {
+        let mut sources: Vec<_> = self.record.sources.iter().map(|source| (source, Vec::new())).collect();
+        self.survey.files.iter().zip(&self.file_sources).for_each(|(file, place)| sources[*place].1.push(file));
+        sources
+    }
+}

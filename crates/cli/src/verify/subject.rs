@@ -1,0 +1,63 @@
+//! The image that is being verified.
+
+use crate::terminal;
+use anyhow::{Result, ensure};
+use scratchkit_build::{Claims, Dossier, Need};
+use scratchkit_oci::{Image, ImageSet, Platform, Reference};
+use scratchkit_remote::Source;
+
+pub(super) struct Subject {
+    /// From a registry, it has no layers: they are downloaded only to explain a mismatch.
+    pub(super) set: ImageSet,
+    /// By digest, since a tag can move meanwhile.
+    reference: Option<Reference>,
+}
+
+impl Subject {
+    pub(super) fn open(location: &str, offline: bool) -> Result<Self> {
+        match scratchkit_build::find_image(location)? {
+            Source::Local(set) => check_blobs(&set).map(|()| Self { set, reference: None }),
+            Source::Registry(reference) => {
+                ensure!(!offline, "--offline forbids asking for {reference}\nhint: verify a layout or an archive");
+                let set = terminal::open_image(location, Need::Configs)?;
+                Ok(Self { reference: Some(reference.with_digest(set.digest.clone())), set })
+            }
+        }
+    }
+
+    /// What the image's builder said of it.
+    pub(super) fn claims(&self, platforms: &[Platform]) -> Result<Option<Claims>> {
+        match &self.reference {
+            None => Dossier::of(&self.set, &[])?.map(|dossier| dossier.claims(platforms)).transpose(),
+            Some(reference) => Claims::in_registry(reference, &self.set.digest, platforms),
+        }
+    }
+
+    /// With some of its platforms left out, there is no index to compare.
+    pub(super) fn matches(&self, rebuilt: &ImageSet, platforms: &[Platform]) -> bool {
+        let (chosen, others): (Vec<_>, Vec<_>) = self.set.images.iter().partition(|image| is_among(image, platforms));
+        let is_rebuilt = |image: &Image| rebuilt.images.iter().any(|ours| ours.digest == image.digest);
+        if others.is_empty() { self.set.digest == rebuilt.digest } else { chosen.into_iter().all(is_rebuilt) }
+    }
+
+    pub(super) fn with_layers(self, platforms: &[Platform]) -> Result<ImageSet> {
+        let download = |reference: Reference| terminal::open_image(&reference.to_string(), Need::Everything);
+        let mut set = self.reference.map_or(Ok(self.set), download)?;
+        set.images.retain(|image| is_among(image, platforms));
+        Ok(set)
+    }
+}
+
+fn is_among(image: &Image, platforms: &[Platform]) -> bool {
+    image.config.platform().is_some_and(|platform| platforms.contains(&platform))
+}
+
+/// A registry's clients check each blob as they pull it. Files on disk have had no such check.
+fn check_blobs(set: &ImageSet) -> Result<()> {
+    for blob in set.graph()?.blobs.values() {
+        let (digest, actual) = (&blob.digest, blob.content.as_ref().map(|content| content.digest()).transpose()?);
+        let state = if actual.is_some() { "damaged" } else { "missing" };
+        ensure!(actual.as_ref() == Some(digest), "the blob {digest} is {state}\nhint: fetch the image again");
+    }
+    Ok(())
+}
