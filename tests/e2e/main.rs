@@ -21,4 +21,5 @@ mod read_back;
 mod reproducible;
 mod run;
 mod sandbox;
+mod sbom;
 mod tools;

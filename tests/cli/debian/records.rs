@@ -111,3 +111,39 @@ fn files_of_an_alpine_image_bring_their_apk_records() {
     assert_eq!(built.text("/usr/lib/apk/db/installed"), "C:Q1\nP:a\nV:1-r0\nF:usr/lib\nR:a\nZ:Q1a\n\n");
     assert_eq!(built.text("/etc/alpine-release"), "3.20.1");
 }
+
+#[test]
+fn the_sbom_gives_a_package_its_source_and_the_files_that_have_no_checksum() {
+    let packages = [deb_with("lib", "Source: big (2.0+x)\n", &["- 0644 a 1", "- 0644 b 2", "h 0644 unlisted a"])];
+    let definition = "add = [{ deb = ['lib'] }, { text = '', to = '/b', overwrite = true }]";
+    let folder = locked(definition, &[("lib", &packages)]);
+    let owners = crate::sbom::owners(&folder);
+    let url = "pkg:deb/debian/lib@1:1.0?arch=amd64&distro=debian-13&upstream=big%402.0%2Bx";
+    assert_eq!(
+        ["/a", "/unlisted", &format!("{STATUS}/lib"), "/b"].map(|path| &owners[path]),
+        [url, url, url, "text to /b"]
+    );
+    let statement = crate::sbom::document(&folder, "--provenance", "p.json", &[]);
+    assert_mentions(&statement.to_string(), &[&sha256(&packages[0].1)[7..]]);
+}
+
+#[test]
+fn the_sbom_has_apk_packages_static_libraries_and_no_file_that_was_replaced() {
+    let folder = Folder::with(&format!(
+        "{BARE}add = [{{ image = 'oci:full' }}, {{ text = '', to = '/lib/b', overwrite = true }}]"
+    ));
+    let apk = "- 0644 lib/apk/db/installed P:musl\nV:1-r0\nL:MIT\nF:opt\nR:m\n\n";
+    let linked = "- 0644 var/lib/dpkg/status.d/x Package: git-static\nVersion: 2\nStatic-Built-Using: zlib (= 1)\n\n\
+                  Package: zlib-static\nSource: zlib\nVersion: 1\n";
+    upstream(&folder, "full", &[DEBIAN, &[apk, linked, "- 0644 opt/m 1"]].concat());
+    let owners = crate::sbom::owners(&folder);
+    assert_eq!(
+        ["/usr/lib/a", "/usr/lib/b", "/opt/m"].map(|path| owners[path].split('?').next().unwrap()),
+        ["pkg:deb/debian/a@1", "text to /lib/b", "pkg:apk/debian/musl@1-r0"]
+    );
+    let sbom = crate::sbom::document(&folder, "--sbom", "sbom.json", &[]);
+    let link =
+        sbom["relationships"].as_array().unwrap().iter().find(|it| it["relationshipType"] == "STATIC_LINK").unwrap();
+    assert_mentions(&link["spdxElementId"].to_string(), &["git-static"]);
+    assert_mentions(&link["relatedSpdxElement"].to_string(), &["zlib-static"]);
+}

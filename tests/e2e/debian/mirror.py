@@ -10,7 +10,7 @@ EXPECTED = "Basic " + base64.b64encode(f"reader:{sys.argv[1]}".encode()).decode(
 
 
 class Handler(http.server.SimpleHTTPRequestHandler):
-    def do_GET(self):
+    def do_GET(self) -> None:
         if self.headers["Authorization"] == EXPECTED:
             super().do_GET()
         else:

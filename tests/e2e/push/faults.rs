@@ -45,20 +45,19 @@ fn a_login_page_or_an_altered_manifest_is_no_success() {
 #[test]
 fn a_push_that_ends_at_any_request_leaves_the_old_tag_whole() {
     let (site, old, new) = (Site::start(Guard::Password), project("1").build(), project("2").build());
-    referrers::attach(&new, &["sbom"]);
     for last in 1.. {
         let name = format!("app{last}:stable");
         site.push(&old, &format!("{REGISTRY}/{name}")).succeed();
         site.fault(&format!("down-from {last}"));
-        if site.push(&new, &format!("{PROXY}/{name}")).env("SCRATCHKIT_RETRIES", "0").works() {
+        if site.release(&new, &format!("{PROXY}/{name}")).env("SCRATCHKIT_RETRIES", "0").works() {
             assert!(site.requests(&[]).last().unwrap().starts_with(&format!("PUT /v2/app{last}/manifests/stable")));
             return site.assert_holds(&name, &new.digest);
         }
         assert!(!site.requests(&[" 503"]).is_empty());
         site.assert_holds(&name, &old.digest);
         // The next push completes it, wherever it ended.
-        site.push(&new, &format!("{REGISTRY}/{name}")).succeed();
-        assert_eq!(referrers::discover(&site, &name).len(), 1);
+        site.release(&new, &format!("{REGISTRY}/{name}")).succeed();
+        assert_eq!(referrers::discover(&site, &name).len(), 2);
     }
 }
 
@@ -80,6 +79,7 @@ fn a_damaged_or_missing_blob_is_named_and_moves_no_tag() {
     for size in [layer.metadata().unwrap().len() as usize, 1] {
         fs::write(&layer, vec![0; size]).unwrap();
         assert_fails(&mut site.push(&image, &reference), "is damaged");
+        assert_fails(&mut site.release(&image, &reference), "is damaged");
     }
     fs::remove_file(layer).unwrap();
     assert_fails(&mut site.push(&image, &reference), "is missing");

@@ -15,8 +15,12 @@ fn build_pushes_every_platform_and_tag_and_a_second_release_writes_nothing() {
     site.assert_holds("app:1", &digest);
     site.assert_holds("app:latest", &digest);
     site.fault("none");
-    assert_eq!(counts(build().args(["--out", "layout"])), [0, 0, 5]);
-    assert_eq!(site.requests(&["HEAD "]), site.requests(&[]));
+    // Five of the image, three SBOMs, the provenance, and their empty config.
+    assert_eq!(counts(build().args(["--out", "layout"])), [0, 0, 10]);
+    assert_eq!(site.requests(&["HEAD "]).len() + site.requests(&["GET "]).len(), site.requests(&[]).len());
+    let arm = site.crane().args(["digest", "--platform", "linux/arm64", &format!("{REGISTRY}/app:1")]).succeed();
+    let referrers = |name: &str| referrers::discover(&site, name).len();
+    assert_eq!([referrers("app:1"), referrers(&format!("app@{}", arm.trim_end()))], [2, 1]);
     assert_eq!(site.scratchkit().args(["inspect", "--json", "layout"]).json()["digest"], digest);
 }
 

@@ -72,10 +72,17 @@ impl Site {
     }
 
     /// With a cache of its own, so that it knows of no earlier push.
-    fn push(&self, image: &Image, reference: &str) -> Command {
+    fn release(&self, image: &Image, reference: &str) -> Command {
         let mut push = self.scratchkit();
         push.env("SCRATCHKIT_CACHE", self.0.path().join(self.0.unique_name("cache")));
         push.arg("push").arg(&image.layout).arg(reference);
+        push
+    }
+
+    /// The same, of the image alone.
+    fn push(&self, image: &Image, reference: &str) -> Command {
+        let mut push = self.release(image, reference);
+        push.arg("--no-attach");
         push
     }
 

@@ -11,23 +11,29 @@ import subprocess
 import threading
 import time
 import uuid
+from collections.abc import Iterable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import Any
 from urllib.parse import parse_qs
 
 REGISTRY, PROXY, STORAGE = 5000, 5001, 5002
 LOGIN = "Basic " + base64.b64encode(b"ci:correct horse").decode()
 INDEX = "application/vnd.oci.image.index.v1+json"
-lock, state, revoked = threading.Lock(), {}, set()
+Answer = tuple[int, dict[str, str], bytes]
+lock = threading.Lock()
+state: dict[str, Any] = {}
+revoked: set[str] = set()
+referrers: list[dict[str, object]] = []
 
 
-def first(event):
+def first(event: str) -> bool:
     mine = object()
     return state.setdefault(event, mine) is mine
 
 
-def token(scopes):
-    def encode(data):
+def token(scopes: Iterable[str]) -> str:
+    def encode(data: bytes) -> bytes:
         return base64.urlsafe_b64encode(data).rstrip(b"=")
 
     parts = [scope.split(":") for scope in scopes]
@@ -43,12 +49,12 @@ def token(scopes):
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
-    def handle(self):
+    def handle(self) -> None:
         # A TLS greeting gets no answer, so that the client turns to plain HTTP.
         if self.connection.recv(1, socket.MSG_PEEK) != b"\x16":
             super().handle()
 
-    def serve(self):
+    def serve(self) -> None:
         with lock:
             fault = Path("fault").read_text()
             if state.get("fault") != fault:
@@ -66,18 +72,18 @@ class Handler(BaseHTTPRequestHandler):
         status, headers, body = self.tokens() if self.path.startswith("/token") else self.answer(*fault.split(" "))
         self.record(status)
         self.send_response_only(status)
-        for name, value in {"content-length": len(body), **headers}.items():
+        for name, value in {"content-length": str(len(body)), **headers}.items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(b"" if self.command == "HEAD" else body)
 
     do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = serve
 
-    def record(self, status):
+    def record(self, status: int | str) -> None:
         with lock, open("requests.log", "a") as log:
             print(self.command, self.path, status, file=log)
 
-    def tokens(self):
+    def tokens(self) -> Answer:
         asked = parse_qs(self.body.decode() or self.path.partition("?")[2])
         scopes = " ".join(asked.get("scope", [])).split()
         if self.headers["Authorization"] != LOGIN and asked.get("refresh_token") != ["refresh me"]:
@@ -85,7 +91,7 @@ class Handler(BaseHTTPRequestHandler):
         granted = token(scope for scope in scopes if ":private:" not in scope)
         return 200, {}, json.dumps({"access_token": granted}).encode()
 
-    def forward(self):
+    def forward(self) -> Answer:
         connection = http.client.HTTPConnection("127.0.0.1", REGISTRY)
         connection.request(self.command, self.path, self.body, dict(self.headers))
         response = connection.getresponse()
@@ -93,9 +99,9 @@ class Handler(BaseHTTPRequestHandler):
         headers.pop("transfer-encoding", None)
         return response.status, headers, response.read()
 
-    def answer(self, fault, argument=None):
+    def answer(self, fault: str, argument: str = "") -> Answer:
         """Faults on the way to the registry."""
-        if self.server.server_port == STORAGE:
+        if self.connection.getsockname()[1] == STORAGE:
             if "Authorization" in self.headers:
                 return 400, {}, b""
             self.headers["Authorization"] = LOGIN
@@ -126,10 +132,10 @@ class Handler(BaseHTTPRequestHandler):
             self.path, self.body = self.path.rpartition("/")[0] + "/rewritten", self.body + b" "
             self.headers.replace_header("Content-Length", str(len(self.body)))
         if fault == "referrers" and "/referrers/" in self.path:
-            return 200, {"content-type": INDEX}, b'{"schemaVersion":2,"manifests":[]}'
+            return 200, {"content-type": INDEX}, json.dumps({"schemaVersion": 2, "manifests": referrers}).encode()
         return self.altered(fault, argument, *self.forward())
 
-    def altered(self, fault, argument, status, headers, body):
+    def altered(self, fault: str, argument: str, status: int, headers: dict[str, str], body: bytes) -> Answer:
         """Faults on the way back."""
         ours, storage = f"http://{self.headers['Host']}", f"http://127.0.0.1:{STORAGE}"
         places = {"relative": "", "storage": storage, "upload-at": argument}
@@ -140,7 +146,9 @@ class Handler(BaseHTTPRequestHandler):
         if fault == "no-digest":
             headers.pop("docker-content-digest", None)
         if fault == "referrers" and self.is_manifest and status == 201 and b'"subject"' in self.body:
-            headers["oci-subject"] = json.loads(self.body)["subject"]["digest"]
+            manifest = json.loads(self.body)
+            headers["oci-subject"] = manifest["subject"]["digest"]
+            referrers.append({"digest": headers["docker-content-digest"], "artifactType": manifest["artifactType"]})
         return status, headers, body
 
 

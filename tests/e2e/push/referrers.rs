@@ -1,27 +1,21 @@
 use super::*;
-use scratchkit_oci::{Attachment, Descriptor, Staging};
 
-/// For each name, `{"is":"NAME"}` as `application/vnd.example.NAME`.
-pub(super) fn attach(image: &Image, names: &[&str]) {
-    let mut index: Value = serde_json::from_slice(&fs::read(image.layout.join("index.json")).unwrap()).unwrap();
-    let top: Descriptor = serde_json::from_value(index["manifests"][0].take()).unwrap();
-    let staging = Staging::open(&image.layout).unwrap();
-    for name in names {
-        let attachment = Attachment {
-            artifact_type: format!("application/vnd.example.{name}"),
-            media_type: "application/json".to_owned(),
-            bytes: json!({ "is": name }).to_string().into(),
-            annotations: [("name".to_owned(), name.to_string())].into(),
-        };
-        staging.attach(top.digest(), &attachment).unwrap();
-    }
-    staging.commit(&top, &"app".parse().unwrap(), &["latest".parse().unwrap()]).unwrap();
-}
+const SPDX: &str = "application/spdx+json";
+const PROVENANCE: &str = "application/vnd.in-toto+json";
 
-pub(super) fn discover(site: &Site, name: &str) -> Vec<Value> {
+/// The artifact types of the referrers, sorted, each with its manifest's digest.
+pub(super) fn discover(site: &Site, name: &str) -> Vec<(String, String)> {
     let found = oras(site, &["discover", "--format", "json", &format!("{REGISTRY}/{name}")]).json();
     // The key depends on the version of oras.
-    found.get("referrers").unwrap_or(&found["manifests"]).as_array().unwrap().clone()
+    let found = found.get("referrers").unwrap_or(&found["manifests"]).as_array().unwrap().iter();
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let mut found: Vec<_> = found.map(|it| (text(&it["artifactType"]), text(&it["digest"]))).collect();
+    found.sort();
+    found
+}
+
+fn kinds(site: &Site, name: &str) -> Vec<String> {
+    discover(site, name).into_iter().map(|(kind, _)| kind).collect()
 }
 
 fn oras(site: &Site, arguments: &[&str]) -> Command {
@@ -31,34 +25,39 @@ fn oras(site: &Site, arguments: &[&str]) -> Command {
 }
 
 #[test]
-fn oras_finds_attachments_beside_its_own_and_other_tools_still_open_the_layout() {
-    let (site, image) = (Site::start(Guard::Password), project("1").build());
-    let reference = format!("{PROXY}/app:1");
+fn oras_pulls_the_documents_that_a_build_would_write_and_other_tools_still_open_the_layout() {
+    let (site, project) = (Site::start(Guard::Password), project("1"));
+    let (image, reference) = (project.build(), format!("{PROXY}/app:1"));
     site.push(&image, &reference).succeed();
     site.write("theirs.txt", "text");
-    oras(&site, &["attach", "--artifact-type", "application/vnd.example.theirs", &reference, "theirs.txt"]).succeed();
-    attach(&image, &["sbom", "provenance"]);
-    site.push(&image, &reference).succeed();
+    oras(&site, &["attach", "--artifact-type", "text/theirs", &reference, "theirs.txt"]).succeed();
+    site.release(&image, &reference).succeed();
     site.assert_holds("app:1", &image.digest);
 
-    let found = discover(&site, "app:1");
-    assert_eq!(found.len(), 3);
-    let sbom = found.iter().find(|it| it["artifactType"] == "application/vnd.example.sbom").unwrap();
-    assert_eq!(sbom["annotations"], json!({ "name": "sbom" }));
-    let at = |described: &Value| format!("{REGISTRY}/app@{}", described["digest"].as_str().unwrap());
-    let manifest = oras(&site, &["manifest", "fetch", &at(sbom)]).json();
-    assert_eq!(manifest["subject"]["digest"], image.digest);
-    let fetched = oras(&site, &["blob", "fetch", "--output", "-", &at(&manifest["layers"][0])]).json();
-    assert_eq!(fetched, json!({ "is": "sbom" }));
+    assert_eq!(kinds(&site, "app:1"), [SPDX, PROVENANCE, "text/theirs"]);
+    for (_, digest) in discover(&site, "app:1") {
+        oras(&site, &["pull", &format!("{REGISTRY}/app@{digest}")]).succeed();
+    }
+    let names = ["sbom.spdx.json", "provenance.json"];
+    project.build_with(Command::new(builder()), &["--sbom", names[0], "--provenance", names[1]]);
+    for name in names {
+        let [pulled, written] = [site.0.path(), project.path()].map(|it| fs::read_to_string(it.join(name)).unwrap());
+        assert_eq!(pulled, written);
+    }
 
     site.fault("none");
-    site.push(&image, &reference).succeed();
+    site.release(&image, &reference).succeed();
     assert!(site.requests(&["PUT "]).is_empty() && site.requests(&["POST "]).is_empty());
 
     site.0.command("skopeo", "skopeo").arg("inspect").arg(format!("oci:{}", image.layout.display())).succeed();
     site.0.command("umoci", "umoci").args(["unpack", "--image", &image.layout_reference(), "bundle"]).succeed();
     site.crane().arg("push").arg(&image.layout).arg(format!("{REGISTRY}/crane:1")).succeed();
     site.assert_holds("crane:1", &image.digest);
+
+    // The files are not read a second time.
+    fs::remove_file(&image.layers()[0]).unwrap();
+    assert_eq!(counts(site.release(&image, &reference).args(["--sbom-format", "cyclonedx"])), [1, 0, 5]);
+    assert_eq!(kinds(&site, "app:1")[1], "application/vnd.cyclonedx+json");
 }
 
 #[test]
@@ -66,13 +65,36 @@ fn the_fallback_tag_is_left_out_where_the_registry_lists_referrers_and_never_rep
     let (site, image) = (Site::start(Guard::Password), project("1").build());
     let fallback = format!("{PROXY}/taken:{}", image.digest.replace(':', "-"));
     site.push(&image, &fallback).succeed();
-    attach(&image, &["sbom"]);
-    assert_fails(&mut site.push(&image, &format!("{PROXY}/taken:1")), "not an index of referrers");
+    assert_fails(&mut site.release(&image, &format!("{PROXY}/taken:1")), "not an index of referrers");
     site.fault("referrers");
     for _ in 0..2 {
-        site.push(&image, &format!("{PROXY}/app:1")).succeed();
+        site.release(&image, &format!("{PROXY}/app:1")).succeed();
         assert_eq!(site.crane().args(["ls", &format!("{REGISTRY}/app")]).succeed(), "1\n");
     }
+}
+
+#[test]
+fn verify_finds_the_provenance_either_way_and_pulls_layers_only_to_explain_a_mismatch() {
+    let (site, project, edited) = (Site::start(Guard::Tokens), project("1"), project("2"));
+    let image = project.build();
+    let layer = image.manifest()["layers"][0]["digest"].as_str().unwrap().to_owned();
+    let verify = |project: &Project, name: &str| {
+        let mut verify = site.scratchkit();
+        verify.env("SCRATCHKIT_CACHE", name).arg("verify").arg(project.path()).arg(format!("{PROXY}/{name}:1"));
+        verify
+    };
+    let explanation = |name: &str| String::from_utf8(verify(&edited, name).output().unwrap().stdout).unwrap();
+    for fault in ["none", "referrers"] {
+        site.fault(fault);
+        site.release(&image, &format!("{PROXY}/{fault}:1")).succeed();
+        assert_eq!(verify(&project, fault).succeed().trim_end(), image.digest);
+        assert!(site.requests(&["GET ", &layer]).is_empty());
+        let said = explanation(fault);
+        assert!(said.contains("~ /version: content") && said.contains("inputs\n  ~ image.toml: "), "{said}");
+    }
+    site.fault("none");
+    site.push(&image, &format!("{PROXY}/bare:1")).succeed();
+    assert!(explanation("bare").contains("has no provenance"));
 }
 
 #[test]
@@ -85,16 +107,14 @@ fn cosign_signs_and_verifies_and_a_later_push_keeps_the_signature() {
     };
     let tagged = format!("{REGISTRY}/app:1");
     let verify = || cosign(&format!("verify --key cosign.pub --insecure-ignore-tlog {tagged}"));
-    attach(&image, &["sbom"]);
-    let digest = site.push(&image, &tagged).succeed();
+    let digest = site.release(&image, &tagged).succeed();
     cosign("generate-key-pair").succeed();
     assert!(!verify().works());
     let sign = "sign -y --key cosign.key --use-signing-config=false --tlog-upload=false";
     cosign(&format!("{sign} {REGISTRY}/app@{}", digest.trim_end())).succeed();
-    attach(&image, &["sbom", "provenance"]);
-    site.push(&image, &tagged).succeed();
+    site.release(&image, &tagged).args(["--sbom-format", "cyclonedx"]).succeed();
     assert_eq!(verify().json()[0]["critical"]["image"]["docker-manifest-digest"], image.digest);
-    assert_eq!(discover(&site, "app:1").len(), 3);
-    site.push(&project("2").build(), &tagged).succeed();
+    assert_eq!(discover(&site, "app:1").len(), 4);
+    site.release(&project("2").build(), &tagged).succeed();
     assert!(!verify().works());
 }

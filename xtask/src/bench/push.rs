@@ -19,19 +19,30 @@ pub fn run(bench: &Bench) -> Result<Vec<Row>> {
     let (mut build, layout) = bench.build_command(&definition, bench.scratch);
     let (digest, crane) = (build.read()?, tools::find("crane")?);
 
-    let push = |program: &Path| -> Result<Cost> {
+    let push = |program: &Path, flags: &[&str]| -> Result<Cost> {
         let folder = tempfile::tempdir_in(bench.scratch)?;
         let registry = Registry::start(folder.path())?;
         let reference = format!("{}/bench:latest", registry.host);
         let empty = [("SCRATCHKIT_CACHE", folder.path()), ("DOCKER_CONFIG", folder.path())];
-        let cost = cost_of(Command::new(program).arg("push").arg(&layout).arg(&reference).envs(empty))?;
+        let cost = cost_of(Command::new(program).arg("push").arg(&layout).arg(&reference).args(flags).envs(empty))?;
         let stored = Command::new(&crane).args(["digest", &reference]).envs(empty).read()?;
         ensure!(stored == digest, "{} pushed another image", program.display());
         Ok(cost)
     };
-    let (ours, theirs) = side_by_side(bench.runs, || push(bench.builder), || push(&crane))?;
+    // The first push after a plain build reads every file, for the SBOM. It leaves the result in the layout.
+    let first = || {
+        for survey in fs::read_dir(layout.join("scratchkit-surveys"))? {
+            fs::remove_file(survey?.path())?;
+        }
+        push(bench.builder, &[])
+    };
+    let (first, beside_first) = side_by_side(bench.runs, first, || push(&crane, &[]))?;
+    let (attached, beside) = side_by_side(bench.runs, || push(bench.builder, &[]), || push(&crane, &[]))?;
+    let (ours, theirs) = side_by_side(bench.runs, || push(bench.builder, &["--no-attach"]), || push(&crane, &[]))?;
     Ok(vec![
-        Row::ratio("push large, time", Unit::Seconds, ours.seconds, ("crane", theirs.seconds), Some(1.0)),
+        Row::ratio("push large without SBOM, time", Unit::Seconds, ours.seconds, ("crane", theirs.seconds), Some(1.0)),
+        Row::ratio("push large with SBOM, time", Unit::Seconds, attached.seconds, ("crane", beside.seconds), None),
+        Row::ratio("push large, making the SBOM", Unit::Seconds, first.seconds, ("crane", beside_first.seconds), None),
         Row::ratio("push large, peak memory", Unit::Bytes, ours.peak_bytes, ("crane", theirs.peak_bytes), None),
     ])
 }

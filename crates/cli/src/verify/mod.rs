@@ -18,13 +18,14 @@ use subject::Subject;
 
 #[derive(clap::Args)]
 #[command(
-    mut_arg("definition", |it| it.required(true).default_value(None)),
+    mut_arg("definition", |it| it.index(1).required(true).default_value(None)),
     mut_arg("platforms", |it| it.help("Verify only these platforms [default: all that the image has]"))
 )]
 pub struct Arguments {
     #[command(flatten)]
     choice: Choice,
     /// A layout (DIR or DIR:TAG), an archive, or a registry reference
+    #[arg(index = 2)]
     image: String,
     /// Print the result as JSON
     #[arg(long)]
