@@ -84,12 +84,12 @@ fn verify_finds_the_provenance_either_way_and_pulls_layers_only_to_explain_a_mis
         verify
     };
     let explanation = |name: &str| String::from_utf8(verify(&edited, name).output().unwrap().stdout).unwrap();
-    for fault in ["none", "referrers"] {
+    for (fault, name) in [("none", "tagged"), ("referrers", "listed")] {
         site.fault(fault);
-        site.release(&image, &format!("{PROXY}/{fault}:1")).succeed();
-        assert_eq!(verify(&project, fault).succeed().trim_end(), image.digest);
+        site.release(&image, &format!("{PROXY}/{name}:1")).succeed();
+        assert_eq!(verify(&project, name).succeed().trim_end(), image.digest);
         assert!(site.requests(&["GET ", &layer]).is_empty());
-        let said = explanation(fault);
+        let said = explanation(name);
         assert!(said.contains("~ /version: content") && said.contains("inputs\n  ~ image.toml: "), "{said}");
     }
     site.fault("none");

@@ -33,9 +33,9 @@ fn read(project: &Project, name: &str) -> Value {
 }
 
 /// `TYPE NAME VERSION` of each package, but for Go's own, whose version each tool spells in its own way.
-fn syft(sandbox: &Sandbox, source: String) -> BTreeSet<String> {
+fn syft(sandbox: &Sandbox, source: &[&str]) -> BTreeSet<String> {
     let mut syft = sandbox.command("syft", "syft");
-    let report = syft.env("SYFT_CHECK_FOR_APP_UPDATE", "false").args([&source, "--output", "syft-json"]).json();
+    let report = syft.env("SYFT_CHECK_FOR_APP_UPDATE", "false").args(source).args(["--output", "syft-json"]).json();
     let known =
         list(&report, "artifacts").filter(|it| ["deb", "go-module", "rust-crate"].contains(&&*text(it, "type")));
     let line =
@@ -66,7 +66,7 @@ fn scanners_read_from_both_formats_what_they_find_in_the_image_and_every_file_ha
     let image = build(&project, &[]);
 
     let (mut found, (system, packages)) = (
-        syft(&sandbox, format!("oci-dir:{}", image.layout.display())),
+        syft(&sandbox, &[&format!("oci-dir:{}", image.layout.display())]),
         trivy(&sandbox, &["image", "--input"], &image.archive),
     );
     // It guesses the main module's version from the linker's flags.
@@ -77,7 +77,7 @@ fn scanners_read_from_both_formats_what_they_find_in_the_image_and_every_file_ha
     assert!(packages.iter().any(|line| line.starts_with("libc6 glibc 2.")), "{packages:?}");
     for name in &FILES[..2] {
         let file = project.path().join(name);
-        let mut listed = syft(&sandbox, format!("sbom:{}", file.display()));
+        let mut listed = syft(&sandbox, &["convert", file.to_str().unwrap()]);
         listed.retain(|line| !line.contains(" helm.sh/helm") && !line.contains(" webpki-root-certs "));
         assert_eq!(listed, found, "{name}");
         let (listed_system, listed) = trivy(&sandbox, &["sbom"], &file);

@@ -7,7 +7,7 @@ from pathlib import Path
 from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 from google.protobuf.json_format import Parse, ParseDict
-from in_toto_attestation.predicates.provenance.v1.provenance_pb2 import Provenance
+from in_toto_attestation.predicates.provenance.v1 import provenance_pb2
 from in_toto_attestation.v1.statement import Statement
 from packageurl import PackageURL
 from spdx_tools.spdx.parser.parse_anything import parse_file
@@ -27,4 +27,5 @@ for component in json.loads(cyclonedx.read_text())["components"]:
 statement = Statement([], "", {})
 Parse(provenance.read_text(), statement.pb)
 statement.validate()
-ParseDict(json.loads(provenance.read_text())["predicate"], Provenance())
+# protobuf makes this class at run time.
+ParseDict(json.loads(provenance.read_text())["predicate"], vars(provenance_pb2)["Provenance"]())
