@@ -116,6 +116,7 @@ fn assemble(
         records: Default::default(),
         kitchen: Default::default(),
         credits: Default::default(),
+        last_image: Default::default(),
     };
     for (add, inputs) in definition.add.iter().zip(&variant.inputs) {
         sources.add(&mut tree, add, inputs).at(add.span)?;

@@ -11,6 +11,7 @@ mod kind;
 mod local;
 mod packaged;
 mod placement;
+mod program;
 mod recipe;
 mod records;
 mod url;
@@ -72,6 +73,7 @@ pub(crate) fn pin(pinning: &mut Pinning<'_>, add: &Add) -> Result<Vec<Input>> {
         Source::Image(text) => image::pin(pinning, text),
         Source::Deb(packages) => deb::pin(pinning, packages, add),
         Source::Recipe(reference) => recipe::pin(pinning, reference, span, add),
+        Source::Program(text) => program::pin(pinning, text),
         Source::Path(_) | Source::Text(_) | Source::Link(_) | Source::Dir | Source::Cargo(_) => Ok(Vec::new()),
     }
     .at(span)
@@ -90,6 +92,7 @@ pub(crate) struct Sources<'a> {
     pub(crate) records: records::Records,
     pub(crate) kitchen: recipe::Kitchen,
     pub(crate) credits: credit::Credits,
+    pub(crate) last_image: program::LastImage,
 }
 
 impl Sources<'_> {
@@ -130,6 +133,7 @@ impl Sources<'_> {
                 )
             }
             Source::Recipe(reference) => self.place_recipe(placement, reference, &folder, inputs),
+            Source::Program(text) => self.place_program(placement, text, &folder, inputs),
             Source::Deb(_) => self.place_debs(placement, inputs),
             Source::Image(text) => {
                 let image = image::open(text, &folder, inputs, self.platform)?;
