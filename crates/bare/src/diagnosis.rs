@@ -13,7 +13,14 @@ const HEAD: usize = 256;
 /// The kernel follows no longer chain of interpreters.
 const MAX_DEPTH: u32 = 5;
 const MAX_PATH: usize = 4096;
-const THIS_MACHINE: usize = if cfg!(target_arch = "x86_64") { 62 } else { 183 };
+const THIS_MACHINE: usize = match () {
+    () if cfg!(target_arch = "x86_64") => 62,
+    () if cfg!(target_arch = "aarch64") => 183,
+    () if cfg!(target_arch = "arm") => 40,
+    () if cfg!(target_arch = "powerpc64") => 21,
+    () if cfg!(target_arch = "s390x") => 22,
+    () => 243,
+};
 
 /// A sentence that names the file at fault and the cure, or nothing if no fault shows.
 pub fn why_not_runnable(file: &[u8]) -> Option<Vec<u8>> {
@@ -150,10 +157,11 @@ impl Piece for Machine {
     }
 }
 
-/// A little-endian number. Bytes past the end count as zero.
+/// A number in this machine's byte order. Bytes past the end count as zero.
 #[inline(never)]
 fn field(bytes: &[u8], at: usize, size: usize) -> usize {
-    (at..at + size).rev().fold(0, |value, at| value << 8 | usize::from(*bytes.get(at).unwrap_or(&0)))
+    let push = |value, at: usize| value << 8 | usize::from(*bytes.get(at).unwrap_or(&0));
+    if cfg!(target_endian = "big") { (at..at + size).fold(0, push) } else { (at..at + size).rev().fold(0, push) }
 }
 
 fn first_line(text: &[u8]) -> &[u8] {

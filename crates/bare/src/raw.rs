@@ -10,6 +10,12 @@ use linux_raw_sys::{general as linux, ioctl};
 use rustix::fd::{AsRawFd, BorrowedFd};
 use rustix::io::{Errno, Result};
 
+// A 32-bit kernel has these calls twice, and only the newer takes 64-bit times.
+#[cfg(target_pointer_width = "64")]
+use linux::{__NR_clock_gettime as CLOCK_GETTIME, __NR_rt_sigtimedwait as SIGTIMEDWAIT};
+#[cfg(target_pointer_width = "32")]
+use linux::{__NR_clock_gettime64 as CLOCK_GETTIME, __NR_rt_sigtimedwait_time64 as SIGTIMEDWAIT};
+
 /// Defines the entry point of a binary. `$main` is a `fn(Invocation) -> u8` that returns the exit code.
 #[macro_export]
 macro_rules! entry {
@@ -23,6 +29,16 @@ macro_rules! entry {
         core::arch::global_asm!(".globl _start", "_start: mov rdi, rsp", "call {}", sym start);
         #[cfg(target_arch = "aarch64")]
         core::arch::global_asm!(".globl _start", "_start: mov x0, sp", "bl {}", sym start);
+        #[cfg(target_arch = "arm")]
+        core::arch::global_asm!(".globl _start", ".type _start, %function", "_start: mov r0, sp", "bl {}", sym start);
+        #[cfg(target_arch = "riscv64")]
+        core::arch::global_asm!(".globl _start", "_start: mv a0, sp", "call {}", sym start);
+        // The caller provides the table of contents in r2, and a frame for the callee to save registers in.
+        #[cfg(target_arch = "powerpc64")]
+        core::arch::global_asm!(".abiversion 2", ".globl _start", "_start: lis 2, .TOC.@ha", "addi 2, 2, .TOC.@l",
+            "mr 3, 1", "clrrdi 1, 1, 4", "addi 1, 1, -128", "bl {}", "nop", sym start);
+        #[cfg(target_arch = "s390x")]
+        core::arch::global_asm!(".globl _start", "_start: lgr %r2, %r15", "aghi %r15, -160", "brasl %r14, {}", sym start);
     };
 }
 
@@ -84,6 +100,30 @@ unsafe fn syscall<const N: usize>(number: u32, given: [usize; N]) -> Result<usiz
         asm!("svc 0", in("x8") number as usize, inlateout("x0") a => result, in("x1") b, in("x2") c, in("x3") d,
             in("x4") e, in("x5") f, options(nostack));
     }
+    #[cfg(target_arch = "arm")]
+    // SAFETY: the kernel's calling convention; the caller vouches for the arguments.
+    unsafe {
+        asm!("svc 0", in("r7") number as usize, inlateout("r0") a => result, in("r1") b, in("r2") c, in("r3") d,
+            in("r4") e, in("r5") f, options(nostack));
+    }
+    #[cfg(target_arch = "riscv64")]
+    // SAFETY: the kernel's calling convention; the caller vouches for the arguments.
+    unsafe {
+        asm!("ecall", in("a7") number as usize, inlateout("a0") a => result, in("a1") b, in("a2") c, in("a3") d,
+            in("a4") e, in("a5") f, options(nostack));
+    }
+    #[cfg(target_arch = "powerpc64")]
+    // SAFETY: the kernel's calling convention, in which a flag marks a positive error; the caller vouches for the rest.
+    unsafe {
+        asm!("sc", "bns 2f", "neg 3, 3", "2:", inlateout("r0") number as usize => _, inlateout("r3") a => result,
+            in("r4") b, in("r5") c, in("r6") d, in("r7") e, in("r8") f, clobber_abi("C"), options(nostack));
+    }
+    #[cfg(target_arch = "s390x")]
+    // SAFETY: the kernel's calling convention; the caller vouches for the arguments.
+    unsafe {
+        asm!("svc 0", in("r1") number as usize, inlateout("r2") a => result, in("r3") b, in("r4") c, in("r5") d,
+            in("r6") e, in("r7") f, options(nostack));
+    }
     if (-4095..0).contains(&result) { Err(Errno::from_raw_os_error(-result as i32)) } else { Ok(result as usize) }
 }
 
@@ -107,8 +147,10 @@ pub fn execve(program: &CStr, args: &[&CStr], env: &[&CStr]) -> Errno {
 
 /// Returns the child's id in the parent, and 0 in the child. Only for programs with one thread.
 pub fn fork() -> Result<i32> {
+    let flags = linux::SIGCHLD as usize;
+    let arguments = if cfg!(target_arch = "s390x") { [0, flags] } else { [flags, 0] };
     // SAFETY: with no flag but the exit signal, the child gets a copy of all memory, and no pointer is read.
-    unsafe { syscall(linux::__NR_clone, [linux::SIGCHLD as usize]) }.map(|pid| pid as i32)
+    unsafe { syscall(linux::__NR_clone, arguments) }.map(|pid| pid as i32)
 }
 
 /// `kill(2)`, with its meanings of zero and negative targets. Unlike rustix's, it takes real-time signals.
@@ -128,8 +170,9 @@ pub fn set_blocked(signals: SignalSet) -> Result<SignalSet> {
 
 /// Ignores `signal` or gives it its default action, and returns whether it was ignored before.
 pub fn set_ignored(signal: Signal, ignored: bool) -> Result<bool> {
-    // The kernel's `sigaction` is four words on both architectures. The handler comes first: 0 default, 1 ignore.
-    let (action, mut before) = ([usize::from(ignored), 0, 0, 0], [0usize; 4]);
+    // The kernel's `sigaction` is at most 32 bytes. The handler comes first: 0 default, 1 ignore.
+    let [mut action, mut before] = [[0usize; 32 / size_of::<usize>()]; 2];
+    action[0] = ignored.into();
     let arguments = [signal as usize, &raw const action as usize, &raw mut before as usize, size_of::<u64>()];
     // SAFETY: both point to a whole `sigaction`, and no handler is installed.
     unsafe { syscall(linux::__NR_rt_sigaction, arguments) }?;
@@ -144,8 +187,9 @@ pub fn take_signal(signals: SignalSet, patience: Option<Duration>) -> Result<(Si
     let mut info = [0i32; size_of::<linux::siginfo_t>() / 4];
     let arguments = [&raw const signals.0 as usize, &raw mut info as usize, timeout, size_of::<u64>()];
     // SAFETY: a set of the size that is passed, room for a `siginfo_t`, and a `timespec` or null.
-    let signal = unsafe { syscall(linux::__NR_rt_sigtimedwait, arguments) }?;
-    let [_signal, _errno, code, _padding, sender, ..] = info;
+    let signal = unsafe { syscall(SIGTIMEDWAIT, arguments) }?;
+    // The signal, an error number and a code; the sender follows, at the alignment of a pointer.
+    let (code, sender) = (info[2], info[12_usize.next_multiple_of(size_of::<usize>()) / 4]);
     Ok((signal as Signal, (code == linux::SI_USER as i32).then_some(sender)))
 }
 
@@ -180,7 +224,7 @@ pub fn set_parent_death_signal(signal: Signal) -> Result<()> {
 pub fn now() -> Duration {
     let mut time = [0u64; 2];
     // SAFETY: room for one `timespec`. Nothing else could make the call fail.
-    let _ = unsafe { syscall(linux::__NR_clock_gettime, [linux::CLOCK_MONOTONIC as usize, &raw mut time as usize]) };
+    let _ = unsafe { syscall(CLOCK_GETTIME, [linux::CLOCK_MONOTONIC as usize, &raw mut time as usize]) };
     Duration::new(time[0], time[1] as u32)
 }
 
@@ -194,6 +238,10 @@ mod heap {
     /// What is mapped at a time. A block of this size or more is a mapping of its own, and goes back to the kernel.
     const CHUNK: usize = 256 << 10;
     const SMALLEST_PAGE: usize = 4096;
+    #[cfg(target_pointer_width = "64")]
+    const MMAP: u32 = linux::__NR_mmap;
+    #[cfg(target_pointer_width = "32")]
+    const MMAP: u32 = linux::__NR_mmap2;
 
     /// Addresses, with 0 for none. A freed block holds the address of the next.
     struct SizeClass {
@@ -238,8 +286,12 @@ mod heap {
 
     fn map(size: usize) -> Option<usize> {
         let (access, kind) = (linux::PROT_READ | linux::PROT_WRITE, linux::MAP_PRIVATE | linux::MAP_ANONYMOUS);
+        let arguments = [0, size, access as usize, kind as usize, usize::MAX, 0];
+        // There the kernel reads them from memory.
+        #[cfg(target_arch = "s390x")]
+        let arguments = [&raw const arguments as usize];
         // SAFETY: a new anonymous mapping, at an address of the kernel's choice.
-        unsafe { syscall(linux::__NR_mmap, [0, size, access as usize, kind as usize, usize::MAX]) }.ok()
+        unsafe { syscall(MMAP, arguments) }.ok()
     }
 
     // SAFETY: a block has one owner at a time, and is aligned to its size or to a page, whichever is less.
@@ -354,4 +406,11 @@ mod symbols {
 
     #[unsafe(no_mangle)]
     extern "C" fn _Unwind_Resume() {}
+
+    // The compiler's own atomics ask for the processor's features. With none, they use the baseline instructions.
+    #[cfg(target_arch = "aarch64")]
+    #[unsafe(no_mangle)]
+    extern "C" fn getauxval(_: usize) -> usize {
+        0
+    }
 }

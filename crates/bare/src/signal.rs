@@ -1,4 +1,4 @@
-//! Signals by number and by name. x86_64 and aarch64 number them alike.
+//! Signals by number and by name. All our architectures number them alike.
 
 use crate::number::decimal;
 use crate::text;

@@ -4,7 +4,7 @@ use crate::accounts::{Accounts, Ids};
 use crate::definition::{At, Config, Locate, Mode, Parsed, Problem};
 use crate::runtime;
 use crate::system::put;
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use schemars::JsonSchema;
 use scratchkit_launch::settings::{self, Settings};
 use scratchkit_launch::{expand, pattern};
@@ -91,11 +91,9 @@ impl Launch {
         .encode();
         anyhow::ensure!(settings.len() <= settings::MAX_SIZE, "[launch] may hold 1 MiB of text\nhint: use patterns");
 
-        let program = scratchkit_runtime::program(NAME, platform.rust_arch()).with_context(|| {
-            format!("this scratchkit has no `{NAME}` for {platform}\nhint: build on such a machine, or remove [launch]")
-        })?;
+        let program = runtime::program(NAME, platform, "remove [launch]")?;
         let origin = |layer| Origin::new("[launch]", layer);
-        put(tree, PROGRAM, Entry::file(Content::memory(program.bytes), 0o755, &origin(runtime::LAYER)))?;
+        put(tree, PROGRAM, Entry::file(program, 0o755, &origin(runtime::LAYER)))?;
         put(tree, settings::PATH, Entry::file(Content::memory(settings), 0o644, &origin(LAYER)))?;
         Ok(Launcher { keys: self, user })
     }

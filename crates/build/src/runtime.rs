@@ -19,17 +19,24 @@ pub(crate) fn tool_names() -> BTreeSet<&'static str> {
     programs.filter(|name| !name.starts_with("scratchkit-")).chain([TINI]).collect()
 }
 
+/// `do_without` says how a definition avoids the program.
+pub(crate) fn program(name: &str, platform: Platform, do_without: &str) -> Result<Content> {
+    let program = scratchkit_runtime::program(name, platform.rust_arch()).with_context(|| {
+        format!(
+            "this scratchkit has no `{name}` for {platform}\n\
+             hint: run `rustup target add {}` and compile scratchkit again, or {do_without}",
+            platform.rust_target()
+        )
+    })?;
+    Ok(Content::memory(program.bytes))
+}
+
 pub(crate) fn add(tree: &mut Tree, runtime: &Runtime, platform: Platform) -> Result<()> {
     let origin = |key: &str| Origin::new(format!("[runtime] {key}"), LAYER);
     let install = |tree: &mut Tree, name: &str, key: &str| -> Result<()> {
-        let program = scratchkit_runtime::program(name, platform.rust_arch()).with_context(|| {
-            format!(
-                "this scratchkit has no `{name}` for {platform}\n\
-                 hint: build on such a machine, or set `init = false` and no `tools` under [runtime]"
-            )
-        })?;
+        let program = program(name, platform, "set `init = false` and no `tools` under [runtime]")?;
         let path = runtime.tool_paths.get(name).map_or_else(|| format!("/usr/bin/{name}"), |path| path.to_string());
-        put(tree, &path, Entry::file(Content::memory(program.bytes), 0o755, &origin(key)))
+        put(tree, &path, Entry::file(program, 0o755, &origin(key)))
     };
     for (name, path) in &runtime.tool_paths {
         if name == TINI || !runtime.tools.iter().any(|tool| **tool == *name) {

@@ -38,6 +38,11 @@ impl Platform {
         self.names().2
     }
 
+    /// As in `aarch64-linux-gnu`: what the names of Debian's cross compilers start with.
+    pub fn gnu_triplet(self) -> String {
+        self.rust_target().replace("-unknown", "").replace("armv7", "arm").replace("riscv64gc", "riscv64")
+    }
+
     fn names(self) -> (&'static str, &'static str, &'static str) {
         match self {
             Self::Amd64 => ("amd64", "x86_64", "x86_64-unknown-linux-gnu"),

@@ -1,4 +1,4 @@
-//! The programs that run inside images. `build.rs` compiles them, so an installed builder needs no checkout.
+//! The programs that run inside images. The build script compiles them, so an installed builder needs no checkout.
 
 /// A statically linked program.
 pub struct Program {

@@ -4,6 +4,7 @@ use crate::definition::{Add, Locate};
 use crate::spelling;
 use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::{Message, Metadata, MetadataCommand, Package};
+use scratchkit_auditable::Crates;
 use scratchkit_oci::{Content, Platform};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -45,21 +46,35 @@ pub(super) fn build(
     let remapped = machine_paths(&resolved, target_dir.as_std_path(), &toolchain);
     flags.extend(remapped.iter().map(|(path, name)| format!("--remap-path-prefix={}={name}", path.display())));
 
-    let mut cargo = Command::new("cargo");
-    cargo.current_dir(folder).args(["build", "--release", "--message-format=json-render-diagnostics"]).args(choice);
-    cargo.args([format!("--package={}", package.id), format!("--bin={bin}"), format!("--target={target}")]);
+    choice.extend([format!("--package={}", package.id), format!("--target={target}")]);
     // As configuration, these flags join the project's own for this target. The variables would replace both.
-    cargo.arg(format!("--config=target.{target}.rustflags={}", serde_json::to_string(&flags)?));
-    cargo.env_remove("RUSTFLAGS").env_remove("CARGO_ENCODED_RUSTFLAGS").env_remove("CARGO_INCREMENTAL");
-    let output = cargo.arg("--target-dir").arg(&target_dir).stderr(Stdio::inherit()).output()?;
-    ensure!(output.status.success(), "cargo could not build {bin} for {target}\nhint: its messages are above");
+    choice.push(format!("--config=target.{target}.rustflags={}", serde_json::to_string(&flags)?));
+
+    let mut build = cargo(folder);
+    build.args(["build", "--release", "--message-format=json-render-diagnostics", "--bin", bin]).args(&choice);
+    let mut hint = "its messages are above".to_owned();
+    if Platform::of_this_machine().ok() != Some(platform) {
+        let (arch, triplet) = (platform.rust_arch(), platform.gnu_triplet());
+        // Under a `cfg`, it gives way to a linker that the user has set for the target.
+        build.arg(format!(r#"--config=target.'cfg(target_arch = "{arch}")'.linker="{triplet}-gcc""#));
+        hint += &format!("; linking needs {triplet}-gcc and its C library, or `target.{target}.linker` for cargo");
+    }
+    let output = build.arg("--target-dir").arg(&target_dir).stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "cargo could not build {bin} for {target}\nhint: {hint}");
     let executable = Message::parse_stream(output.stdout.as_slice()).flatten().find_map(|message| match message {
         Message::CompilerArtifact(artifact) if artifact.target.name == bin => artifact.executable,
         _ => None,
     });
-    let path = executable.context("cargo reported no program")?.into_std_path_buf();
-    let metadata = path.metadata()?;
-    Ok((bin.to_owned(), Content::host(path, &metadata)))
+    let mut program = std::fs::read(executable.context("cargo reported no program")?)?;
+    Crates::of(cargo(folder), &choice)?.embed(&package.name, &mut program)?;
+    Ok((bin.to_owned(), Content::memory(program)))
+}
+
+fn cargo(folder: &Path) -> Command {
+    let mut cargo = Command::new("cargo");
+    cargo.current_dir(folder);
+    cargo.env_remove("RUSTFLAGS").env_remove("CARGO_ENCODED_RUSTFLAGS").env_remove("CARGO_INCREMENTAL");
+    cargo
 }
 
 fn metadata(folder: &Path, options: &[impl ToString]) -> Result<Metadata> {
