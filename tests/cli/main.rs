@@ -12,6 +12,7 @@ mod launch;
 mod libraries;
 mod lock;
 mod outputs;
+mod platforms;
 mod release_flags;
 mod reproducible;
 mod server;

@@ -9,6 +9,7 @@ mod digest_file;
 mod inspect;
 mod lock;
 mod ls;
+mod merge;
 mod new;
 mod push;
 mod run;
@@ -39,6 +40,8 @@ enum Command {
     Check(check::Arguments),
     /// Show how two images differ
     Diff(diff::Arguments),
+    /// Join images for different platforms into one index, and print its digest
+    Merge(merge::Arguments),
     /// Upload an image to a registry, and print its digest
     Push(push::Arguments),
     /// Run an image, with no daemon and no root
@@ -68,6 +71,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Ls(arguments) => ls::run(&arguments)?,
         Command::Check(arguments) => return check::run(&arguments),
         Command::Diff(arguments) => return diff::run(&arguments),
+        Command::Merge(arguments) => merge::run(&arguments)?,
         Command::Push(arguments) => push::run(&arguments)?,
         Command::Run(arguments) => return run::run(arguments),
         Command::Test(arguments) => return test::run(&arguments),

@@ -17,6 +17,7 @@ mod json;
 mod layer;
 mod layout;
 mod manifest;
+mod merge;
 mod origins;
 mod path;
 mod platform;

@@ -75,11 +75,7 @@ impl ImageWriter<'_> {
         let descriptors: Vec<&Descriptor> = layers.iter().map(|(_, descriptor)| descriptor).collect();
         let body = json!({ "config": config, "layers": descriptors });
         let mut manifest = self.put_document(MediaType::ImageManifest, body, &image.annotations)?;
-        let mut platform = json!({ "os": "linux", "architecture": image.platform.architecture() });
-        if let Some(variant) = image.platform.variant() {
-            platform["variant"] = variant.into();
-        }
-        manifest.set_platform(Some(serde_json::from_value(platform)?));
+        set_platform(&mut manifest, image.platform)?;
         self.staging.put_origins(manifest.digest(), &origins::record(&image.tree)?)?;
         Ok(WrittenImage { platform: image.platform, manifest, config, layers })
     }
@@ -106,4 +102,13 @@ impl ImageWriter<'_> {
         }
         self.staging.put_json(media_type, &body)
     }
+}
+
+pub(crate) fn set_platform(manifest: &mut Descriptor, platform: Platform) -> Result<()> {
+    let mut described = json!({ "os": "linux", "architecture": platform.architecture() });
+    if let Some(variant) = platform.variant() {
+        described["variant"] = variant.into();
+    }
+    manifest.set_platform(Some(serde_json::from_value(described)?));
+    Ok(())
 }

@@ -1,0 +1,153 @@
+//! `merge`: the last step of a CI matrix in which each job built one platform.
+
+use crate::digest_file::DigestFile;
+use crate::{push, terminal};
+use anyhow::{Context, Result, bail, ensure};
+use scratchkit_build::Need;
+use scratchkit_oci::{Image, ImageSet, ImageWriter, Reference, Repository, StagedArchive, Staging, Tag};
+use serde_json::json;
+use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(mut_arg("mount_from", |flag| flag.requires("push")), mut_arg("plain_http", |flag| flag.requires("push")))]
+pub struct Arguments {
+    /// Layouts (DIR or DIR:TAG), archives, or registry references, in any order
+    #[arg(value_name = "IMAGE", required = true)]
+    images: Vec<String>,
+    /// Write an OCI layout into this folder
+    #[arg(short, long, value_name = "DIR", required_unless_present_any = ["archive", "push"])]
+    out: Option<PathBuf>,
+    /// Write one file for `docker load`, `podman load` and `ctr image import`
+    #[arg(long, value_name = "FILE")]
+    archive: Option<PathBuf>,
+    /// Use this name instead of the one that the images share
+    #[arg(long, value_name = "REGISTRY/NAME")]
+    name: Option<Repository>,
+    /// Use these tags instead of those that the images share
+    #[arg(short, long = "tag", value_name = "TAG", value_delimiter = ',')]
+    tags: Vec<Tag>,
+    /// Upload the result under its name and all its tags
+    #[arg(long)]
+    push: bool,
+    #[command(flatten)]
+    push_flags: push::Flags,
+    #[command(flatten)]
+    digest_file: DigestFile,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+struct Part<'a> {
+    /// As the user wrote it.
+    location: &'a str,
+    set: ImageSet,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let parts = arguments.images.iter().map(|location| Part::open(location)).collect::<Result<Vec<_>>>()?;
+    let images = by_platform(&parts)?;
+    let name = arguments.name.clone().map_or_else(|| shared_name(&parts), Ok)?;
+    let tags = if arguments.tags.is_empty() { shared_tags(&parts)? } else { arguments.tags.clone() };
+    ensure!(!arguments.push || name.host() != "localhost", "{name} names no registry\nhint: give --name REGISTRY/NAME");
+
+    let scratch = arguments.out.is_none().then(tempfile::tempdir).transpose()?;
+    let layout = arguments.out.as_deref().or(scratch.as_ref().map(AsRef::as_ref)).expect("one of the two is there");
+    let staging = Staging::open(layout)?;
+    arguments.digest_file.prepare()?;
+    let mut archive = arguments.archive.as_deref().map(StagedArchive::create).transpose()?;
+    let adopt = |(from, image): &(&str, &Image)| staging.adopt(image).with_context(|| format!("cannot merge {from}"));
+    let written = images.iter().map(adopt).collect::<Result<Vec<_>>>()?;
+    let writer = ImageWriter { staging: &staging, jobs: NonZeroUsize::MIN, advance: &|_| {} };
+    let top = writer.top(&written, &images[0].1.annotations)?;
+    archive.as_mut().map(|archive| archive.write(&staging, &top, &written, &name, &tags)).transpose()?;
+    staging.commit(&top, &name, &tags)?;
+    archive.map(StagedArchive::commit).transpose()?;
+
+    let digest = top.digest();
+    let pushed = arguments.push.then(|| arguments.push_flags.push_built(layout, digest, &name, &tags)).transpose()?;
+    arguments.digest_file.write(digest)?;
+    if arguments.json {
+        let images =
+            written.iter().map(|one| json!({ "platform": one.platform.to_string(), "digest": one.manifest.digest() }));
+        return terminal::print_json(&json!({
+            "digest": digest,
+            "name": name.to_string(),
+            "tags": Vec::from_iter(tags.iter().map(Tag::to_string)),
+            "images": Vec::from_iter(images),
+            "pushed": pushed.as_ref().map(push::describe),
+        }));
+    }
+    let platforms: Vec<String> = written.iter().map(|image| image.platform.to_string()).collect();
+    terminal::note(&format!("merged {name}:{} for {}", tags[0], platforms.join(", ")));
+    pushed.inspect(|pushed| push::note(pushed, &name, &tags));
+    terminal::print(format!("{digest}\n"))
+}
+
+impl<'a> Part<'a> {
+    fn open(location: &'a str) -> Result<Self> {
+        let set = terminal::open_image(location, Need::Everything)?;
+        set.check_whole().with_context(|| format!("cannot merge {location}"))?;
+        Ok(Self { location, set })
+    }
+
+    /// Other tools' layouts may hold a tag alone, which is no reference.
+    fn references(&self) -> impl Iterator<Item = Reference> {
+        self.set.names.iter().filter(|name| name.contains('/')).filter_map(|name| name.parse().ok())
+    }
+}
+
+/// Each image with its location, in the order in which one build lists them.
+fn by_platform<'a>(parts: &'a [Part<'_>]) -> Result<Vec<(&'a str, &'a Image)>> {
+    let mut images =
+        Vec::from_iter(parts.iter().flat_map(|part| part.set.images.iter().map(|one| (part.location, one))));
+    images.sort_by_key(|(_, image)| image.config.platform());
+    for ((a, one), (b, other)) in images.iter().zip(&images[1..]) {
+        let platform = one.config.platform_name();
+        ensure!(
+            one.config.platform().is_none() || one.config.platform() != other.config.platform(),
+            "{a} and {b} both hold an image for {platform}\nhint: give each job a --platform of its own"
+        );
+        let mut keys = one.annotations.keys().chain(other.annotations.keys());
+        if let Some(key) = keys.find(|key| one.annotations.get(*key) != other.annotations.get(*key)) {
+            let show =
+                |image: &Image| image.annotations.get(key).map_or("not set".to_owned(), |text| format!("{text:?}"));
+            bail!(
+                "the annotation {key:?} is {} in {a}, and {} in {b}\n\
+                 hint: build every platform from one commit, with the same flags and no {{{{arch}}}} in annotations",
+                show(one),
+                show(other)
+            );
+        }
+    }
+    Ok(images)
+}
+
+fn shared_name(parts: &[Part<'_>]) -> Result<Repository> {
+    let names = shared(parts, "name", |reference| Some(reference.repository().to_string()))?;
+    let [name] = &names[..] else { bail!("the images have several names: {}\nhint: give --name", names.join(", ")) };
+    name.parse()
+}
+
+fn shared_tags(parts: &[Part<'_>]) -> Result<Vec<Tag>> {
+    shared(parts, "tag", |reference| reference.tag().map(Tag::to_string))?.iter().map(|tag| tag.parse()).collect()
+}
+
+/// What `of` finds in every part's references. `flag` names it, and replaces it.
+fn shared(parts: &[Part<'_>], flag: &str, of: fn(Reference) -> Option<String>) -> Result<Vec<String>> {
+    let found = |part: &Part<'_>| Vec::from_iter(part.references().filter_map(of).collect::<BTreeSet<_>>());
+    let first = found(&parts[0]);
+    for part in parts {
+        let (a, b, own) = (parts[0].location, part.location, found(part));
+        ensure!(!own.is_empty(), "{b} has no {flag}\nhint: give --{flag}");
+        ensure!(
+            own == first,
+            "the {flag}s differ: {a} has {}, and {b} has {}\nhint: if they belong together, give --{flag}",
+            first.join(", "),
+            own.join(", ")
+        );
+    }
+    Ok(first)
+}
