@@ -82,7 +82,6 @@ fn documents_are_the_same_from_any_folder_and_hold_no_secret() {
         let vars = [format!("--var=token={token}"), format!("--var=here={here}"), format!("--tag={token}")];
         let build = |more: &[&str]| folder.run(&[&["build", &vars[0], &vars[1], &vars[2]], more].concat());
         let digest = build(&["--out", "out", "--sbom", "spdx", "--provenance", "slsa"]);
-        // This one has the files' digests from the layout.
         assert_eq!(build(&["--out", "out", "--sbom", "cdx"]), digest);
         assert_eq!(build(&["--out", "plain"]), digest);
         assert_eq!(
@@ -158,4 +157,16 @@ fn a_record_that_cannot_be_read_stops_a_push_before_any_request() {
         assert_mentions(&folder.write(&record, text).fail(&["push", "out", &format!("{}/app", server.host)]), &[cure]);
     }
     assert_eq!(server.requests(), 0);
+}
+
+#[test]
+fn a_merged_layout_keeps_the_record_of_each_job() {
+    let folder = Folder::with(&format!("{BARE}add = [{{ path = 'app', to = '/app' }}]"));
+    for platform in ["amd64", "arm64"] {
+        folder.write("app", platform).run(&["build", "--out", platform, "--platform", &format!("linux/{platform}")]);
+    }
+    folder.run(&["merge", "amd64", "arm64", "--out", "both"]);
+    let report = folder.command(&["verify", ".", "both", "--json"]).output().unwrap().stdout;
+    let inputs = serde_json::from_slice::<Value>(&report).unwrap()["causes"]["inputs"].take();
+    assert_eq!(inputs, json!([{ "name": "path app to /app (linux/amd64)", "a": sha256(b"amd64"), "b": sha256(b"arm64") }]));
 }

@@ -1,12 +1,12 @@
 use crate::annotations::Annotations;
 use crate::choice::Choice;
 use crate::digest_file::DigestFile;
-use crate::documents::Documents;
+use crate::documents::{self, Documents};
 use crate::{push, terminal};
 use anyhow::Result;
 use indicatif::HumanBytes;
 use scratchkit_build::Plan;
-use scratchkit_oci::{Descriptor, ImageWriter, NewImage, Sidecar, StagedArchive, Staging, Tag, WrittenImage};
+use scratchkit_oci::{Descriptor, ImageWriter, NewImage, StagedArchive, Staging, Tag, WrittenImage};
 use serde_json::json;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -69,9 +69,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if arguments.push {
         push::check_name(&plan.name)?;
     }
-    let (top, images) = write(&plan, staging, archive, arguments.jobs)?;
-    arguments.documents.write(layout, top.digest(), &plan)?;
-    let push = || arguments.push_flags.push_built(layout, top.digest(), &plan, arguments.documents.format());
+    let survey = arguments.documents.files().next().is_some() || arguments.push && arguments.push_flags.attaches();
+    let (top, images) = write(&plan, staging, archive, arguments.jobs, survey)?;
+    arguments.documents.write(layout, top.digest(), &plan.tags[0], arguments.push_flags.sbom_format)?;
+    let push = || arguments.push_flags.push_built(layout, top.digest(), &plan.name, &plan.tags);
     let pushed = arguments.push.then(push).transpose()?;
     arguments.digest_file.write(top.digest())?;
     if arguments.json {
@@ -94,14 +95,13 @@ pub fn write(
     staging: Staging,
     mut archive: Option<StagedArchive>,
     jobs: Option<NonZeroUsize>,
+    survey: bool,
 ) -> Result<(Descriptor, Vec<WrittenImage>)> {
     let progress = terminal::progress("compressing", plan.images.iter().map(NewImage::content_size).sum());
     let jobs = jobs.map_or_else(std::thread::available_parallelism, Ok)?.min(MAX_JOBS);
     let writer = ImageWriter { staging: &staging, jobs, advance: &|bytes| progress.inc(bytes) };
     let images = plan.images.iter().map(|image| writer.write(image)).collect::<Result<Vec<_>>>()?;
-    for (image, record) in images.iter().zip(&plan.records) {
-        staging.put_sidecar(Sidecar::Record, image.manifest.digest(), &record.to_bytes())?;
-    }
+    documents::stage(&staging, plan, &images, survey)?;
     let top = writer.top(&images, &plan.images[0].annotations)?;
     if let Some(archive) = &mut archive {
         archive.write(&staging, &top, &images, &plan.name, &plan.tags)?;

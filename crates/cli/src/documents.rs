@@ -3,7 +3,7 @@
 use crate::digest_file;
 use anyhow::{Context, Result, ensure};
 use scratchkit_build::{Dossier, Plan, SbomFormat};
-use scratchkit_oci::{Digest, ImageSet};
+use scratchkit_oci::{Digest, ImageSet, Sidecar, Staging, Tag, WrittenImage};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -12,9 +12,6 @@ pub struct Documents {
     /// Write an SBOM: CycloneDX if the name is like app.cdx.json, and else SPDX
     #[arg(long, value_name = "FILE")]
     sbom: Option<PathBuf>,
-    /// The format of the SBOM that is written or pushed: spdx or cyclonedx
-    #[arg(long, value_name = "FORMAT")]
-    sbom_format: Option<SbomFormat>,
     /// Write an in-toto statement with SLSA provenance
     #[arg(long, value_name = "FILE")]
     provenance: Option<PathBuf>,
@@ -23,10 +20,6 @@ pub struct Documents {
 impl Documents {
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
         self.sbom.iter().chain(&self.provenance).cloned()
-    }
-
-    pub fn format(&self) -> SbomFormat {
-        self.sbom_format.or(self.sbom.as_deref().map(SbomFormat::of_file)).unwrap_or_default()
     }
 
     /// Makes their folders, so that a wrong path fails before the build.
@@ -38,23 +31,33 @@ impl Documents {
     }
 
     /// For what a build has just written to `layout`.
-    pub fn write(&self, layout: &Path, top: &Digest, plan: &Plan) -> Result<()> {
+    pub fn write(&self, layout: &Path, top: &Digest, tag: &Tag, format: Option<SbomFormat>) -> Result<()> {
         if self.files().next().is_none() {
             return Ok(());
         }
-        let set = open_built(layout, top, plan)?;
-        let dossier = Dossier::of(&set, &plan.images)?.context("the layout has lost the record of the build")?;
-        dossier.keep();
+        let set = open_built(layout, top, tag)?;
+        let dossier = Dossier::of(&set)?.context("the layout has lost the record of the build")?;
         let write =
             |path: &Path, bytes| fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()));
-        self.sbom.iter().try_for_each(|path| write(path, dossier.sbom(self.format())))?;
+        self.sbom.iter().try_for_each(|path| write(path, dossier.sbom(format.unwrap_or(SbomFormat::of_file(path)))))?;
         self.provenance.iter().try_for_each(|path| write(path, dossier.provenance()))
     }
 }
 
+/// Leaves beside the images what documents are made of. `survey` says that some will be asked for.
+pub fn stage(staging: &Staging, plan: &Plan, images: &[WrittenImage], survey: bool) -> Result<()> {
+    for ((written, image), record) in images.iter().zip(&plan.images).zip(&plan.records) {
+        staging.put_sidecar(Sidecar::Record, written.manifest.digest(), &record.to_bytes())?;
+        if survey {
+            staging.put_sidecar(Sidecar::Survey, written.manifest.digest(), &Dossier::survey(&image.tree)?)?;
+        }
+    }
+    Ok(())
+}
+
 /// What a build has just written to `layout`.
-pub fn open_built(layout: &Path, top: &Digest, plan: &Plan) -> Result<ImageSet> {
-    let (tag, shown) = (plan.tags[0].to_string(), layout.display());
+pub fn open_built(layout: &Path, top: &Digest, tag: &Tag) -> Result<ImageSet> {
+    let (tag, shown) = (tag.to_string(), layout.display());
     let set = ImageSet::open(layout, Some(&tag))?;
     ensure!(set.digest == *top, "another build has moved {shown}:{tag}\nhint: give each build its own --out or --tag");
     Ok(set)

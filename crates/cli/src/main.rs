@@ -10,6 +10,7 @@ mod documents;
 mod inspect;
 mod lock;
 mod ls;
+mod merge;
 mod new;
 mod push;
 mod run;
@@ -41,6 +42,8 @@ enum Command {
     Check(check::Arguments),
     /// Show how two images differ
     Diff(diff::Arguments),
+    /// Join images for different platforms into one index, and print its digest
+    Merge(merge::Arguments),
     /// Upload an image to a registry, and print its digest
     Push(push::Arguments),
     /// Build a definition again, and compare the result with an image
@@ -72,6 +75,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Ls(arguments) => ls::run(&arguments)?,
         Command::Check(arguments) => return check::run(&arguments),
         Command::Diff(arguments) => return diff::run(&arguments),
+        Command::Merge(arguments) => merge::run(&arguments)?,
         Command::Push(arguments) => push::run(&arguments)?,
         Command::Verify(arguments) => return verify::run(&arguments),
         Command::Run(arguments) => return run::run(arguments),

@@ -2,8 +2,8 @@ use crate::digest_file::DigestFile;
 use crate::{documents, terminal};
 use anyhow::{Context, Result, ensure};
 use indicatif::HumanBytes;
-use scratchkit_build::{Dossier, Plan, SbomFormat};
-use scratchkit_oci::{Attachment, Digest, NewImage, Reference, Repository, Tag};
+use scratchkit_build::{Dossier, SbomFormat};
+use scratchkit_oci::{Attachment, Digest, Reference, Repository, Tag};
 use scratchkit_remote::{Options, Push, Pushed, Remote, Source};
 use serde_json::json;
 use std::path::Path;
@@ -17,9 +17,6 @@ pub struct Arguments {
     reference: String,
     #[command(flatten)]
     flags: Flags,
-    /// The format of the attached SBOM: spdx or cyclonedx [default: spdx]
-    #[arg(long, value_name = "FORMAT", conflicts_with = "no_attach")]
-    sbom_format: Option<SbomFormat>,
     #[command(flatten)]
     digest_file: DigestFile,
     /// Print the result as JSON
@@ -40,6 +37,9 @@ pub struct Flags {
     /// Attach no SBOM and no provenance
     #[arg(long)]
     no_attach: bool,
+    /// The SBOM's format: spdx or cyclonedx [default: spdx]
+    #[arg(long, value_name = "FORMAT")]
+    pub sbom_format: Option<SbomFormat>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -56,9 +56,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         (tag, _) => tag.into_iter().cloned().collect(),
     };
     arguments.digest_file.prepare()?;
-    let source = scratchkit_build::find_image(&arguments.image)?;
-    let attachments = arguments.flags.attachments(&source, &[], arguments.sbom_format.unwrap_or_default())?;
-    let pushed = arguments.flags.push(&source, &attachments, repository, &tags, digest)?;
+    let pushed = arguments.flags.push(&scratchkit_build::find_image(&arguments.image)?, repository, &tags, digest)?;
     arguments.digest_file.write(&pushed.digest)?;
     if arguments.json {
         let tags: Vec<String> = tags.iter().map(Tag::to_string).collect();
@@ -81,15 +79,18 @@ pub fn check_name(name: &Repository) -> Result<()> {
 
 impl Flags {
     /// Pushes what a build has just written to `layout`, under all its tags.
-    pub fn push_built(&self, layout: &Path, top: &Digest, plan: &Plan, format: SbomFormat) -> Result<Pushed> {
-        let source = Source::Local(documents::open_built(layout, top, plan)?);
-        self.push(&source, &self.attachments(&source, &plan.images, format)?, &plan.name, &plan.tags, None)
+    pub fn push_built(&self, layout: &Path, top: &Digest, name: &Repository, tags: &[Tag]) -> Result<Pushed> {
+        self.push(&Source::Local(documents::open_built(layout, top, &tags[0])?), name, tags, None)
     }
 
-    fn attachments(&self, source: &Source, built: &[NewImage], format: SbomFormat) -> Result<Vec<Attachment>> {
+    pub fn attaches(&self) -> bool {
+        !self.no_attach
+    }
+
+    fn attachments(&self, source: &Source) -> Result<Vec<Attachment>> {
         let dossier = match source {
             _ if self.no_attach => return Ok(Vec::new()),
-            Source::Local(set) => Dossier::of(set, built).context("cannot make the SBOM")?,
+            Source::Local(set) => Dossier::of(set).context("cannot make the SBOM")?,
             Source::Registry(_) => None,
         };
         let Some(dossier) = dossier else {
@@ -97,17 +98,11 @@ impl Flags {
             return Ok(Vec::new());
         };
         dossier.keep();
-        Ok(dossier.attachments(format))
+        Ok(dossier.attachments(self.sbom_format.unwrap_or_default()))
     }
 
-    fn push(
-        &self,
-        source: &Source,
-        attachments: &[Attachment],
-        repository: &Repository,
-        tags: &[Tag],
-        digest: Option<&Digest>,
-    ) -> Result<Pushed> {
+    fn push(&self, source: &Source, repository: &Repository, tags: &[Tag], digest: Option<&Digest>) -> Result<Pushed> {
+        let attachments = &self.attachments(source)?;
         let mut remote = Remote::new(Options { offline: false, vendor: Vec::new() })?;
         if self.plain_http {
             remote.allow_plain_http(repository.host())?;

@@ -4,6 +4,7 @@ mod access;
 mod faults;
 mod images;
 mod referrers;
+mod story;
 
 use scratchkit_tests::{Image, Project, Registry, Sandbox, Succeed, builder};
 use serde_json::{Value, json};

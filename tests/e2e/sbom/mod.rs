@@ -71,7 +71,7 @@ fn scanners_read_from_both_formats_what_they_find_in_the_image_and_every_file_ha
     );
     // It guesses the main module's version from the linker's flags.
     found.retain(|line| !line.contains(" helm.sh/helm"));
-    for kind in ["deb libc6 ", "go-module k8s.io/client-go v", "go-module stdlib 1."] {
+    for kind in ["deb libc6 ", "rust-crate rustls ", "go-module k8s.io/client-go v", "go-module stdlib 1."] {
         assert!(found.iter().any(|line| line.starts_with(kind)), "{kind}: {found:?}");
     }
     assert!(packages.iter().any(|line| line.starts_with("libc6 glibc 2.")), "{packages:?}");

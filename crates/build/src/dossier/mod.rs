@@ -18,7 +18,7 @@ pub(crate) use record::{Ingredient, Role, SourceRecord};
 pub use sbom::SbomFormat;
 
 use anyhow::{Context, Result};
-use scratchkit_oci::{Attachment, Digest, Image, ImageSet, NewImage, Sidecar, Spool};
+use scratchkit_oci::{Attachment, Digest, Image, ImageSet, Sidecar, Spool, Tree};
 use serde_json::Value;
 use std::collections::{BTreeMap, HashMap};
 use survey::Survey;
@@ -41,13 +41,17 @@ struct Part<'a> {
 }
 
 impl<'a> Dossier<'a> {
-    /// `None` unless `set` is in the layout that it was built into. `built` has the trees of a build that has just
-    /// written it, which spares unpacking the layers.
-    pub fn of(set: &'a ImageSet, built: &[NewImage]) -> Result<Option<Self>> {
+    /// `None` unless `set` is in the layout that it was built into.
+    pub fn of(set: &'a ImageSet) -> Result<Option<Self>> {
         let records = set.images.iter().map(Record::of).collect::<Result<Option<Vec<_>>>>()?;
         let Some(records) = records else { return Ok(None) };
-        let parts = set.images.iter().zip(records).map(|(image, record)| Part::new(image, record, built));
+        let parts = set.images.iter().zip(records).map(|(image, record)| Part::new(image, record));
         Ok(Some(Self { digest: &set.digest, parts: parts.collect::<Result<_>>()? }))
+    }
+
+    /// The bytes of [`Sidecar::Survey`]. A build that still has its tree spares [`Dossier::of`] unpacking the layers.
+    pub fn survey(tree: &Tree) -> Result<Vec<u8>> {
+        Ok(Survey::of(tree)?.to_bytes())
     }
 
     /// Spares the next call the reading. A layout that cannot be written only costs that time again.
@@ -97,13 +101,12 @@ fn text(document: &Value) -> Vec<u8> {
 }
 
 impl<'a> Part<'a> {
-    fn new(image: &'a Image, mut record: Record, built: &[NewImage]) -> Result<Self> {
+    fn new(image: &'a Image, mut record: Record) -> Result<Self> {
         let kept = Survey::kept(image);
         let is_new = kept.is_none();
-        let survey = match (kept, built.iter().find(|new| Some(new.platform) == image.config.platform())) {
-            (Some(kept), _) => kept,
-            (None, Some(new)) => Survey::of(&new.tree)?,
-            (None, None) => Survey::of(&image.flatten(&mut Spool::temporary()?).context("cannot read the image")?)?,
+        let survey = match kept {
+            Some(kept) => kept,
+            None => Survey::of(&image.flatten(&mut Spool::temporary()?).context("cannot read the image")?)?,
         };
         let origins = image.origins()?;
         let mut places: HashMap<String, usize> = record.sources.iter().map(|it| it.label.clone()).zip(0..).collect();

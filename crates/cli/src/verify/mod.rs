@@ -46,8 +46,8 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let mut plan = Plan::new(&Request { selection, tags: Vec::new(), source_date: None, outputs: Vec::new() })?;
     adopt::settings(&mut plan, &subject.set, claims.as_ref(), &watcher);
     let layout = tempfile::tempdir()?;
-    let (top, _) = build::write(&plan, Staging::open(layout.path())?, None, None)?;
-    let rebuilt = documents::open_built(layout.path(), top.digest(), &plan)?;
+    let (top, _) = build::write(&plan, Staging::open(layout.path())?, None, None, false)?;
+    let rebuilt = documents::open_built(layout.path(), top.digest(), &plan.tags[0])?;
 
     let verified = subject.matches(&rebuilt, &platforms);
     let names: Vec<String> = platforms.iter().map(Platform::to_string).collect();
@@ -64,7 +64,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         format!("{}\n", rebuilt.digest)
     } else {
         let report = Report::of(&subject.with_layers(&platforms)?, &rebuilt)?;
-        let ours = Dossier::of(&rebuilt, &plan.images)?.context("the rebuild has no record")?.claims(&platforms)?;
+        let ours = Dossier::of(&rebuilt)?.context("the rebuild has no record")?.claims(&platforms)?;
         let causes = Causes::between(claims.as_ref(), &ours);
         (result["diff"], result["causes"]) = (report.json(), causes.json());
         let image = printable(&arguments.image);

@@ -28,7 +28,7 @@ impl Subject {
     /// What the image's builder said of it.
     pub(super) fn claims(&self, platforms: &[Platform]) -> Result<Option<Claims>> {
         match &self.reference {
-            None => Dossier::of(&self.set, &[])?.map(|dossier| dossier.claims(platforms)).transpose(),
+            None => Dossier::of(&self.set)?.map(|dossier| dossier.claims(platforms)).transpose(),
             Some(reference) => Claims::in_registry(reference, &self.set.digest, platforms),
         }
     }
