@@ -168,5 +168,8 @@ fn a_merged_layout_keeps_the_record_of_each_job() {
     folder.run(&["merge", "amd64", "arm64", "--out", "both"]);
     let report = folder.command(&["verify", ".", "both", "--json"]).output().unwrap().stdout;
     let inputs = serde_json::from_slice::<Value>(&report).unwrap()["causes"]["inputs"].take();
-    assert_eq!(inputs, json!([{ "name": "path app to /app (linux/amd64)", "a": sha256(b"amd64"), "b": sha256(b"arm64") }]));
+    assert_eq!(
+        inputs,
+        json!([{ "name": "path app to /app (linux/amd64)", "a": sha256(b"amd64"), "b": sha256(b"arm64") }])
+    );
 }

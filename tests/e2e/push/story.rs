@@ -35,7 +35,8 @@ fn two_platforms_are_pushed_signed_pulled_and_run_and_a_customer_rebuilds_the_di
     git("init --quiet vendor");
     git("-C vendor add .");
     git("-C vendor -c user.name=ci -c user.email=ci@example.com commit --quiet --message release");
-    let release = format!("build vendor --locked --push --var version=1.4 --image-revision {}", git("-C vendor rev-parse HEAD"));
+    let release =
+        format!("build vendor --locked --push --var version=1.4 --image-revision {}", git("-C vendor rev-parse HEAD"));
     let mut release = words(builder, "scratchkit", &release);
     let digest = release.env("SOURCE_DATE_EPOCH", git("-C vendor log -1 --format=%ct")).succeed().trim_end().to_owned();
     let (tagged, pinned) = (format!("{REGISTRY}/shop/app:1.4"), format!("{REGISTRY}/shop/app@{digest}"));
@@ -51,7 +52,10 @@ fn two_platforms_are_pushed_signed_pulled_and_run_and_a_customer_rebuilds_the_di
         words("crane", "crane", &format!("export --platform linux/{platform} {tagged} {platform}.tar")).succeed();
         let root = site.0.untar(&[site.0.path().join(format!("{platform}.tar"))]);
         let mut cat = site.0.command(emulator, "qemu-user-static");
-        assert_eq!(cat.args(["usr/bin/cat", "etc/version"].map(|it| root.join(it))).succeed(), format!("1.4 on {platform}"));
+        assert_eq!(
+            cat.args(["usr/bin/cat", "etc/version"].map(|it| root.join(it))).succeed(),
+            format!("1.4 on {platform}")
+        );
     }
     let containerd = Containerd::start(&site.0);
     containerd.ctr().args(["image", "pull", "--plain-http", "--user", "ci:correct horse", &pinned]).succeed();

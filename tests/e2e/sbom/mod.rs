@@ -79,7 +79,7 @@ fn scanners_read_from_both_formats_what_they_find_in_the_image_and_every_file_ha
         let file = project.path().join(name);
         let mut listed = syft(&sandbox, &["convert", file.to_str().unwrap()]);
         listed.retain(|line| !line.contains(" helm.sh/helm") && !line.contains(" webpki-root-certs "));
-        assert_eq!(listed, found, "{name}");
+        assert_eq!(Vec::from_iter(listed.symmetric_difference(&found)), [""; 0], "{name}");
         let (listed_system, listed) = trivy(&sandbox, &["sbom"], &file);
         assert!(listed_system == system && listed.contains("k8s.io/client-go  "), "{name}: {listed:?}");
         assert_eq!(Vec::from_iter(packages.difference(&listed)), [""; 0], "{name}");

@@ -20,7 +20,8 @@ pub(crate) const MARKER: (&str, &[u8]) = ("oci-layout", br#"{"imageLayoutVersion
 const STAGING_PREFIX: &str = ".scratchkit-staging-";
 const BLOBS: &str = "blobs/sha256";
 /// Their files are named by a digest, and live as long as the blob of that digest.
-pub(crate) const BY_DIGEST: [&str; 4] = [BLOBS, Sidecar::Origins.folder(), Sidecar::Record.folder(), Sidecar::Survey.folder()];
+pub(crate) const BY_DIGEST: [&str; 4] =
+    [BLOBS, Sidecar::Origins.folder(), Sidecar::Record.folder(), Sidecar::Survey.folder()];
 
 /// The blobs of one build. Dropping it leaves the layout as it was.
 pub struct Staging {
