@@ -32,7 +32,7 @@ fn read(project: &Project, name: &str) -> Value {
     serde_json::from_slice(&fs::read(project.path().join(name)).unwrap()).unwrap()
 }
 
-/// `TYPE NAME VERSION` of each package, but for Go's own, whose version each tool spells in its own way.
+/// `TYPE NAME VERSION` of each package.
 fn syft(sandbox: &Sandbox, source: &[&str]) -> BTreeSet<String> {
     let mut syft = sandbox.command("syft", "syft");
     let report = syft.env("SYFT_CHECK_FOR_APP_UPDATE", "false").args(source).args(["--output", "syft-json"]).json();
@@ -49,7 +49,10 @@ fn trivy(sandbox: &Sandbox, command: &[&str], file: &Path) -> (Value, BTreeSet<S
     trivy.args(command).arg(file).args("--skip-version-check --disable-telemetry --offline-scan".split(' '));
     let report = trivy.args("--scanners license --list-all-pkgs --format json".split(' ')).json();
     let packages = list(&report, "Results").flat_map(|result| list(result, "Packages"));
-    let lines = packages.map(|it| ["Name", "SrcName", "SrcVersion"].map(|key| text(it, key)).join(" "));
+    let lines = packages.map(|it| {
+        let version = [text(it, "SrcVersion"), text(it, "SrcRelease")].join("-");
+        format!("{} {} {}", text(it, "Name"), text(it, "SrcName"), version.trim_end_matches('-'))
+    });
     (report["Metadata"]["OS"]["Family"].clone(), lines.collect())
 }
 
@@ -69,8 +72,8 @@ fn scanners_read_from_both_formats_what_they_find_in_the_image_and_every_file_ha
         syft(&sandbox, &[&format!("oci-dir:{}", image.layout.display())]),
         trivy(&sandbox, &["image", "--input"], &image.archive),
     );
-    // It guesses the main module's version from the linker's flags.
-    found.retain(|line| !line.contains(" helm.sh/helm"));
+    // It guesses at helm's own version, which the program does not state.
+    found.retain(|line| !line.starts_with("go-module helm"));
     for kind in ["deb libc6 ", "rust-crate rustls ", "go-module k8s.io/client-go v", "go-module stdlib 1."] {
         assert!(found.iter().any(|line| line.starts_with(kind)), "{kind}: {found:?}");
     }
@@ -78,7 +81,7 @@ fn scanners_read_from_both_formats_what_they_find_in_the_image_and_every_file_ha
     for name in &FILES[..2] {
         let file = project.path().join(name);
         let mut listed = syft(&sandbox, &["convert", file.to_str().unwrap()]);
-        listed.retain(|line| !line.contains(" helm.sh/helm") && !line.contains(" webpki-root-certs "));
+        listed.retain(|line| !line.starts_with("go-module helm") && !line.contains(" webpki-root-certs "));
         assert_eq!(Vec::from_iter(listed.symmetric_difference(&found)), [""; 0], "{name}");
         let (listed_system, listed) = trivy(&sandbox, &["sbom"], &file);
         assert!(listed_system == system && listed.contains("k8s.io/client-go  "), "{name}: {listed:?}");

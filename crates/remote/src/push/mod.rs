@@ -58,7 +58,9 @@ pub(crate) fn push(remote: &Remote, push: &Push<'_>) -> Result<Pushed> {
 
     let retries = remote.http.settings.retries;
     for document in &graph.documents {
-        retrying(retries, || client.put_by_digest(document))?;
+        let stored = retrying(retries, || client.put_by_digest(document));
+        let is_attachment = document.refers_to.is_some() && !push.attachments.is_empty();
+        if is_attachment { stored.context("cannot attach a document, which --no-attach leaves out") } else { stored }?;
     }
     let top = graph.document(&digest).expect("a graph holds its top");
     for (moved, tag) in push.tags.iter().enumerate() {
