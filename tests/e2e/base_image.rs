@@ -1,6 +1,6 @@
 //! images/base, on every engine.
 
-use scratchkit_tests::{Engine, Image, Succeed, test_on_every_engine, workspace_root};
+use scratchkit_tests::{Engine, Image, Succeed, builder, test_on_every_engine, workspace_root};
 use std::process::Command;
 
 test_on_every_engine!(runs_cp_under_the_init_as_nonroot);
@@ -30,7 +30,7 @@ fn runs_cp_under_the_init_as_nonroot(engine: &dyn Engine) {
 fn xtask_builds_it_by_default_from_any_subfolder() {
     let cargo = |arguments: &[&str]| {
         let mut cargo = Command::new(env!("CARGO"));
-        cargo.current_dir(workspace_root().join("crates")).args(arguments);
+        cargo.current_dir(workspace_root().join("crates")).args(arguments).env("SCRATCHKIT", builder());
         cargo
     };
     let digest = Image::shipped("base").digest;

@@ -1,6 +1,6 @@
-//! An installed builder needs nothing of the sources that it came from. Each test compiles it from cold.
+//! An installed builder needs nothing of the sources that it came from.
 
-use scratchkit_tests::{Engine, Project, Runc, Sandbox, Succeed, required, scratch, workspace_root};
+use scratchkit_tests::{Engine, Project, Runc, Sandbox, Succeed, dist_builder, required, scratch, workspace_root};
 use std::env::{self, consts::ARCH};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -51,7 +51,10 @@ fn assert_builds_a_runnable_image(builder: &Path) {
 fn by_cargo_install() {
     let (clone, build_folder, root) = (temporary_clone(), scratch(), scratch());
     let url = format!("file://{}", clone.path().display());
-    cargo_in(build_folder.path()).args(["install", "--git", &url, "scratchkit", "--root"]).arg(root.path()).succeed();
+    // Optimising would take most of the time, and the dist builder shows that a release build works.
+    let mut install = cargo_in(build_folder.path());
+    install.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0");
+    install.args(["install", "--debug", "--git", &url, "scratchkit", "--root"]).arg(root.path()).succeed();
     remove_cargos_copies(clone.path());
     clone.close().unwrap();
     build_folder.close().unwrap();
@@ -60,14 +63,11 @@ fn by_cargo_install() {
 
 #[test]
 fn from_the_dist_archive() {
-    let (clone, unpacked) = (temporary_clone(), scratch());
-    cargo_in(clone.path()).args(["xtask", "dist"]).succeed();
-    let (dist, name) =
-        (clone.path().join("target/dist"), format!("scratchkit-{}-{ARCH}-linux", env!("CARGO_PKG_VERSION")));
-    let checked = required("sha256sum", "coreutils").args(["--check", "SHA256SUMS"]).current_dir(&dist).succeed();
-    assert_eq!(checked, format!("{name}.tar.gz: OK\n"));
+    let (dist, unpacked) = (dist_builder().parent().unwrap(), scratch());
+    let name = format!("scratchkit-{}-{ARCH}-linux", env!("CARGO_PKG_VERSION"));
+    let checked = required("sha256sum", "coreutils").args(["--check", "SHA256SUMS"]).current_dir(dist).succeed();
+    assert_eq!(checked, format!("scratchkit: OK\n{name}.tar.gz: OK\n"));
     required("tar", "tar").arg("-xzf").arg(dist.join(format!("{name}.tar.gz"))).current_dir(&unpacked).succeed();
-    clone.close().unwrap();
 
     let folder = unpacked.path().join(name);
     assert_eq!(

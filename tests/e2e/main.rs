@@ -2,11 +2,13 @@
 
 mod archive;
 mod base_image;
+mod builder_image;
 mod cargo_source;
 mod certificates;
 mod container_config;
 mod copy_faults;
 mod copy_gnu;
+mod crate_lists;
 mod debian;
 mod gnu;
 mod gnu_tree;
@@ -15,6 +17,7 @@ mod installed;
 mod kubernetes;
 mod launch;
 mod libraries;
+mod platforms;
 mod probe;
 mod push;
 mod read_back;

@@ -138,6 +138,10 @@ fn every_shipped_image_passes_its_tests() {
     let definitions: Vec<_> = folders.map(|folder| folder.join("image.toml")).filter(|file| file.exists()).collect();
     assert!(!definitions.is_empty());
     for definition in definitions {
-        assert!(Command::new(builder()).arg("test").arg(definition).succeed().ends_with(" passed, 0 failed\n"));
+        let is_builder = definition.ends_with("builder/image.toml");
+        let var = is_builder.then(|| format!("--var=binary={}", scratchkit_tests::dist_builder().display()));
+        assert!(
+            Command::new(builder()).arg("test").arg(definition).args(var).succeed().ends_with(" passed, 0 failed\n")
+        );
     }
 }

@@ -43,6 +43,9 @@ pub struct Cluster {
 }
 
 impl Cluster {
+    /// Where pods find the servers that a test starts in the sandbox.
+    pub const NODE_ADDRESS: &str = NODE_ADDRESS;
+
     pub fn start() -> Self {
         let cluster = Self { sandbox: Sandbox::start_unprivileged() };
         cluster.sandbox.command("ip", "iproute2").args(["address", "add", NODE_ADDRESS, "dev", "lo"]).succeed();

@@ -5,6 +5,7 @@
 
 mod command;
 mod debian_image;
+mod dist;
 mod engine;
 mod image;
 mod kubernetes;
@@ -17,6 +18,7 @@ mod snapshot;
 
 pub use command::{Succeed, wait_until};
 pub use debian_image::{DebianImage, debian_image};
+pub use dist::{TWO_ARCHITECTURE_RUST, dist_builder};
 pub use engine::{Containerd, DockerLike, Engine, Runc};
 pub use image::Image;
 pub use kubernetes::{Cluster, restricted_container};

@@ -1,22 +1,28 @@
-//! `cargo xtask dist`: an archive with a builder that runs on any Linux of its architecture.
+//! `cargo xtask dist`: a builder that runs on any Linux of its architecture, and builds for amd64 and arm64.
 
-use crate::tools::Run;
-use crate::workspace::{BUILDER, Workspace, release_builder_with};
-use anyhow::{Context, Result};
+use crate::tools::{INSTALLED_RUST, Run};
+use crate::workspace::{BUILDER, Workspace, cargo, cargo_at, compile_builder};
+use anyhow::{Context, Result, ensure};
+use scratchkit_auditable::Crates;
 use std::env::consts::ARCH;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+
+const RUNTIME_TARGETS: [&str; 2] = ["x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"];
 
 /// The archive says nothing of who packed it, or when.
 const TAR_FLAGS: [&str; 6] =
     ["--sort=name", "--owner=0", "--group=0", "--numeric-owner", "--mode=u=rwX,go=rX", "--mtime=2000-01-01 00:00Z"];
 
-pub fn run(workspace: &Workspace) -> Result<()> {
-    let builder = release_builder_with(|build| {
-        // With an explicit target the flag spares procedural macros, which cannot be static.
-        build.args(["--locked", "--target", &format!("{ARCH}-unknown-linux-gnu")]);
-        build.env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+crt-static");
-    })?;
+pub struct Packed {
+    pub builder: PathBuf,
+    pub archive: PathBuf,
+}
+
+pub fn pack(workspace: &Workspace, toolchain: Option<&Path>) -> Result<Packed> {
+    let program = compile(workspace, toolchain.map(std::path::absolute).transpose()?.as_deref())?;
 
     // Every package of the workspace has the same version.
     let name = format!("{BUILDER}-{}-{ARCH}-linux", env!("CARGO_PKG_VERSION"));
@@ -25,16 +31,51 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     let staging = tempfile::tempdir_in(&dist)?;
     let contents = staging.path().join(&name);
     fs::create_dir(&contents)?;
-    fs::copy(builder, contents.join(BUILDER))?;
+    fs::write(contents.join(BUILDER), program)?;
+    fs::set_permissions(contents.join(BUILDER), fs::Permissions::from_mode(0o755))?;
     for file in ["LICENSE", "README.md"] {
         fs::copy(workspace.root.join(file), contents.join(file)).with_context(|| format!("cannot copy {file}"))?;
     }
 
     let archive = format!("{name}.tar.gz");
     Command::new("tar").current_dir(&staging).args(TAR_FLAGS).args(["-czf", &archive, &name]).run()?;
-    let sums = Command::new("sha256sum").current_dir(&staging).arg(&archive).read()?;
-    fs::rename(staging.path().join(&archive), dist.join(&archive))?;
+    fs::rename(contents.join(BUILDER), staging.path().join(BUILDER))?;
+    let files = [BUILDER, &archive];
+    let sums = Command::new("sha256sum").current_dir(&staging).args(files).read()?;
+    files.iter().try_for_each(|file| fs::rename(staging.path().join(file), dist.join(file)))?;
     fs::write(dist.join("SHA256SUMS"), sums)?;
-    println!("{}", dist.join(archive).display());
+    Ok(Packed { builder: dist.join(BUILDER), archive: dist.join(archive) })
+}
+
+/// Returns the program, with its list of crates.
+fn compile(workspace: &Workspace, toolchain: Option<&Path>) -> Result<Vec<u8>> {
+    let rustc = toolchain.map_or_else(|| "rustc".into(), |folder| folder.join("bin/rustc"));
+    check_targets(&rustc)?;
+    // Its own folders, so that another compiler never replaces what the ordinary builds use.
+    let folder = workspace.target.join("dist-build");
+    let cargo = || {
+        let mut cargo = toolchain.map_or_else(cargo, |folder| cargo_at(&folder.join("bin/cargo")));
+        cargo.env("RUSTC", &rustc).env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+crt-static");
+        cargo.env("CARGO_TARGET_DIR", &folder).env("SCRATCHKIT_RUNTIME_BUILD_DIR", folder.join("runtime-programs"));
+        cargo
+    };
+    // With an explicit target the flag spares procedural macros, which cannot be static.
+    let flags = ["--locked".to_owned(), format!("--target={ARCH}-unknown-linux-gnu")];
+    let mut program = fs::read(compile_builder(cargo(), &flags)?)?;
+    Crates::of(cargo(), &[&flags[..], &[format!("--package={BUILDER}")]].concat())?.embed(BUILDER, &mut program)?;
+    Ok(program)
+}
+
+fn check_targets(rustc: &Path) -> Result<()> {
+    let sysroot = Command::new(rustc).arg("--print=sysroot").read().with_context(|| {
+        format!("there is no Rust at {} (`.ci/install` puts one in {INSTALLED_RUST})", rustc.display())
+    })?;
+    for target in RUNTIME_TARGETS {
+        ensure!(
+            Path::new(sysroot.trim_end()).join("lib/rustlib").join(target).is_dir(),
+            "Rust's standard library for {target} is not installed\n\
+             hint: run `rustup target add {target}`, or run `.ci/install` and add `--toolchain {INSTALLED_RUST}`"
+        );
+    }
     Ok(())
 }

@@ -9,6 +9,7 @@ mod workspace;
 
 use anyhow::Result;
 use clap::Parser;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use workspace::Workspace;
 
@@ -37,8 +38,12 @@ enum Task {
         #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
         runs: u16,
     },
-    /// Pack a statically linked builder into target/dist
-    Dist,
+    /// Pack a static builder, with the init and the tools for amd64 and arm64, into target/dist
+    Dist {
+        /// Compile with the Rust that is installed in this folder (default: this cargo's)
+        #[arg(long, value_name = "DIR")]
+        toolchain: Option<PathBuf>,
+    },
 }
 
 fn main() -> ExitCode {
@@ -52,9 +57,9 @@ fn run(task: Task) -> Result<ExitCode> {
     let workspace = Workspace::find()?;
     match task {
         Task::BuildImage { arguments } => return build_image::run(&workspace, &arguments),
-        Task::E2e { arguments } => e2e::run(&arguments)?,
+        Task::E2e { arguments } => e2e::run(&workspace, &arguments)?,
         Task::Bench { benchmarks, runs } => bench::run(&workspace, &benchmarks, runs.into())?,
-        Task::Dist => dist::run(&workspace)?,
+        Task::Dist { toolchain } => println!("{}", dist::pack(&workspace, toolchain.as_deref())?.archive.display()),
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -8,6 +8,9 @@ use std::process::{Command, Stdio};
 /// Where `.ci/install` puts conda-forge's programs.
 const INSTALLED_TOOLS: &str = "/opt/scratchkit-tools/bin";
 
+/// Where it puts the oldest Rust that we support, with a second architecture.
+pub const INSTALLED_RUST: &str = "/opt/scratchkit-rust";
+
 /// The folders of PATH, after that of the installed tools.
 pub fn search_path() -> Vec<PathBuf> {
     let inherited = env::var_os("PATH").unwrap_or_default();

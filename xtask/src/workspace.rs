@@ -4,7 +4,7 @@ use crate::tools::Run;
 use anyhow::{Context, Result};
 use cargo_metadata::{Message, MetadataCommand};
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub const BUILDER: &str = "scratchkit";
@@ -26,7 +26,11 @@ impl Workspace {
 }
 
 pub fn cargo() -> Command {
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    cargo_at(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()).as_ref())
+}
+
+pub fn cargo_at(program: &Path) -> Command {
+    let mut cargo = Command::new(program);
     // `cargo run` describes xtask in these. Build scripts that watch them would rerun after every plain `cargo build`.
     for (name, _) in env::vars_os() {
         if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
@@ -36,15 +40,14 @@ pub fn cargo() -> Command {
     cargo
 }
 
-/// Compiles the builder for release, and returns the program's path.
+/// The program that `SCRATCHKIT` names, or else the builder, compiled for release.
 pub fn release_builder() -> Result<PathBuf> {
-    release_builder_with(|_| ())
+    env::var_os("SCRATCHKIT").map_or_else(|| compile_builder(cargo(), &[]), |given| Ok(given.into()))
 }
 
-pub fn release_builder_with(adjust: impl FnOnce(&mut Command)) -> Result<PathBuf> {
-    let mut build = cargo();
-    build.args(["build", "--release", "--package", BUILDER, "--message-format=json-render-diagnostics"]);
-    adjust(&mut build);
+/// Returns the program's path.
+pub fn compile_builder(mut build: Command, flags: &[String]) -> Result<PathBuf> {
+    build.args(["build", "--release", "--package", BUILDER, "--message-format=json-render-diagnostics"]).args(flags);
     Message::parse_stream(build.read()?.as_bytes())
         .find_map(|message| match message {
             Ok(Message::CompilerArtifact(artifact)) if artifact.target.name == BUILDER => artifact.executable,

@@ -60,8 +60,8 @@ pub fn run(options: &Options, invocation: &Invocation) -> u8 {
 }
 
 fn become_reaper(options: &Options) {
-    // A grace period has to see the orphans that it waits for.
-    if options.subreaper || !options.grace.is_zero() {
+    // A grace period has to see the orphans that it waits for. PID 1 gets them anyway, and qemu refuses the call.
+    if options.subreaper || !options.grace.is_zero() && own_pid() != 1 {
         or_die(process::set_child_subreaper(Some(process::Pid::INIT)), "Failed to register as child subreaper");
         log!(options.verbosity, Trace, "Registered as child subreaper");
     } else if own_pid() != 1 && !matches!(process::child_subreaper(), Ok(Some(_))) {

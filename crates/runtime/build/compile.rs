@@ -82,11 +82,7 @@ impl Compiler<'_> {
 
     fn cargo(&self, flags: &[&str]) -> Result<Command> {
         let mut cargo = Command::new(env::var("CARGO")?);
-        let mut flags = [FREESTANDING_FLAGS, flags].concat();
-        if self.target.needs_unstable_asm {
-            flags.push("--cfg=rustix_use_experimental_asm");
-            cargo.env("RUSTC_BOOTSTRAP", "rustix,scratchkit_bare");
-        }
+        let flags = [FREESTANDING_FLAGS, self.target.flags, flags].concat();
         cargo.current_dir(self.workspace).env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
         // Without the second, the inner cargo waits for the outer one's lock wherever the user has moved its files.
         cargo.env("CARGO_TARGET_DIR", self.build_dir).env("CARGO_BUILD_BUILD_DIR", self.build_dir);

@@ -6,12 +6,14 @@ pub struct Target {
     pub triple: &'static str,
     /// Whether the e2e tests run its programs.
     pub is_tested: bool,
-    /// Whether rustix makes its system calls there only with an unstable feature of the compiler.
-    pub needs_unstable_asm: bool,
+    pub flags: &'static [&'static str],
 }
 
+/// Without it, rustix calls a C library on some architectures.
+const DIRECT_SYSTEM_CALLS: &[&str] = &["--cfg=rustix_use_experimental_asm"];
+
 const fn tested(arch: &'static str, triple: &'static str) -> Target {
-    Target { arch, triple, is_tested: true, needs_unstable_asm: false }
+    Target { arch, triple, is_tested: true, flags: &[] }
 }
 
 const fn other(arch: &'static str, triple: &'static str) -> Target {
@@ -23,6 +25,6 @@ pub const ALL: [Target; 6] = [
     tested("aarch64", "aarch64-unknown-linux-gnu"),
     other("arm", "armv7-unknown-linux-gnueabihf"),
     other("riscv64", "riscv64gc-unknown-linux-gnu"),
-    Target { needs_unstable_asm: true, ..other("powerpc64", "powerpc64le-unknown-linux-gnu") },
-    Target { needs_unstable_asm: true, ..other("s390x", "s390x-unknown-linux-gnu") },
+    Target { flags: DIRECT_SYSTEM_CALLS, ..other("powerpc64", "powerpc64le-unknown-linux-gnu") },
+    Target { flags: DIRECT_SYSTEM_CALLS, ..other("s390x", "s390x-unknown-linux-gnu") },
 ];

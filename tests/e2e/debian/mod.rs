@@ -77,7 +77,7 @@ fn python_makes_a_verified_tls_request_and_rejects_an_unknown_authority() {
 }
 
 #[test]
-fn every_platform_locks_and_arm64_builds_with_its_own_loader() {
+fn every_platform_locks_and_arm_builds_with_its_own_loader() {
     let project = Project::new(
         "platforms = ['linux/amd64', 'linux/arm64', 'linux/arm/v7', 'linux/ppc64le', 'linux/riscv64', 'linux/s390x']
         runtime.init = false
@@ -89,8 +89,10 @@ fn every_platform_locks_and_arm64_builds_with_its_own_loader() {
     for architecture in ["amd64", "arm64", "armhf", "ppc64el", "riscv64", "s390x"] {
         assert!(lock.contains(&format!("_{architecture}.deb")) && !lock.contains("://"), "{lock}");
     }
-    scratchkit(&project, &["build", "--locked", "--platform", "linux/arm64", "--out", "out"]).succeed();
-    let files = scratchkit(&project, &["ls", "out"]).succeed();
+    scratchkit(&project, &["build", "--locked", "--platform", "linux/arm64,linux/arm/v7", "--out", "out"]).succeed();
+    let list = |platform| scratchkit(&project, &["ls", "out", "--platform", platform]).succeed();
+    assert!(list("linux/arm/v7").contains("ld-linux-armhf.so.3"));
+    let files = list("linux/arm64");
     let has = ["ld-linux-aarch64.so.1", "aarch64-linux-gnu/libc.so.6", "libm.so.6"].map(|name| files.contains(name));
     assert_eq!(has, [true, true, false], "{files}");
 }

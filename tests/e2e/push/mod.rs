@@ -13,7 +13,7 @@ use std::process::Command;
 const REGISTRY: &str = "127.0.0.1:5000";
 const PROXY: &str = "127.0.0.1:5001";
 /// For the password "correct horse".
-const HTPASSWD: &str = "ci:$2b$04$McTvFEWGp6TDNyTQbPk1.uFAeI0/SZWetApfbA/yfVLNmJFTf.kXq\n";
+pub const HTPASSWD: &str = "ci:$2b$04$McTvFEWGp6TDNyTQbPk1.uFAeI0/SZWetApfbA/yfVLNmJFTf.kXq\n";
 
 enum Guard {
     Password,
