@@ -1,7 +1,6 @@
 //! Building one recipe in the sandbox, unless the cache has its result.
 
 use super::file::{Recipe, Source};
-use super::pin::gnu_triplet;
 use crate::Observer;
 use crate::sources::Input;
 use anyhow::{Context, Result, bail};
@@ -57,7 +56,7 @@ impl Order<'_> {
     }
 
     fn environment(&self) -> Vec<(&'static str, String)> {
-        let triplet = gnu_triplet(self.platform);
+        let triplet = &*self.platform.gnu_triplet();
         vec![
             ("PACKAGE", self.recipe.package_name()),
             ("LICENSE", self.recipe.license.clone()),

@@ -23,18 +23,6 @@ pub(super) fn toolchain_role(recipe: &Recipe) -> String {
     recipe.tools.iter().fold("toolchain".to_owned(), |role, tool| format!("{role} {tool}"))
 }
 
-/// As in `aarch64-linux-gnu`.
-pub(super) fn gnu_triplet(platform: Platform) -> &'static str {
-    match platform {
-        Platform::Amd64 => "x86_64-linux-gnu",
-        Platform::Arm64 => "aarch64-linux-gnu",
-        Platform::ArmV7 => "arm-linux-gnueabihf",
-        Platform::Ppc64le => "powerpc64le-linux-gnu",
-        Platform::Riscv64 => "riscv64-linux-gnu",
-        Platform::S390x => "s390x-linux-gnu",
-    }
-}
-
 pub(in crate::sources) fn pin(pinning: &mut Pinning<'_>, reference: &str, span: Span, add: &Add) -> Result<Vec<Input>> {
     // A recipe is written for one release's sources, so `[debian] suite` does not move it.
     let name = add.suite.as_ref().map_or_else(|| DEFAULT_SUITE.parse(), |suite| Ok(suite.value.0.clone()))?;
@@ -57,7 +45,7 @@ pub(in crate::sources) fn pin(pinning: &mut Pinning<'_>, reference: &str, span: 
 fn toolchain(pinning: &mut Pinning<'_>, suite: &Suite, recipe: &Recipe) -> Result<Vec<Input>> {
     let host = Platform::of_this_machine()?;
     let cross_compiler =
-        (pinning.platform != host).then(|| format!("gcc-{}", gnu_triplet(pinning.platform).replace('_', "-")));
+        (pinning.platform != host).then(|| format!("gcc-{}", pinning.platform.gnu_triplet().replace('_', "-")));
     let mut packages: Vec<Requirement> =
         TOOLCHAIN.split(' ').chain(cross_compiler.as_deref()).map(str::parse).collect::<Result<_>>()?;
     packages.retain(|package| recipe.tools.iter().all(|tool| tool.name != package.name));
