@@ -13,6 +13,8 @@ mod libraries;
 mod lock;
 mod outputs;
 mod platforms;
+mod program;
+mod recipes;
 mod release_flags;
 mod reproducible;
 mod sbom;
