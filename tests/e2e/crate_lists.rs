@@ -1,6 +1,6 @@
 //! syft and trivy find the crates of each Rust program in an image.
 
-use scratchkit_tests::{Image, Project, Sandbox, Succeed, dist_builder, workspace_root};
+use scratchkit_tests::{Image, Project, Sandbox, Succeed, dist_builder};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
@@ -49,12 +49,8 @@ fn names(list: &BTreeSet<String>) -> Vec<&str> {
 
 #[test]
 fn of_every_runtime_program_and_of_the_builder() {
-    let project = Project::new(&format!(
-        "extends = {:?}\nlaunch.expand = true\n\
-         add = [{{ path = {:?}, to = '/opt/', platforms = ['linux/amd64'] }}]",
-        workspace_root().join("images/debug"),
-        dist_builder()
-    ));
+    let builder = format!("add = [{{ path = {:?}, to = '/opt/', platforms = ['linux/amd64'] }}]", dist_builder());
+    let project = Project::new(&format!("{}\n{builder}", crate::platforms::every_program()));
     let programs: BTreeSet<&str> = scratchkit_runtime::PROGRAMS.iter().map(|program| program.name).collect();
     for (platform, has_builder) in [("linux/amd64", true), ("linux/arm64", false)] {
         let mut lists = listed_by_both(&project.build_with(Command::new(dist_builder()), &["--platform", platform]));
