@@ -4,15 +4,22 @@ use scratchkit_tests::{
     Image, Project, Registry, Sandbox, Succeed, TWO_ARCHITECTURE_RUST, dist_builder, required, workspace_root,
 };
 use serde_json::{Value, json};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
 const BOTH: &str = "platforms = ['linux/arm64', 'linux/amd64']";
 
+/// The part of a definition that brings every runtime program.
+pub fn every_program() -> String {
+    let names = scratchkit_runtime::PROGRAMS.iter().map(|program| program.name);
+    let tools: BTreeSet<&str> = names.filter(|name| !name.starts_with("scratchkit-")).collect();
+    format!("runtime.tools = {:?}\nlaunch.expand = true", Vec::from_iter(tools))
+}
+
 fn with_every_program(name: &str) -> Project {
-    let debug = workspace_root().join("images/debug");
-    Project::new(&format!("extends = {debug:?}\nname = '{name}'\n{BOTH}\nlaunch.expand = true"))
+    Project::new(&format!("name = '{name}'\n{BOTH}\n{}", every_program()))
 }
 
 /// An arm64 root folder, with the emulator as `/qemu`. No kernel setting changes, so each program is started through it.
@@ -81,6 +88,14 @@ fn every_arm64_program_runs_under_qemu() {
     arm.says("id", "uid=0(root)");
     arm.says("sleep 0.01", "");
     arm.says("env A=b /qemu /usr/bin/scratchkit-launch -- /qemu /usr/bin/env B=${A}", "B=b\n");
+
+    arm.says("env GIT_USERNAME=ci /qemu /usr/bin/git-askpass Username", "ci");
+    for (wrapper, program) in [("git-submodule", "git"), ("git-verify-wrapper", "git"), ("gpg-wrapper", "gpg")] {
+        // The image lacks what they start, which they must say.
+        let output = arm.run(&[wrapper, "sync"]).output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr) + String::from_utf8_lossy(&output.stdout);
+        assert!(said.contains(&format!("'{program}'")), "{output:?}");
+    }
 
     let request = "req -x509 -newkey rsa:2048 -nodes -keyout key -out bundle/rootfs/crt -subj /CN=127.0.0.1";
     arm.sandbox.command("openssl", "openssl").args(request.split(' ')).succeed();
