@@ -3,42 +3,39 @@
 use crate::digest::blob_name;
 use crate::layout::{MARKER, index_of, named};
 use crate::ustar::{self, Member};
-use crate::{Meta, Platform, Repository, Staging, Tag, WrittenImage, json};
+use crate::{Meta, Platform, Repository, Staging, Tag, TempFolder, WrittenImage, json};
 use anyhow::{Context, Result, ensure};
 use oci_spec::image::Descriptor;
 use std::collections::BTreeMap;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use tar::EntryType;
-use tempfile::NamedTempFile;
+
+const STAGED_NAME: &str = "archive";
 
 /// An archive under a temporary name. Dropping it leaves an earlier archive as it was.
 pub struct StagedArchive {
-    file: NamedTempFile,
+    folder: TempFolder,
     path: PathBuf,
 }
 
 impl StagedArchive {
     pub fn create(path: &Path) -> Result<Self> {
-        let create = || -> Result<NamedTempFile> {
+        let create = || -> Result<TempFolder> {
             ensure!(!path.exists() || path.is_file(), "it is not a regular file\nhint: --archive takes a file's name");
-            let folder = std::path::absolute(path)?.parent().context("it has no folder")?.to_owned();
-            fs::create_dir_all(&folder)?;
-            let mut builder = tempfile::Builder::new();
-            Ok(builder.prefix(".scratchkit-archive-").permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?)
+            Ok(TempFolder::new_in(std::path::absolute(path)?.parent().context("it has no folder")?)?)
         };
-        let file = create().with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(Self { file, path: path.to_owned() })
+        let folder = create().with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(Self { folder, path: path.to_owned() })
     }
 
     pub fn temporary_path(&self) -> PathBuf {
-        self.file.path().to_owned()
+        self.folder.path().to_owned()
     }
 
     pub fn write(
-        &mut self,
+        &self,
         staging: &Staging,
         top: &Descriptor,
         images: &[WrittenImage],
@@ -46,12 +43,12 @@ impl StagedArchive {
         tags: &[Tag],
     ) -> Result<()> {
         let names: Vec<String> = tags.iter().map(|tag| format!("{name}:{tag}")).collect();
-        write_members(self.file.as_file_mut(), staging, top, images, &names)
-            .with_context(|| format!("cannot write {}", self.path.display()))
+        let write = || write_members(&mut File::create(self.folder.path().join(STAGED_NAME))?, staging, top, images, &names);
+        write() .with_context(|| format!("cannot write {}", self.path.display()))
     }
 
     pub fn commit(self) -> Result<()> {
-        self.file.persist(&self.path).with_context(|| format!("cannot write {}", self.path.display())).map(drop)
+        fs::rename(self.folder.path().join(STAGED_NAME), &self.path).with_context(|| format!("cannot write {}", self.path.display()))
     }
 }
 

@@ -83,7 +83,7 @@ impl Attachment {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{ImageWriter, NewImage, Platform, RunConfig, Tree};
+    use crate::{Compression, ImageWriter, Layers, NewImage, Platform, RunConfig, Tree};
     use std::fs;
     use std::num::NonZeroUsize;
     use std::path::Path;
@@ -103,7 +103,8 @@ mod tests {
             annotations: BTreeMap::new(),
             created: created.to_owned(),
         };
-        let writer = ImageWriter { staging: &staging, jobs: NonZeroUsize::MIN, advance: &|_| {} };
+        let layers = &Layers::new(&staging, Compression::default(), None);
+        let writer = ImageWriter { layers, jobs: NonZeroUsize::MIN, advance: &|_| {} };
         let top = writer.write(&image).unwrap().manifest;
         attachments.iter().for_each(|attachment| staging.attach(top.digest(), attachment).unwrap());
         staging.commit(&top, &"app".parse().unwrap(), &["1".parse().unwrap()]).unwrap();

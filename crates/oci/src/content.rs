@@ -1,35 +1,27 @@
 //! The bytes of a file, by reference: they are read only when a layer is written or a check looks at them.
 
+use crate::stamp::Stamp;
 use anyhow::{Result, ensure};
+use sha2::{Digest as _, Sha256};
 use std::borrow::Cow;
 use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::SystemTime;
 
 #[derive(Clone)]
 pub struct Content(Arc<Place>);
 
+#[derive(Clone)]
 enum Place {
     Memory(Cow<'static, [u8]>),
     Host { path: PathBuf, stamp: Stamp },
-    Span { file: Arc<File>, offset: u64, size: u64 },
+    /// No other span of this process has the same `serial`, unless it is a copy.
+    Span { file: Arc<File>, offset: u64, size: u64, serial: u64 },
     Discarded { size: u64 },
-}
-
-/// What changes when a file is written or replaced.
-#[derive(PartialEq)]
-struct Stamp {
-    size: u64,
-    inode: u64,
-    modified: (i64, i64),
-}
-
-impl From<&Metadata> for Stamp {
-    fn from(metadata: &Metadata) -> Self {
-        Self { size: metadata.len(), inode: metadata.ino(), modified: (metadata.mtime(), metadata.mtime_nsec()) }
-    }
 }
 
 impl Content {
@@ -43,7 +35,8 @@ impl Content {
     }
 
     pub(crate) fn span(file: &Arc<File>, offset: u64, size: u64) -> Self {
-        Self(Arc::new(Place::Span { file: file.clone(), offset, size }))
+        static SPANS: AtomicU64 = AtomicU64::new(0);
+        Self(Arc::new(Place::Span { file: file.clone(), offset, size, serial: SPANS.fetch_add(1, Ordering::Relaxed) }))
     }
 
     pub(crate) fn discarded(size: u64) -> Self {
@@ -74,6 +67,36 @@ impl Content {
     /// Equal for clones only. Clones with equal metadata become hard links.
     pub fn identity(&self) -> usize {
         Arc::as_ptr(&self.0) as usize
+    }
+
+    /// The same bytes, but no hard link to these.
+    pub(crate) fn detached(&self) -> Self {
+        Self(Arc::new(Place::clone(&self.0)))
+    }
+
+    /// Equal for the same bytes in the same place, within this process. It reads no file.
+    pub fn fingerprint(&self) -> crate::Digest {
+        let mut hasher = Sha256::new();
+        self.identify(&mut hasher, SystemTime::UNIX_EPOCH);
+        crate::digest::finish(hasher)
+    }
+
+    /// Adds what stands for the bytes. Returns whether it will stand for the bytes as of `now` in any later process.
+    pub(crate) fn identify(&self, hasher: &mut Sha256, now: SystemTime) -> bool {
+        let (kind, is_lasting) = match &*self.0 {
+            Place::Memory(_) => (b"m", true),
+            Place::Host { stamp, .. } => (b"h", stamp.is_settled(now)),
+            Place::Span { .. } => (b"s", false),
+            Place::Discarded { .. } => (b"d", false),
+        };
+        hasher.update(kind);
+        match &*self.0 {
+            Place::Memory(bytes) => hasher.update(bytes),
+            Place::Host { stamp, .. } => hasher.update(stamp.to_bytes()),
+            Place::Span { serial, .. } => hasher.update(serial.to_le_bytes()),
+            Place::Discarded { .. } => {}
+        }
+        is_lasting
     }
 
     /// A reader that yields exactly `size` bytes, or fails with the file's name.
@@ -132,7 +155,7 @@ impl Reader {
             (Place::Span { file, offset, .. }, _) => file.read_at(buffer, offset + self.position)?,
             (Place::Host { stamp, .. }, Some(file)) => {
                 let read = file.read_at(buffer, self.position)?;
-                if self.position + read as u64 == stamp.size && Stamp::from(&file.metadata()?) != *stamp {
+                if self.position + read as u64 == stamp.size && !stamp.still_holds(&file.metadata()?) {
                     return Err(changed());
                 }
                 read

@@ -101,16 +101,26 @@ fn annotation<'a>(entry: &'a Descriptor, key: &str) -> Option<&'a str> {
 }
 
 fn choose<'a>(entries: &'a [Descriptor], tag: Option<&str>) -> Result<&'a Descriptor> {
-    let tagged = |tag: &str| {
-        let is_tag = |name: &str| name == tag || name.rsplit_once(':').is_some_and(|(_, end)| end == tag);
-        entries.iter().find(|entry| annotation(entry, REF_NAME).is_some_and(is_tag))
+    ensure!(!entries.is_empty(), "it holds no image");
+    let with = |key: &str, accepts: &dyn Fn(&str) -> bool| -> Vec<&Descriptor> {
+        entries.iter().filter(|entry| annotation(entry, key).is_some_and(accepts)).collect()
     };
-    let first = entries.first().context("it holds no image")?;
-    let tags = || entries.iter().filter_map(|entry| annotation(entry, REF_NAME)).collect::<Vec<_>>().join(", ");
-    match tag {
-        Some(tag) => tagged(tag).with_context(|| format!("it has no tag {tag:?}\nhint: its tags are {}", tags())),
-        None if entries.iter().all(|entry| entry.digest() == first.digest()) => Ok(first),
-        None => bail!("it holds several images\nhint: add `:TAG` with one of {}", tags()),
+    let tags = |entries: &[&Descriptor]| {
+        entries.iter().filter_map(|entry| annotation(entry, REF_NAME)).collect::<Vec<_>>().join(", ")
+    };
+    let all = Vec::from_iter(entries);
+    let Some(tag) = tag else {
+        let is_one = all.iter().all(|entry| entry.digest() == all[0].digest());
+        ensure!(is_one, "it holds several images\nhint: add `:TAG` with one of {}", tags(&all));
+        return Ok(all[0]);
+    };
+    let exact = [REF_NAME, IMAGE_NAME].into_iter().flat_map(|key| with(key, &|name| name == tag)).next();
+    let by_ending = with(REF_NAME, &|name| name.rsplit_once(':').is_some_and(|(_, end)| end == tag));
+    match (exact, &by_ending[..]) {
+        (Some(entry), _) => Ok(entry),
+        (None, []) => bail!("it has no tag {tag:?}\nhint: its tags are {}", tags(&all)),
+        (None, [first, others @ ..]) if others.iter().all(|entry| entry.digest() == first.digest()) => Ok(first),
+        _ => bail!("several images in it have the tag {tag:?}\nhint: name one of {}", tags(&by_ending)),
     }
 }
 

@@ -1,12 +1,13 @@
 //! Cuts one layer out of a tree, as a tar stream.
 
-use crate::gzip::Input;
+use crate::compression::Sink;
 use crate::ustar::{self, Member};
-use crate::{Claim, Entry, ImagePath, Kind, Meta, Tree};
+use crate::{Claim, Content, Entry, ImagePath, Kind, Meta, Tree};
 use anyhow::{Result, bail};
 use std::collections::HashMap;
-use std::io::Write;
 use tar::EntryType;
+
+pub(crate) type Entries<'tree> = [(ImagePath, &'tree Entry)];
 
 /// The entries of `layer`, each after all of its parent folders: unpackers invent metadata for a missing parent.
 pub(crate) fn select<'tree>(tree: &'tree Tree, layer: &str) -> Vec<(ImagePath, &'tree Entry)> {
@@ -30,33 +31,44 @@ fn is_below(path: &ImagePath, folder: &ImagePath) -> bool {
     path.relative().strip_prefix(folder.relative()).is_some_and(|rest| rest.starts_with(b"/"))
 }
 
-/// `advance` is told of the bytes of content as they are read.
-pub(crate) fn write_tar(entries: &[(ImagePath, &Entry)], out: &mut Input, advance: &dyn Fn(u64)) -> Result<()> {
+/// Visits each header of the tar stream, with the bytes that follow it.
+pub(crate) fn for_each_member(
+    entries: &Entries<'_>,
+    mut visit: impl FnMut(Member<'_>, Option<&Content>) -> Result<()>,
+) -> Result<()> {
     let mut written: HashMap<usize, (&ImagePath, &Meta)> = HashMap::new();
     for (path, entry) in entries {
         let plain = Member { name: path.relative(), kind: EntryType::Regular, size: 0, link: b"", meta: &entry.meta };
         match &entry.kind {
             Kind::Folder(_) => {
                 let name = &[path.relative(), b"/"].concat();
-                Member { name, kind: EntryType::Directory, ..plain }.write_header(out)?;
+                visit(Member { name, kind: EntryType::Directory, ..plain }, None)
             }
-            Kind::Symlink(link) => Member { kind: EntryType::Symlink, link, ..plain }.write_header(out)?,
+            Kind::Symlink(link) => visit(Member { kind: EntryType::Symlink, link, ..plain }, None),
             Kind::File(content) => {
                 let (first, meta) = *written.entry(content.identity()).or_insert((path, &entry.meta));
                 if first != path && *meta == entry.meta {
-                    Member { kind: EntryType::Link, link: first.relative(), ..plain }.write_header(out)?;
-                    advance(content.size());
-                    continue;
+                    visit(Member { kind: EntryType::Link, link: first.relative(), ..plain }, None)
+                } else {
+                    visit(Member { size: content.size(), ..plain }, Some(content))
                 }
-                Member { size: content.size(), ..plain }.write_header(out)?;
-                let mut reader = content.open()?;
-                while let read @ 1.. = out.read_from(&mut reader)? {
-                    advance(read as u64);
-                }
-                out.write_all(ustar::padding(content.size()))?;
             }
             Kind::Special => bail!("{path} is a device or a pipe\nhint: leave it out with `exclude`"),
-        }
+        }?;
     }
+    Ok(())
+}
+
+/// `advance` is told of the bytes of content as they are read.
+pub(crate) fn write_tar(entries: &Entries<'_>, mut out: &mut dyn Sink, advance: &dyn Fn(u64)) -> Result<()> {
+    for_each_member(entries, |member, body| {
+        member.write_header(&mut out)?;
+        let Some(content) = body else { return Ok(()) };
+        let mut reader = content.open()?;
+        while let read @ 1.. = out.read_from(&mut reader)? {
+            advance(read as u64);
+        }
+        Ok(out.write_all(ustar::padding(content.size()))?)
+    })?;
     Ok(out.write_all(&ustar::END)?)
 }

@@ -21,6 +21,19 @@ pub(crate) struct Member<'a> {
 }
 
 impl Member<'_> {
+    /// Appends all that decides the header, in a short form that no other header has.
+    pub(crate) fn summarize(&self, out: &mut Vec<u8>) {
+        let Self { name, kind, size, link, meta: Meta { mode, uid, gid, mtime, xattrs } } = self;
+        out.push(kind.as_byte());
+        [*size, *mtime].iter().for_each(|number| out.extend(number.to_le_bytes()));
+        [*mode, *uid, *gid, xattrs.len() as u32].iter().for_each(|number| out.extend(number.to_le_bytes()));
+        let attributes = xattrs.iter().flat_map(|(name, value)| [name.as_bytes(), value]);
+        for text in [*name, *link].into_iter().chain(attributes) {
+            out.extend((text.len() as u32).to_le_bytes());
+            out.extend_from_slice(text);
+        }
+    }
+
     /// Writes a ustar header, after a PAX header for whatever ustar cannot hold.
     pub(crate) fn write_header(&self, out: &mut impl Write) -> io::Result<()> {
         let mut pax = Vec::new();

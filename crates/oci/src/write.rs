@@ -1,10 +1,11 @@
 //! Turns trees into blobs: layers, a config and a manifest for each platform, and an index over several.
 
 use crate::config::RootFs;
-use crate::{History, ImageConfig, Platform, RunConfig, Staging, Tree, gzip, layer, origins};
+use crate::{History, ImageConfig, Layers, Platform, RunConfig, Tree, layer, origins};
 use anyhow::Result;
 use oci_spec::image::{Descriptor, MediaType};
 use serde_json::json;
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
@@ -35,12 +36,14 @@ pub struct WrittenImage {
     pub manifest: Descriptor,
     pub config: Descriptor,
     pub layers: Vec<(String, Descriptor)>,
+    /// The names of the layers that came from the cache, or from another image of this build.
+    pub reused: Vec<String>,
 }
 
 pub struct ImageWriter<'a> {
-    pub staging: &'a Staging,
+    pub layers: &'a Layers<'a>,
     pub jobs: NonZeroUsize,
-    /// Is told of the bytes of file content as they are read.
+    /// Is told of the bytes of file content as they are dealt with.
     pub advance: &'a dyn Fn(u64),
 }
 
@@ -55,7 +58,7 @@ impl ImageWriter<'_> {
             rootfs: RootFs { kind: "layers".to_owned(), diff_ids: Vec::new() },
             history: Vec::new(),
         };
-        let mut layers = Vec::new();
+        let (staging, mut layers, mut reused) = (self.layers.staging, Vec::new(), Vec::new());
         for (number, name) in image.layers.iter().enumerate() {
             let entries = layer::select(&image.tree, name);
             // Runtimes refuse an image with no layer at all.
@@ -63,15 +66,21 @@ impl ImageWriter<'_> {
             if entries.is_empty() && !needed {
                 continue;
             }
-            let mut blob = self.staging.new_blob()?;
-            let diff_id = gzip::compress(&mut blob, self.jobs, |tar| layer::write_tar(&entries, tar, self.advance))?;
-            layers.push((name.clone(), blob.finish(MediaType::ImageLayerGzip)?));
+            let sizes = entries.iter().filter_map(|(_, entry)| entry.content()).map(crate::Content::size);
+            let unread = Cell::new(sizes.sum::<u64>());
+            let (blob, diff_id, is_reused) = self.layers.stage(&entries, self.jobs, &|bytes| {
+                unread.update(|unread| unread - bytes);
+                (self.advance)(bytes);
+            })?;
+            (self.advance)(unread.get());
+            layers.push((name.clone(), blob));
+            reused.extend(is_reused.then(|| name.clone()));
             config.rootfs.diff_ids.push(diff_id);
             // Some registries reject a config without history.
             let created_by = format!("{CREATED_BY}{name}");
             config.history.push(History { created: config.created.clone(), created_by, empty_layer: false });
         }
-        let config = self.staging.put_json(MediaType::ImageConfig, &config)?;
+        let config = staging.put_json(MediaType::ImageConfig, &config)?;
         let descriptors: Vec<&Descriptor> = layers.iter().map(|(_, descriptor)| descriptor).collect();
         let body = json!({ "config": config, "layers": descriptors });
         let mut manifest = self.put_document(MediaType::ImageManifest, body, &image.annotations)?;
@@ -80,8 +89,8 @@ impl ImageWriter<'_> {
             platform["variant"] = variant.into();
         }
         manifest.set_platform(Some(serde_json::from_value(platform)?));
-        self.staging.put_origins(manifest.digest(), &origins::record(&image.tree)?)?;
-        Ok(WrittenImage { platform: image.platform, manifest, config, layers })
+        staging.put_origins(manifest.digest(), &origins::record(&image.tree)?)?;
+        Ok(WrittenImage { platform: image.platform, manifest, config, layers, reused })
     }
 
     /// What the tags point to: the manifest of a single image, or an index of several.
@@ -104,6 +113,6 @@ impl ImageWriter<'_> {
         if !annotations.is_empty() {
             body["annotations"] = json!(annotations);
         }
-        self.staging.put_json(media_type, &body)
+        self.layers.staging.put_json(media_type, &body)
     }
 }

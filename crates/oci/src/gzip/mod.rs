@@ -4,6 +4,7 @@ mod splice;
 #[cfg(test)]
 mod tests;
 
+use crate::compression::Sink;
 use crate::digest;
 use anyhow::Result;
 use crc32fast::Hasher as Crc;
@@ -23,11 +24,21 @@ const TEXT_LEVEL: i32 = 5;
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 const EMPTY_FINAL_BLOCK: [u8; 2] = [3, 0];
 
+/// What decides the output, besides the input. Without a level, each chunk gets the one that suits it.
+pub(crate) fn identity(level: Option<u8>) -> String {
+    format!("gzip {CHUNK} {:?}", levels(level))
+}
+
+fn levels(stated: Option<u8>) -> [i32; 2] {
+    stated.map_or([PROGRAM_LEVEL, TEXT_LEVEL], |level| [level.into(); 2])
+}
+
 /// Compresses what `produce` writes into `out`, and returns the digest of the uncompressed bytes.
 ///
 /// The calling thread fills chunks, `jobs` threads compress them, and one more hashes and writes them in order.
 pub(crate) fn compress(
     out: &mut (impl Write + Send),
+    level: Option<u8>,
     jobs: NonZeroUsize,
     produce: impl FnOnce(&mut Input) -> Result<()>,
 ) -> Result<Digest> {
@@ -39,9 +50,10 @@ pub(crate) fn compress(
         for _ in 0..jobs.get() {
             let work = work.clone();
             scope.spawn(move || {
-                let mut encoder = Encoder::new();
+                // A small layer leaves most threads without work.
+                let mut encoder = None;
                 for (mut chunk, done) in work {
-                    encoder.encode(&mut chunk);
+                    encoder.get_or_insert_with(|| Encoder::new(level)).encode(&mut chunk);
                     // The writer is gone only after an error, which it reports.
                     let _ = done.send(chunk);
                 }
@@ -98,11 +110,11 @@ struct Encoder {
 }
 
 impl Encoder {
-    fn new() -> Self {
+    fn new(level: Option<u8>) -> Self {
         let at = |level| Compressor::new(CompressionLvl::new(level).expect("a level of libdeflate"));
-        let mut for_programs = at(PROGRAM_LEVEL);
+        let [mut for_programs, for_text] = levels(level).map(at);
         let scratch = vec![0; for_programs.deflate_compress_bound(CHUNK)];
-        Self { for_programs, for_text: at(TEXT_LEVEL), scratch }
+        Self { for_programs, for_text, scratch }
     }
 
     fn encode(&mut self, chunk: &mut Chunk) {
@@ -133,9 +145,9 @@ pub(crate) struct Input {
     spare: Receiver<Chunk>,
 }
 
-impl Input {
-    /// Reads once, straight into the chunk. Returns 0 at the reader's end.
-    pub(crate) fn read_from(&mut self, reader: &mut impl Read) -> io::Result<usize> {
+impl Sink for Input {
+    /// Straight into the chunk.
+    fn read_from(&mut self, reader: &mut dyn Read) -> io::Result<usize> {
         let read = reader.read(&mut self.chunk.raw[self.chunk.filled..])?;
         self.chunk.filled += read;
         if self.chunk.filled == CHUNK {
@@ -143,7 +155,9 @@ impl Input {
         }
         Ok(read)
     }
+}
 
+impl Input {
     fn submit(&mut self) -> io::Result<()> {
         let (done, pending) = bounded(1);
         self.to_writer.send(pending).map_err(|_| io::ErrorKind::BrokenPipe)?;

@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 fn gzip(bytes: &[u8], jobs: usize, write_size: usize) -> Vec<u8> {
     let mut out = Vec::new();
     let write = |input: &mut Input| Ok(bytes.chunks(write_size).try_for_each(|piece| input.write_all(piece))?);
-    assert_eq!(compress(&mut out, jobs.try_into().unwrap(), write).unwrap(), digest::of(bytes));
+    assert_eq!(compress(&mut out, None, jobs.try_into().unwrap(), write).unwrap(), digest::of(bytes));
     out
 }
 
@@ -55,7 +55,7 @@ fn sizes_around_a_chunk_round_trip() {
 fn a_failed_write_is_the_error_that_is_reported() {
     let mut room = [0; 100];
     let endless = |input: &mut Input| Ok(io::copy(&mut io::repeat(1), input).map(drop)?);
-    let error = compress(&mut &mut room[..], NonZeroUsize::MIN, endless).unwrap_err();
+    let error = compress(&mut &mut room[..], None, NonZeroUsize::MIN, endless).unwrap_err();
     assert_eq!(error.downcast_ref::<io::Error>().unwrap().kind(), io::ErrorKind::WriteZero);
 }
 

@@ -20,8 +20,15 @@ pub(crate) fn named(top: &Descriptor, ref_name: &str, image_name: &str) -> Value
     entry
 }
 
-/// The layout's index with `tags` moved to `top`.
-pub(super) fn retagged(layout: &Path, top: &Descriptor, name: &Repository, tags: &[Tag]) -> Result<Value> {
+/// An image, and the tags that are to point at it.
+pub struct Tagging<'a> {
+    pub top: &'a Descriptor,
+    pub name: &'a Repository,
+    pub tags: &'a [Tag],
+}
+
+/// The layout's index with the tags moved.
+pub(super) fn retagged(layout: &Path, images: &[Tagging<'_>]) -> Result<Value> {
     let damaged = "its index.json is damaged\nhint: remove the folder, or give --out another one";
     let mut index = match fs::read(layout.join("index.json")) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => index_of(Vec::new()),
@@ -29,9 +36,15 @@ pub(super) fn retagged(layout: &Path, top: &Descriptor, name: &Repository, tags:
     };
     let mut manifests: Vec<Value> =
         serde_json::from_value::<Option<_>>(index["manifests"].take()).ok().context(damaged)?.unwrap_or_default();
-    for tag in tags.iter().map(Tag::to_string) {
-        manifests.retain(|entry| entry["annotations"][REF_NAME] != *tag);
-        manifests.push(named(top, &tag, &format!("{name}:{tag}")));
+    for Tagging { top, name, tags } in images {
+        for tag in tags.iter().map(Tag::to_string) {
+            let full = format!("{name}:{tag}");
+            // One image of a fleet that is rebuilt alone keeps its place.
+            let is_of_fleet = images.len() > 1 || manifests.iter().any(|it| it["annotations"][REF_NAME] == *full);
+            let ref_name = if is_of_fleet { &full } else { &tag };
+            manifests.retain(|it| it["annotations"][REF_NAME] != **ref_name && it["annotations"][IMAGE_NAME] != *full);
+            manifests.push(named(top, ref_name, &full));
+        }
     }
     index["manifests"] = manifests.into();
     Ok(index)

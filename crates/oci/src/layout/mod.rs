@@ -3,21 +3,23 @@
 //! A build collects its blobs in a private folder inside the layout. They move into place, and `index.json` is
 //! replaced, under a lock on the layout.
 
+mod blob;
 mod collect;
 mod index;
 
+pub(crate) use blob::share;
+pub use index::Tagging;
 pub(crate) use index::{IMAGE_NAME, REF_NAME, index_of, named};
 
-use crate::digest::{Hashing, blob_name};
-use crate::{Repository, Tag, attachment, json, origins};
+use crate::{Repository, Tag, TempFolder, attachment, json, origins};
 use anyhow::{Context, Result, bail};
 use oci_spec::image::{Descriptor, Digest, MediaType};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU64;
 
 pub(crate) const MARKER: (&str, &[u8]) = ("oci-layout", br#"{"imageLayoutVersion":"1.0.0"}"#);
-const STAGING_PREFIX: &str = ".scratchkit-staging-";
 const BLOBS: &str = "blobs/sha256";
 /// Their files are named by a digest, and live as long as the blob of that digest.
 const BY_DIGEST: [&str; 3] = [BLOBS, origins::FOLDER, attachment::FOLDER];
@@ -25,20 +27,9 @@ const BY_DIGEST: [&str; 3] = [BLOBS, origins::FOLDER, attachment::FOLDER];
 /// The blobs of one build. Dropping it leaves the layout as it was.
 pub struct Staging {
     layout: PathBuf,
-    folder: tempfile::TempDir,
-    /// Held while the build lives, so that others can tell this folder from one that a killed build left.
-    _in_use: File,
-    // Last, so that it acts after `folder` is gone.
-    _created: Option<RemoveIfEmpty>,
-}
-
-struct RemoveIfEmpty(PathBuf);
-
-impl Drop for RemoveIfEmpty {
-    fn drop(&mut self) {
-        // It fails, rightly, when any build has put something there.
-        let _ = fs::remove_dir(&self.0);
-    }
+    folder: TempFolder,
+    /// How many blobs were begun.
+    partials: AtomicU64,
 }
 
 impl Staging {
@@ -51,33 +42,20 @@ impl Staging {
         if layout.is_file() {
             bail!("it is a file\nhint: --out takes a folder, and --archive writes a file");
         }
-        let created = (!layout.exists()).then(|| RemoveIfEmpty(layout.to_owned()));
-        fs::create_dir_all(layout)?;
-        let _lock = lock(layout)?;
-        let mut stranger = None;
-        for entry in fs::read_dir(layout)? {
-            let entry = entry?;
-            if !entry.file_name().as_encoded_bytes().starts_with(STAGING_PREFIX.as_bytes()) {
-                stranger = Some(entry.file_name());
-            } else if File::open(entry.path()).is_ok_and(|folder| folder.try_lock().is_ok()) {
-                // Its owner may be removing it at this moment.
-                let _ = fs::remove_dir_all(entry.path());
+        if layout.exists() {
+            let names = fs::read_dir(layout)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
+            let stranger = names.iter().find(|name| !TempFolder::is_name_of_one(name) && *name != "lost+found");
+            // The marker is a build's first file there, so it is looked for last.
+            if let Some(name) = stranger.filter(|_| !layout.join(MARKER.0).is_file()) {
+                bail!("it is not an OCI layout, and holds {name:?}\nhint: give --out a new or empty folder");
             }
         }
-        if let Some(name) = stranger.filter(|name| name != "lost+found" && !layout.join(MARKER.0).is_file()) {
-            bail!("it is not an OCI layout, and holds {name:?}\nhint: give --out a new or empty folder");
+        let folder = TempFolder::new_in(layout)?;
+        // Not `create_dir_all`, which would bring back a folder that an interruption has just removed.
+        for subfolder in ["blobs"].into_iter().chain(BY_DIGEST) {
+            fs::create_dir(folder.path().join(subfolder))?;
         }
-        let folder = tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(layout)?;
-        for subfolder in BY_DIGEST {
-            fs::create_dir_all(folder.path().join(subfolder))?;
-        }
-        Ok(Self { layout: layout.to_owned(), _in_use: lock(folder.path())?, folder, _created: created })
-    }
-
-    /// Only one blob is open at a time.
-    pub(crate) fn new_blob(&self) -> Result<BlobWriter<'_>> {
-        let file = File::create(self.path("partial")).map_err(|error| self.describe(error))?;
-        Ok(BlobWriter { staging: self, file: Hashing::new(file) })
+        Ok(Self { layout: layout.to_owned(), folder, partials: AtomicU64::new(0) })
     }
 
     pub(crate) fn put_json(&self, media_type: MediaType, document: &impl serde::Serialize) -> Result<Descriptor> {
@@ -93,8 +71,7 @@ impl Staging {
     pub(crate) fn append(&self, name: &str, parts: &[&[u8]]) -> Result<()> {
         let append = || {
             let mut file = File::options().create(true).append(true).open(self.path(name))?;
-            parts.iter().try_for_each(|part| file.write_all(part))?;
-            file.sync_all()
+            parts.iter().try_for_each(|part| file.write_all(part))
         };
         Ok(append().map_err(|error| self.describe(error))?)
     }
@@ -105,26 +82,36 @@ impl Staging {
 
     /// Points `tags` at `top`. Other tags of the layout stay, and blobs that nothing uses any more go.
     pub fn commit(self, top: &Descriptor, name: &Repository, tags: &[Tag]) -> Result<()> {
-        self.try_commit(top, name, tags).with_context(|| format!("cannot write to {}", self.layout.display()))
+        self.commit_all(&[Tagging { top, name, tags }])
     }
 
-    fn try_commit(&self, top: &Descriptor, name: &Repository, tags: &[Tag]) -> Result<()> {
-        let layout = lock(&self.layout)?;
-        let index = index::retagged(&self.layout, top, name, tags)?;
-        if !self.layout.join(MARKER.0).exists() {
-            self.replace(MARKER.0, MARKER.1)?;
-        }
-        self.remove_earlier_attachments()?;
+    /// The same for several images at once, which the layout then knows as `NAME:TAG`.
+    pub fn commit_all(self, images: &[Tagging<'_>]) -> Result<()> {
+        self.try_commit(images).with_context(|| format!("cannot write to {}", self.layout.display()))
+    }
+
+    fn try_commit(&self, images: &[Tagging<'_>]) -> Result<()> {
+        let mut staged = Vec::new();
         for subfolder in BY_DIGEST {
-            let target = self.layout.join(subfolder);
-            fs::create_dir_all(&target)?;
             for entry in fs::read_dir(self.path(subfolder))? {
                 let entry = entry?;
-                fs::rename(entry.path(), target.join(entry.file_name()))?;
+                File::open(entry.path())?.sync_all()?;
+                staged.push(Path::new(subfolder).join(entry.file_name()));
             }
         }
+        let layout = lock(&self.layout)?;
+        // All that needs room is written before anything moves.
+        let index = index::retagged(&self.layout, images)?;
+        self.write_synced("index.json", &json::canonical(&index)?)?;
+        if !self.layout.join(MARKER.0).exists() {
+            self.write_synced(MARKER.0, MARKER.1)?;
+            self.move_in(MARKER.0)?;
+        }
+        BY_DIGEST.iter().try_for_each(|subfolder| fs::create_dir_all(self.layout.join(subfolder)))?;
+        self.remove_earlier_attachments()?;
+        staged.iter().try_for_each(|name| self.move_in(name))?;
         File::open(self.layout.join(BLOBS))?.sync_all()?;
-        self.replace("index.json", &json::canonical(&index)?)?;
+        self.move_in("index.json")?;
         layout.sync_all()?;
         collect::remove_unused(&self.layout, &index)
     }
@@ -133,18 +120,23 @@ impl Staging {
     fn remove_earlier_attachments(&self) -> io::Result<()> {
         for blob in fs::read_dir(self.path(BLOBS))? {
             let name = Path::new(attachment::FOLDER).join(blob?.file_name());
+            // The second is also absent once an interruption has removed the staging folder.
             if self.layout.join(&name).exists() && !self.folder.path().join(&name).exists() {
+                self.folder.path().metadata()?;
                 fs::remove_file(self.layout.join(name))?;
             }
         }
         Ok(())
     }
 
-    fn replace(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
+    fn write_synced(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
         let mut file = File::create(self.path(name))?;
         file.write_all(bytes)?;
-        file.sync_all()?;
-        fs::rename(self.path(name), self.layout.join(name))
+        file.sync_all()
+    }
+
+    fn move_in(&self, name: impl AsRef<Path>) -> io::Result<()> {
+        fs::rename(self.folder.path().join(&name), self.layout.join(&name))
     }
 
     fn describe(&self, error: io::Error) -> io::Error {
@@ -157,28 +149,4 @@ fn lock(folder: &Path) -> io::Result<File> {
     let folder = File::open(folder)?;
     folder.lock()?;
     Ok(folder)
-}
-
-pub(crate) struct BlobWriter<'a> {
-    staging: &'a Staging,
-    file: Hashing<File>,
-}
-
-impl BlobWriter<'_> {
-    pub(crate) fn finish(self, media_type: MediaType) -> Result<Descriptor> {
-        let (staging, digest) = (self.staging, self.file.digest());
-        self.file.inner.sync_all().map_err(|error| staging.describe(error))?;
-        fs::rename(staging.path("partial"), staging.path(&blob_name(&digest)))?;
-        Ok(Descriptor::new(media_type, self.file.size, digest))
-    }
-}
-
-impl Write for BlobWriter<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes).map_err(|error| self.staging.describe(error))
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }

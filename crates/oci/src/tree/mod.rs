@@ -10,8 +10,8 @@ pub use entry::{Claim, Entry, FIXED_TIME, Kind, Meta, Origin};
 pub use insert::{Conflict, OnConflict};
 pub use resolve::{Resolved, Unresolved};
 
-use crate::ImagePath;
-use std::collections::{BTreeMap, btree_map};
+use crate::{Content, ImagePath};
+use std::collections::{BTreeMap, HashMap, btree_map};
 
 /// A full desktop system has about half as many.
 pub(crate) const MAX_ENTRIES: usize = 1_000_000;
@@ -86,6 +86,19 @@ impl Tree {
         if let (Some(folder), Some(name)) = (self.node_mut(&path.parent()), path.name()) {
             folder.children.remove(name);
         }
+    }
+
+    /// A copy whose files are hard links of one another as these are, but never of these.
+    pub fn detached(&self) -> Self {
+        let (mut copy, mut copies) = (self.clone(), HashMap::<usize, Content>::new());
+        let mut nodes = vec![&mut copy.root];
+        while let Some(Node { entry, children }) = nodes.pop() {
+            if let Kind::File(content) = &mut entry.kind {
+                *content = copies.entry(content.identity()).or_insert_with(|| content.detached()).clone();
+            }
+            nodes.extend(children.values_mut().map(Box::as_mut));
+        }
+        copy
     }
 
     fn node(&self, path: &ImagePath) -> Option<&Node> {
