@@ -1,3 +1,4 @@
+use crate::aftermath::assert_tidy;
 use crate::support::*;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -13,21 +14,13 @@ fn files(path: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     }
 }
 
-fn tags(folder: &Folder) -> BTreeMap<String, String> {
-    let index: Value = serde_json::from_slice(&fs::read(folder.path("out/index.json")).unwrap()).unwrap();
-    let text = |value: &Value| value.as_str().unwrap().to_owned();
-    let pair =
-        |entry: &Value| (text(&entry["annotations"]["org.opencontainers.image.ref.name"]), text(&entry["digest"]));
-    index["manifests"].as_array().unwrap().iter().map(pair).collect()
-}
-
 #[test]
 fn a_rebuild_moves_its_tags_keeps_the_others_and_drops_unused_blobs() {
     let folder = Folder::with(ONE_TEXT);
     let first = folder.build_with(&["--tag", "1", "--tag", "latest"]).digest;
     folder.build_with(&["--var", "v=2"]);
     let third = folder.build_with(&["--var", "v=3"]).digest;
-    assert_eq!(tags(&folder), BTreeMap::from([("1".into(), first.clone()), ("latest".into(), third)]));
+    assert_eq!(assert_tidy(&folder), BTreeMap::from([("1".into(), first.clone()), ("latest".into(), third)]));
     assert_eq!(Built::read(&folder.path("out"), &first).text("/v"), "1");
     // Two shared layers, and a layer, a config and a manifest for each of two images.
     assert_eq!(files(&folder.path("out/blobs")).len(), 8);
@@ -43,8 +36,8 @@ fn builds_into_one_layout_at_once_all_land() {
             scope.spawn(move || folder.run(&["build", "--out", "out", "--tag", tag, "--var", &format!("v={tag}")]));
         }
     });
-    assert_eq!(tags(&folder).len(), 6);
-    for (tag, digest) in tags(&folder) {
+    assert_eq!(assert_tidy(&folder).len(), 6);
+    for (tag, digest) in assert_tidy(&folder) {
         assert_eq!(Built::read(&folder.path("out"), &digest).text("/v"), tag);
     }
 }
@@ -57,7 +50,7 @@ fn a_failed_build_leaves_the_earlier_output_as_it_was() {
     let short_read = "add = [{ path = '/sys/devices/system/cpu/online', to = '/v' }]";
     for (definition, archive) in [("config.cmd = ['/gone']", "image.tar"), (short_read, "image.tar"), ("", "out")] {
         let before = files(&folder.write("image.toml", definition).path(""));
-        folder.fail(&["build", "--out", "out", "--archive", archive]);
+        folder.fail(&["build", "--out", "out", "--archive", archive, "--no-cache"]);
         assert!(files(&folder.path("")) == before, "{definition}");
     }
 }
@@ -80,7 +73,7 @@ fn what_a_killed_build_left_is_removed() {
 
 #[test]
 fn an_output_inside_an_input_is_refused_from_the_first_build_on() {
-    let folder = Folder::with("add = [{ path = '.', to = '/app' }]");
+    let folder = Folder::with("add = [{ path = '.', to = '/app', exclude = ['/cache'] }]");
     folder.refuse(&["the output ./refused is inside this input", "exclude"]);
     assert_mentions(&folder.fail(&["build", "--archive", "a/b.tar"]), &["is inside this input"]);
     folder.write("image.toml", "add = [{ path = '.', to = '/app', exclude = ['/out', '/cache'] }]");

@@ -37,6 +37,34 @@ fn golden_digests() {
 }
 
 #[test]
+fn golden_digests_of_each_compression_at_any_thread_count() {
+    let folder = project();
+    // Far enough for gzip's level for the bulk of a layer, and for several jobs of zstd.
+    folder.write("in/sub/more", inputs()[1].1.repeat(3));
+    for (flags, digest) in [
+        ("--compression=gzip", "sha256:G1"),
+        ("--compression-level=6", "sha256:G2"),
+        ("--compression=zstd", "sha256:G3"),
+        ("--compression=zstd --compression-level=1", "sha256:G4"),
+    ] {
+        for jobs in ["--jobs=1", "--jobs=5"] {
+            let flags = Vec::from_iter(flags.split(' ').chain([jobs, "--no-cache"]));
+            assert_eq!(folder.build_with(&flags).digest, digest, "{flags:?}");
+        }
+    }
+}
+
+#[test]
+fn a_level_that_the_format_lacks_is_wrong_usage() {
+    for (format, level, said) in [("gzip", "0", "1 to 12"), ("gzip", "13", "1 to 12"), ("zstd", "20", "1 to 19")] {
+        let arguments = ["build", "--out", "out", "--compression", format, "--compression-level", level];
+        let output = Folder::with("").command(&arguments).output().unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        assert_mentions(str::from_utf8(&output.stderr).unwrap(), &[said]);
+    }
+}
+
+#[test]
 fn nothing_about_the_machine_or_the_checkout_counts() {
     let other = Folder::with(&format!("# A comment moves every line.\n{BARE}{DEFINITION}"));
     for (name, bytes) in inputs().iter().rev() {

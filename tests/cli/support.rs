@@ -12,11 +12,12 @@ use std::process::{Command, Output};
 /// No system files and no init: what is left does not depend on the compiler or on data crates.
 pub const BARE: &str = "system = { skeleton = false, ca-roots = false }\nruntime.init = false\n";
 
-pub struct Folder(tempfile::TempDir);
+/// A user's folder, and the builder's TMPDIR.
+pub struct Folder(tempfile::TempDir, tempfile::TempDir);
 
 impl Folder {
     pub fn empty() -> Self {
-        Self(scratchkit_tests::scratch())
+        Self(scratchkit_tests::scratch(), scratchkit_tests::scratch())
     }
 
     pub fn with(definition: &str) -> Self {
@@ -27,6 +28,10 @@ impl Folder {
 
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
+    }
+
+    pub fn temporary(&self) -> &Path {
+        self.1.path()
     }
 
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> &Self {
@@ -45,7 +50,7 @@ impl Folder {
         let mut command = Command::new(env!("CARGO_BIN_EXE_scratchkit"));
         command.current_dir(&self.0).args(arguments).env_remove("SOURCE_DATE_EPOCH").env("NO_COLOR", "1");
         command.env("SCRATCHKIT_CACHE", self.path("cache")).env("XDG_CONFIG_HOME", self.path("config"));
-        command.env("SCRATCHKIT_RETRIES", "0");
+        command.env("SCRATCHKIT_RETRIES", "0").env("TMPDIR", self.temporary());
         command
     }
 
@@ -141,8 +146,13 @@ impl Built {
         let config: Value = serde_json::from_slice(&described(&manifest["config"])).unwrap();
         let (mut layers, mut seen) = (Vec::new(), BTreeMap::new());
         for (number, descriptor) in manifest["layers"].as_array().unwrap().iter().enumerate() {
-            let mut tar = Vec::new();
-            flate2::read::GzDecoder::new(&described(descriptor)[..]).read_to_end(&mut tar).unwrap();
+            let (blob, mut tar) = (described(descriptor), Vec::new());
+            match descriptor["mediaType"].as_str().unwrap().strip_prefix("application/vnd.oci.image.layer.v1.tar+") {
+                Some("gzip") => flate2::read::GzDecoder::new(&blob[..]).read_to_end(&mut tar),
+                Some("zstd") => zstd::Decoder::new(&blob[..]).unwrap().single_frame().read_to_end(&mut tar),
+                _ => panic!("{descriptor} is no layer"),
+            }
+            .unwrap();
             assert_eq!(config["rootfs"]["diff_ids"][number], sha256(&tar));
             assert!(config["history"][number]["created_by"].is_string());
             let layer = members(&tar);

@@ -42,8 +42,10 @@ fn every_form_gives_one_image_and_keys_are_refused() {
         ("request.csr", "signing request"),
     ] {
         let mut build = Command::new(builder());
-        let output =
-            build.args(["build", "--out=out", "--var", &format!("file={file}")]).current_dir(project.path()).output();
+        let output = build
+            .args(["build", "--out=out", "--no-cache", "--var", &format!("file={file}")])
+            .current_dir(project.path())
+            .output();
         let said = String::from_utf8(output.unwrap().stderr).unwrap();
         assert!(said.contains(file) && said.contains(cause), "{said}");
     }

@@ -8,7 +8,7 @@ use std::process::{Command, ExitCode};
 const WRONG_USAGE: u8 = 2;
 
 /// Flags that name one output, which a second image would overwrite.
-const OUTPUT_FLAGS: [&str; 3] = ["--out", "--archive", "--sbom"];
+const OUTPUT_FLAGS: [&str; 4] = ["--archive", "--digest-file", "--sbom", "--provenance"];
 
 pub fn run(workspace: &Workspace, arguments: &[String]) -> Result<ExitCode> {
     let first_flag = arguments.iter().position(|argument| argument.starts_with('-')).unwrap_or(arguments.len());
@@ -27,11 +27,13 @@ pub fn run(workspace: &Workspace, arguments: &[String]) -> Result<ExitCode> {
     }
 
     let builder = release_builder()?;
-    for name in names {
+    // One call writes one layout. Images with a folder each share their layers through the cache.
+    let is_one_layout = has_flag("--out") || has_flag("-o");
+    for names in names.chunks(if is_one_layout { names.len() } else { 1 }) {
         let mut build = Command::new(&builder);
-        build.arg("build").arg(workspace.definition(name));
-        if !has_flag("--out") {
-            build.arg("--out").arg(workspace.target.join("images").join(name));
+        build.arg("build").args(names.iter().map(|name| workspace.definition(name)));
+        if !is_one_layout {
+            build.arg("--out").arg(workspace.target.join("images").join(&names[0]));
         }
         let status = build.args(flags).status().context("cannot start the builder")?;
         if !status.success() {

@@ -21,7 +21,7 @@ fn an_unknown_image_lists_the_known_ones() {
 #[test]
 fn several_images_cannot_share_one_output() {
     assert!(refused(&["build-image", "a", "b", "--archive", "x.tar"]).contains("--archive names one output"));
-    assert!(refused(&["build-image", "a", "b", "--out=x"]).contains("--out names one output"));
+    assert!(refused(&["build-image", "a", "b", "--digest-file=x"]).contains("--digest-file names one output"));
 }
 
 #[test]

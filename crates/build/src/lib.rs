@@ -4,6 +4,7 @@
 
 mod accounts;
 mod audit;
+pub mod cache;
 mod checks;
 mod closure;
 mod config;
@@ -16,6 +17,7 @@ mod plan;
 mod project;
 mod pull;
 mod runtime;
+mod shared;
 mod sources;
 mod spelling;
 mod system;
@@ -28,4 +30,5 @@ pub use lock::LockUse;
 pub use plan::{Plan, Request};
 pub use project::{Observer, Selection, lock};
 pub use pull::{Need, find_image, open_image};
+pub use shared::Shared;
 pub use vendor::{Vendored, vendor};

@@ -8,7 +8,7 @@ use crate::definition::{Definition, Files, Locate};
 use crate::image_tests::{self, Test};
 use crate::project::{Project, Selection, Variant};
 use crate::sources::Sources;
-use crate::{config, inherit, launch, runtime, sources, system};
+use crate::{Shared, config, inherit, launch, runtime, sources, system};
 use anyhow::{Context, Result, ensure};
 use scratchkit_oci::{FIXED_TIME, NewImage, Repository, Tag, Tree};
 use std::collections::BTreeSet;
@@ -26,6 +26,7 @@ pub struct Request<'a> {
     pub source_date: Option<String>,
     /// The build's own outputs, which must not be among its inputs.
     pub outputs: Vec<PathBuf>,
+    pub shared: &'a Shared,
 }
 
 pub struct Plan {
@@ -45,7 +46,7 @@ impl Plan {
 
     fn of(mut project: Project<'_>, request: &Request<'_>) -> Result<Self> {
         project.note_unlocked();
-        project.fetch()?;
+        project.fetch(request.shared)?;
         let files = project.files;
         let (mut naming, mut images, mut tests) = (None, Vec::new(), Vec::new());
         let mut warned = BTreeSet::new();
@@ -106,6 +107,7 @@ fn assemble(
         platform,
         accounts: &accounts,
         outputs,
+        shared: request.shared,
         offline,
         observer,
         inherited: None,

@@ -1,5 +1,6 @@
 //! A definition as it reads for each platform, with its remote inputs pinned. Building, locking and vendoring start here.
 
+use crate::Shared;
 use crate::definition::{Add, At, Definition, Files, Locate};
 use crate::lock::{Lock, LockUse};
 use crate::sources::{self, Input, Pinning};
@@ -96,14 +97,16 @@ impl Project<'_> {
     }
 
     /// Downloads the inputs of all entries and platforms together.
-    pub(crate) fn fetch(&mut self) -> Result<()> {
+    pub(crate) fn fetch(&mut self, shared: &Shared) -> Result<()> {
         let mut inputs: Vec<&mut Input> =
             self.variants.iter_mut().flat_map(|variant| &mut variant.inputs).flatten().collect();
+        inputs.iter_mut().for_each(|input| input.fetched = shared.fetched(&input.wanted.digest));
+        inputs.retain(|input| input.fetched.is_none());
         let wanted: Vec<_> = inputs.iter().map(|input| input.wanted.clone()).collect();
         let paths = self.remote.fetch(&wanted, &|bytes| self.observer.downloaded(bytes))?;
         for (input, path) in inputs.iter_mut().zip(paths) {
             let metadata = path.metadata()?;
-            input.fetched = Some(Content::host(path, &metadata));
+            shared.note_fetched(&input.wanted.digest, input.fetched.insert(Content::host(path, &metadata)));
         }
         Ok(())
     }

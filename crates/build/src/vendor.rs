@@ -25,7 +25,7 @@ pub struct Vendored {
 pub fn vendor(selection: &Selection<'_>, folder: Option<&Path>) -> Result<Vendored> {
     Project::with(selection, |mut project| {
         let folder = folder.map_or_else(|| default_folder(&project.lock.path), Path::to_owned);
-        project.fetch()?;
+        project.fetch(&crate::Shared::default())?;
         let mut files = BTreeMap::new();
         for input in project.variants.iter().flat_map(|variant| &variant.inputs).flatten() {
             files.insert(input.wanted.digest.digest(), (&input.wanted.digest, input.content()));

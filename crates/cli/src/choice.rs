@@ -2,9 +2,9 @@
 
 use crate::terminal::Watcher;
 use anyhow::{Context, Result};
-use scratchkit_build::{LockUse, Plan, Request, Selection};
+use scratchkit_build::{LockUse, Plan, Request, Selection, Shared};
 use scratchkit_oci::{Platform, Tag};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Definition {
@@ -60,8 +60,25 @@ impl Choice {
         Selection { offline: self.offline, vendor: self.vendor.clone(), ..self.definition.selection(lock, watcher) }
     }
 
+    pub fn path(&self) -> &Path {
+        &self.definition.definition
+    }
+
     pub fn plan(&self, tags: Vec<Tag>, outputs: Vec<PathBuf>) -> Result<Plan> {
+        self.plan_of(self.path(), tags, outputs, &Shared::default(), &Watcher::default())
+    }
+
+    /// The same for any `definition`.
+    pub fn plan_of(
+        &self,
+        definition: &Path,
+        tags: Vec<Tag>,
+        outputs: Vec<PathBuf>,
+        shared: &Shared,
+        watcher: &Watcher,
+    ) -> Result<Plan> {
+        let selection = Selection { definition, ..self.selection(watcher) };
         let source_date = std::env::var("SOURCE_DATE_EPOCH").ok();
-        Plan::new(&Request { selection: self.selection(&Watcher::default()), tags, source_date, outputs })
+        Plan::new(&Request { selection, tags, source_date, outputs, shared })
     }
 }

@@ -2,11 +2,13 @@
 
 mod annotations;
 mod build;
+mod cache;
 mod check;
 mod choice;
 mod diff;
 mod digest_file;
 mod inspect;
+mod interrupt;
 mod lock;
 mod ls;
 mod new;
@@ -25,7 +27,7 @@ use std::process::ExitCode;
 enum Command {
     /// Start a definition
     New(new::Arguments),
-    /// Build an image, and print its digest
+    /// Build images, and print their digests
     Build(build::Arguments),
     /// Pin a definition's remote inputs in image.lock
     Lock(lock::LockArguments),
@@ -45,6 +47,8 @@ enum Command {
     Run(run::Arguments),
     /// Build a definition and run its [[test]] entries
     Test(test::Arguments),
+    /// Show or prune the cache
+    Cache(cache::Arguments),
     /// Print the JSON Schema of image.toml, for editors
     Schema,
     /// Print a completion script for a shell
@@ -71,6 +75,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Push(arguments) => push::run(&arguments)?,
         Command::Run(arguments) => return run::run(arguments),
         Command::Test(arguments) => return test::run(&arguments),
+        Command::Cache(arguments) => cache::run(&arguments)?,
         Command::Schema => terminal::print_json(&scratchkit_build::schema())?,
         Command::Completions { shell } => {
             let mut script = Vec::new();

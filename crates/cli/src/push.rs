@@ -73,7 +73,7 @@ pub fn check_name(name: &Repository) -> Result<()> {
 impl Flags {
     /// Pushes what a build has just written to `layout`, under all its tags.
     pub fn push_built(&self, layout: &Path, top: &Digest, name: &Repository, tags: &[Tag]) -> Result<Pushed> {
-        let source = Source::Local(ImageSet::open(layout, Some(&tags[0].to_string()))?);
+        let source = Source::Local(ImageSet::open(layout, Some(&format!("{name}:{}", tags[0])))?);
         // Another build may have moved the layout's tag since.
         self.push(&source, name, tags, Some(top))
     }

@@ -6,6 +6,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use scratchkit_build::{Need, Observer};
 use scratchkit_oci::ImageSet;
 use std::io::{self, Write};
+use std::path::Path;
 use std::sync::OnceLock;
 
 const ERROR: Style = AnsiColor::Red.on_default().bold();
@@ -61,12 +62,21 @@ pub fn transfer(what: &'static str) -> ProgressBar {
 #[derive(Default)]
 pub struct Watcher {
     downloads: OnceLock<ProgressBar>,
+    other_bar: Option<ProgressBar>,
+    /// What starts each line.
+    subject: String,
 }
 
 impl Watcher {
+    /// One that keeps clear of `bar`, and names the `definition` that each line is about.
+    pub fn beside(bar: &ProgressBar, definition: Option<&Path>) -> Self {
+        let subject = definition.map(|path| format!("{}: ", path.display())).unwrap_or_default();
+        Self { downloads: OnceLock::new(), other_bar: definition.map(|_| bar.clone()), subject }
+    }
+
     fn show(&self, style: Style, label: &str, text: &str) {
-        let show = || note(&format!("{style}{label}:{style:#} {}", printable(text)));
-        self.downloads.get().map_or_else(show, |bar| bar.suspend(show));
+        let show = || note(&format!("{style}{label}:{style:#} {}", printable(&format!("{}{text}", self.subject))));
+        self.downloads.get().or(self.other_bar.as_ref()).map_or_else(show, |bar| bar.suspend(show));
     }
 }
 

@@ -12,6 +12,7 @@ const STATUS_FILE: &str = "/var/lib/dpkg/status";
 /// The largest list of files in Debian has about a tenth of this.
 const MAX_TEXT: u64 = 128 << 20;
 
+#[derive(Clone)]
 pub struct Installed {
     pub name: String,
     pub version: String,

@@ -43,12 +43,14 @@ impl StagedArchive {
         tags: &[Tag],
     ) -> Result<()> {
         let names: Vec<String> = tags.iter().map(|tag| format!("{name}:{tag}")).collect();
-        let write = || write_members(&mut File::create(self.folder.path().join(STAGED_NAME))?, staging, top, images, &names);
-        write() .with_context(|| format!("cannot write {}", self.path.display()))
+        let write =
+            || write_members(&mut File::create(self.folder.path().join(STAGED_NAME))?, staging, top, images, &names);
+        write().with_context(|| format!("cannot write {}", self.path.display()))
     }
 
     pub fn commit(self) -> Result<()> {
-        fs::rename(self.folder.path().join(STAGED_NAME), &self.path).with_context(|| format!("cannot write {}", self.path.display()))
+        fs::rename(self.folder.path().join(STAGED_NAME), &self.path)
+            .with_context(|| format!("cannot write {}", self.path.display()))
     }
 }
 

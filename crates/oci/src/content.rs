@@ -18,10 +18,20 @@ pub struct Content(Arc<Place>);
 #[derive(Clone)]
 enum Place {
     Memory(Cow<'static, [u8]>),
-    Host { path: PathBuf, stamp: Stamp },
+    Host {
+        path: PathBuf,
+        stamp: Stamp,
+    },
     /// No other span of this process has the same `serial`, unless it is a copy.
-    Span { file: Arc<File>, offset: u64, size: u64, serial: u64 },
-    Discarded { size: u64 },
+    Span {
+        file: Arc<File>,
+        offset: u64,
+        size: u64,
+        serial: u64,
+    },
+    Discarded {
+        size: u64,
+    },
 }
 
 impl Content {
@@ -70,7 +80,7 @@ impl Content {
     }
 
     /// The same bytes, but no hard link to these.
-    pub(crate) fn detached(&self) -> Self {
+    pub fn detached(&self) -> Self {
         Self(Arc::new(Place::clone(&self.0)))
     }
 

@@ -74,7 +74,13 @@ impl<'a> Layers<'a> {
         Ok(Some(record))
     }
 
-    fn compress(&self, keys: &Keys, entries: &Entries<'_>, jobs: NonZeroUsize, advance: &dyn Fn(u64)) -> Result<Record> {
+    fn compress(
+        &self,
+        keys: &Keys,
+        entries: &Entries<'_>,
+        jobs: NonZeroUsize,
+        advance: &dyn Fn(u64),
+    ) -> Result<Record> {
         let mut blob = self.staging.new_blob()?;
         let diff_id = self.compression.compress(&mut blob, jobs, |tar| layer::write_tar(entries, tar, advance))?;
         let checksum = blob.checksum();

@@ -4,12 +4,18 @@ use crate::settings::Environment;
 use anyhow::{Context, Result};
 use scratchkit_oci::Digest;
 use sha2::{Digest as _, Sha256};
+use std::collections::BTreeMap;
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::Duration;
 use tempfile::NamedTempFile;
+
+/// The folders of this crate in the cache.
+pub const DOWNLOADS_BUCKET: &str = "downloads-v1";
+pub const PUSHES_BUCKET: &str = "pushed-v1";
 
 /// No download that is still running has been silent for this long.
 const ABANDONED: Duration = Duration::from_secs(2 * 86_400);
@@ -19,6 +25,18 @@ pub(crate) fn folder(environment: &Environment) -> Result<PathBuf> {
     folder.context("there is no cache folder, because HOME is not set\nhint: set SCRATCHKIT_CACHE")
 }
 
+/// Keeps `cache prune` from the downloads and recipes in `folder` until this process ends, since it reads them by path.
+pub fn hold_cache(folder: &Path) {
+    static HELD: Mutex<BTreeMap<PathBuf, File>> = Mutex::new(BTreeMap::new());
+    // A cache that cannot be locked is still of use.
+    if let Some(mut held) = HELD.lock().ok().filter(|held| !held.contains_key(folder))
+        && let Ok(file) = fs::create_dir_all(folder).and_then(|()| File::open(folder))
+        && file.lock_shared().is_ok()
+    {
+        held.insert(folder.to_owned(), file);
+    }
+}
+
 pub(crate) struct Cache {
     whole: PathBuf,
     partial: PathBuf,
@@ -26,7 +44,8 @@ pub(crate) struct Cache {
 
 impl Cache {
     pub(crate) fn new(folder: &Path) -> Self {
-        let bucket = folder.join("downloads-v1");
+        let bucket = folder.join(DOWNLOADS_BUCKET);
+        hold_cache(folder);
         Self { whole: bucket.join("sha256"), partial: bucket.join("partial") }
     }
 

@@ -15,6 +15,7 @@ mod registry;
 mod retry;
 mod settings;
 
+pub use cache::{DOWNLOADS_BUCKET, PUSHES_BUCKET, hold_cache};
 pub use push::{Push, Pushed, Source};
 
 use anyhow::{Result, ensure};

@@ -40,9 +40,13 @@ impl Bundle {
         let mut builder = tempfile::Builder::new();
         builder.prefix("scratchkit-").permissions(Permissions::from_mode(0o700));
         // runc refuses a root with a symlink in its path.
-        let private = builder.tempdir_in(std::env::temp_dir().canonicalize()?)?;
+        let private = builder.tempdir_in(tempfile::env::temp_dir().canonicalize()?)?;
         let flags = fs::statvfs(private.path())?.f_flag;
-        ensure!(!flags.contains(StatVfsMountFlags::NOEXEC), "{} is mounted noexec", std::env::temp_dir().display());
+        ensure!(
+            !flags.contains(StatVfsMountFlags::NOEXEC),
+            "{} is mounted noexec",
+            tempfile::env::temp_dir().display()
+        );
         std::fs::create_dir(private.path().join(ROOT))?;
         let root = File::open(private.path().join(ROOT))?;
         root.set_permissions(Permissions::from_mode(0o755))?;

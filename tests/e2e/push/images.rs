@@ -70,3 +70,17 @@ fn a_definition_without_a_name_is_not_pushed() {
     let (sandbox, project) = (Sandbox::start(), Project::new("runtime.init = false"));
     assert_fails(Site(sandbox).scratchkit().args(["build", "--push"]).arg(project.path()), "set `name`");
 }
+
+#[test]
+fn several_definitions_are_pushed_in_one_call_and_share_their_blobs() {
+    let (site, names) = (Site::start(Guard::Password), ["one", "two"]);
+    for name in names {
+        let definition = format!("name = '{REGISTRY}/{name}'\nadd = [{{ text = '{name}', to = '/name' }}]");
+        site.write(&format!("{name}.toml"), definition);
+    }
+    let results = site.scratchkit().args(["build", "one.toml", "two.toml", "--push", "--json"]).json();
+    for (name, result) in names.iter().zip(results.as_array().unwrap()) {
+        site.assert_holds(&format!("{name}:latest"), result["digest"].as_str().unwrap());
+    }
+    assert_eq!([0, 1].map(|number| results[number]["pushed"]["mounted"].as_u64()), [Some(0), Some(2)]);
+}

@@ -29,15 +29,26 @@ pub fn cost_of(command: &Command) -> Result<Cost> {
     Ok(Cost { seconds, peak_bytes: peak_kib * 1024.0 })
 }
 
-/// The median costs of two contenders. They take turns, so that a busy spell hits both; the first turn only warms up.
+/// The median costs of contenders. They take turns, so that a busy spell hits all; the first turn only warms up.
+pub fn in_turns<const N: usize>(
+    runs: usize,
+    mut contenders: [&mut dyn FnMut() -> Result<Cost>; N],
+) -> Result<[Cost; N]> {
+    let mut costs = [const { Vec::new() }; N];
+    for _ in 0..=runs {
+        for (contender, costs) in contenders.iter_mut().zip(&mut costs) {
+            costs.push(contender()?);
+        }
+    }
+    Ok(costs.map(|costs| median_cost(&costs[1..])))
+}
+
 pub fn side_by_side(
     runs: usize,
     mut ours: impl FnMut() -> Result<Cost>,
     mut theirs: impl FnMut() -> Result<Cost>,
 ) -> Result<(Cost, Cost)> {
-    let turns: Vec<_> = (0..=runs).map(|_| Ok((ours()?, theirs()?))).collect::<Result<_>>()?;
-    let (ours, theirs): (Vec<_>, Vec<_>) = turns.into_iter().skip(1).unzip();
-    Ok((median_cost(&ours), median_cost(&theirs)))
+    in_turns(runs, [&mut ours, &mut theirs]).map(Into::into)
 }
 
 fn median_cost(costs: &[Cost]) -> Cost {

@@ -2,10 +2,14 @@
 
 mod build;
 mod copy;
+mod fleet;
+mod floor;
 mod launch;
 mod layout;
 mod measure;
+mod peers;
 mod push;
+mod scale;
 mod size;
 mod table;
 
@@ -20,7 +24,7 @@ use std::process::Command;
 pub enum Benchmark {
     /// The sizes of images/base, the init and cp
     Size,
-    /// `scratchkit build` beside `umoci insert`
+    /// Builds and rebuilds beside `umoci insert`
     Build,
     /// Our cp beside GNU's
     Copy,
@@ -28,6 +32,12 @@ pub enum Benchmark {
     Launch,
     /// `scratchkit push` beside `crane push`
     Push,
+    /// A build beside buildah, crane, and compression and hashing alone
+    Peers,
+    /// 200 images in one call
+    Fleet,
+    /// Memory and time at ten times the input
+    Scale,
 }
 
 /// What a benchmark works with.
@@ -68,12 +78,15 @@ pub fn run(workspace: &Workspace, chosen: &[Benchmark], runs: usize) -> Result<(
             Benchmark::Copy => copy::run(&bench)?,
             Benchmark::Launch => launch::run(&bench)?,
             Benchmark::Push => push::run(&bench)?,
+            Benchmark::Peers => peers::run(&bench)?,
+            Benchmark::Fleet => fleet::run(&bench)?,
+            Benchmark::Scale => scale::run(&bench)?,
         });
     }
     print!("{}", table::markdown(&rows));
     let cores = std::thread::available_parallelism()?;
     println!(
-        "\nTimes and memory are medians of {runs} interleaved runs on {cores} cores, with inputs in the page cache."
+        "\nTimes and memory are medians of up to {runs} interleaved runs on {cores} cores, with inputs in the page cache."
     );
     Ok(())
 }

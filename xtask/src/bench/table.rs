@@ -23,7 +23,13 @@ pub struct Row([String; 6]);
 
 impl Row {
     pub fn size(what: &str, bytes: u64, limit: u64) -> Self {
-        let (ours, target) = (Unit::Bytes.show(bytes as f64), format!("≤ {} KiB", limit / KIB));
+        let (ours, target) = (
+            Unit::Bytes.show(bytes as f64),
+            match limit / KIB {
+                kib @ ..8192 => format!("≤ {kib} KiB"),
+                kib => format!("≤ {} MiB", kib / KIB),
+            },
+        );
         Self([what.into(), ours, String::new(), String::new(), target, verdict(bytes <= limit)])
     }
 

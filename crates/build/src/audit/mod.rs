@@ -12,7 +12,7 @@ mod tools;
 
 pub use finding::{Check, Finding, Severity};
 pub use foreign::Auditor;
-pub(crate) use policy::Policy;
+pub(crate) use policy::{Policy, Size};
 
 use crate::accounts::Ids;
 use crate::closure::Loader;

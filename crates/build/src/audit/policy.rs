@@ -99,7 +99,7 @@ impl Pattern {
     }
 }
 
-pub(super) struct Size(pub(super) u64);
+pub(crate) struct Size(pub(crate) u64);
 
 impl FromStr for Size {
     type Err = Error;

@@ -1,14 +1,14 @@
 //! `extract`: the files of an archive, treated as local files are. Its owners and umask were its packer's.
 
 use super::local::plain_mode;
+use crate::Shared;
 use crate::definition::{Add, Locate};
 use anyhow::{Context, Result, anyhow};
-use scratchkit_oci::{Claim, Content, Entry, ImagePath, Kind, OnConflict, Origin, Spool, Tree};
+use scratchkit_oci::{Claim, Content, Entry, ImagePath, Kind, OnConflict, Origin, Tree};
 use std::sync::Arc;
 
-pub(super) fn tree(archive: &Content, name: &str, add: &Add, origin: &Arc<Origin>) -> Result<Tree> {
-    let unpacked = scratchkit_oci::unpack(archive, origin, &mut Spool::temporary()?);
-    let unpacked = unpacked.with_context(|| format!("cannot extract {name}"))?;
+pub(super) fn tree(archive: &Content, name: &str, add: &Add, origin: &Arc<Origin>, shared: &Shared) -> Result<Tree> {
+    let unpacked = shared.archive(archive).with_context(|| format!("cannot extract {name}"))?;
     let strip = add.strip.as_ref().map_or(0, |strip| strip.value);
     let mut tree = Tree::default();
     for (path, entry) in unpacked.iter() {

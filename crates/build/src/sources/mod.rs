@@ -15,6 +15,9 @@ mod recipe;
 mod records;
 mod url;
 
+pub(crate) use recipe::BUCKET as RECIPES_BUCKET;
+
+use crate::Shared;
 use crate::accounts::Accounts;
 use crate::definition::{Add, Definition, Files, Locate, Span};
 use crate::lock::{Lock, Pinned};
@@ -22,7 +25,7 @@ use crate::project::Observer;
 use anyhow::{Context, Result, ensure};
 use kind::Source;
 use placement::Placement;
-use scratchkit_oci::{Content, Origin, Platform, RunConfig, Spool, Tree};
+use scratchkit_oci::{Content, Origin, Platform, RunConfig, Tree};
 use scratchkit_remote::{Remote, Wanted};
 use std::path::PathBuf;
 
@@ -81,6 +84,7 @@ pub(crate) struct Sources<'a> {
     pub(crate) platform: Platform,
     pub(crate) accounts: &'a Accounts,
     pub(crate) outputs: &'a [PathBuf],
+    pub(crate) shared: &'a Shared,
     pub(crate) offline: bool,
     pub(crate) observer: &'a dyn Observer,
     /// The configuration that `inherit-config` took from an image.
@@ -111,7 +115,10 @@ impl Sources<'_> {
             Source::Link(target) => placement.link(target),
             Source::Dir => placement.empty_folder(),
             Source::Cargo(package) => {
+                let _turn = self.shared.cargo.lock();
                 let (name, program) = cargo::build(&folder, package, add, self.platform, self.offline)?;
+                // Open from now on, so that a later build of it with other features cannot take its place.
+                let program = program.slice(0, program.size())?;
                 placement.or_to("/usr/bin/").single_file(Some(name.as_bytes()), program, 0o755)
             }
             Source::Url(_) if add.extracts() => {
@@ -159,7 +166,7 @@ impl Sources<'_> {
     }
 
     fn place_archive(&self, placement: &mut Placement<'_>, content: &Content, name: &str) -> Result<()> {
-        self.place_tree(placement, &archive::tree(content, name, placement.add, &placement.origin)?)
+        self.place_tree(placement, &archive::tree(content, name, placement.add, &placement.origin, self.shared)?)
     }
 
     fn place_tree(&self, placement: &mut Placement<'_>, source: &Tree) -> Result<()> {
@@ -168,7 +175,7 @@ impl Sources<'_> {
 
     fn place_image(&mut self, placement: &mut Placement<'_>, image: &scratchkit_oci::Image) -> Result<()> {
         let (add, run) = (placement.add, &image.config.config);
-        let source = image.flatten(&mut Spool::temporary()?).context("cannot read the image")?;
+        let source = self.shared.image(image).context("cannot read the image")?;
         let chosen = choose::choose(&source, add, self.platform, run.var("LD_LIBRARY_PATH"))?;
         self.place_with_records(placement, &source, chosen)?;
         if let Some(inherit) = add.inherit_config.as_ref().filter(|inherit| inherit.value) {

@@ -11,10 +11,9 @@ use std::collections::BTreeSet;
 impl Sources<'_> {
     pub(super) fn place_debs(&mut self, placement: &mut Placement<'_>, inputs: &[Input]) -> Result<()> {
         let add = placement.add;
-        let files: Vec<_> = inputs.iter().map(|input| (input.wanted.name.as_str(), input.content())).collect();
-        let (identity, files) = files.split_last().context("the lock lists no file for it")?;
-        let identity = Root::unpack(&[*identity], &placement.origin)?.tree;
-        let mut root = Root::unpack(files, &placement.origin)?;
+        let (identity, packages) = inputs.split_last().context("the lock lists no file for it")?;
+        let identity = self.shared.packages(std::slice::from_ref(identity))?.tree;
+        let mut root = self.shared.packages(packages)?;
         if !add.docs.as_ref().is_some_and(|docs| docs.value) {
             root.drop_docs();
         }

@@ -67,8 +67,9 @@ impl Sources<'_> {
                 let key = format!("{} {text}", folder.display());
                 let tree = match self.last_image.0.take().filter(|(last, _)| *last == key) {
                     Some((_, tree)) => tree,
-                    None => image::open(text, folder, inputs, self.platform)?
-                        .flatten(&mut Spool::temporary()?)
+                    None => self
+                        .shared
+                        .image(&image::open(text, folder, inputs, self.platform)?)
                         .context("cannot read the image")?,
                 };
                 find(&self.last_image.0.insert((key, tree)).1, &to)?

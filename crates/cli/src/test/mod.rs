@@ -81,7 +81,7 @@ struct Session {
 impl Session {
     fn run_all<'a>(&mut self, plan: &Plan, tests: &[&'a Test]) -> Result<Vec<Outcome<'a>>> {
         let layout = tempfile::tempdir().context("cannot create a temporary folder; TMPDIR chooses the place")?;
-        build::write(plan, Staging::open(layout.path())?, None, None)?;
+        build::write(plan, Staging::open(layout.path())?, Default::default())?;
         let mut outcomes = Vec::new();
         for tests in tests.chunk_by(|a, b| a.platform == b.platform) {
             let image = ImageSet::open(layout.path(), None)?.select(Some(tests[0].platform))?;

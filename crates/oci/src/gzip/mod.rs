@@ -20,17 +20,20 @@ use std::thread;
 const CHUNK: usize = 1 << 20;
 const PROGRAM_LEVEL: i32 = 2;
 const TEXT_LEVEL: i32 = 5;
+/// Where a layer is large enough for time to matter, machine code gets a level that is a third faster and 4% larger.
+const BULK_LEVEL: i32 = 1;
+const BULK_FROM_CHUNK: u64 = 8;
 /// No name, no time, an unknown system.
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 const EMPTY_FINAL_BLOCK: [u8; 2] = [3, 0];
 
 /// What decides the output, besides the input. Without a level, each chunk gets the one that suits it.
 pub(crate) fn identity(level: Option<u8>) -> String {
-    format!("gzip {CHUNK} {:?}", levels(level))
+    format!("gzip {CHUNK} {BULK_FROM_CHUNK} {:?}", levels(level))
 }
 
-fn levels(stated: Option<u8>) -> [i32; 2] {
-    stated.map_or([PROGRAM_LEVEL, TEXT_LEVEL], |level| [level.into(); 2])
+fn levels(stated: Option<u8>) -> [i32; 3] {
+    stated.map_or([PROGRAM_LEVEL, BULK_LEVEL, TEXT_LEVEL], |level| [level.into(); 3])
 }
 
 /// Compresses what `produce` writes into `out`, and returns the digest of the uncompressed bytes.
@@ -93,18 +96,21 @@ fn write_member(
 struct Chunk {
     raw: Vec<u8>,
     filled: usize,
+    /// How many come before it.
+    number: u64,
     deflated: Vec<u8>,
     crc: Crc,
 }
 
 impl Chunk {
     fn new() -> Self {
-        Self { raw: vec![0; CHUNK], filled: 0, deflated: Vec::new(), crc: Crc::new() }
+        Self { raw: vec![0; CHUNK], filled: 0, number: 0, deflated: Vec::new(), crc: Crc::new() }
     }
 }
 
 struct Encoder {
     for_programs: Compressor,
+    for_bulk: Compressor,
     for_text: Compressor,
     scratch: Vec<u8>,
 }
@@ -112,15 +118,19 @@ struct Encoder {
 impl Encoder {
     fn new(level: Option<u8>) -> Self {
         let at = |level| Compressor::new(CompressionLvl::new(level).expect("a level of libdeflate"));
-        let [mut for_programs, for_text] = levels(level).map(at);
+        let [mut for_programs, for_bulk, for_text] = levels(level).map(at);
         let scratch = vec![0; for_programs.deflate_compress_bound(CHUNK)];
-        Self { for_programs, for_text, scratch }
+        Self { for_programs, for_bulk, for_text, scratch }
     }
 
     fn encode(&mut self, chunk: &mut Chunk) {
         let raw = &chunk.raw[..chunk.filled];
         // Searching harder for matches pays well on text, and hardly at all on machine code.
-        let compressor = if is_mostly_text(raw) { &mut self.for_text } else { &mut self.for_programs };
+        let compressor = match chunk.number {
+            _ if is_mostly_text(raw) => &mut self.for_text,
+            ..BULK_FROM_CHUNK => &mut self.for_programs,
+            _ => &mut self.for_bulk,
+        };
         let length = compressor.deflate_compress(raw, &mut self.scratch).expect("the buffer has the worst case's size");
         chunk.deflated.clear();
         chunk.deflated.extend_from_slice(&self.scratch[..length]);
@@ -161,7 +171,7 @@ impl Input {
     fn submit(&mut self) -> io::Result<()> {
         let (done, pending) = bounded(1);
         self.to_writer.send(pending).map_err(|_| io::ErrorKind::BrokenPipe)?;
-        let next = self.spare.try_recv().unwrap_or_else(|_| Chunk::new());
+        let next = Chunk { number: self.chunk.number + 1, ..self.spare.try_recv().unwrap_or_else(|_| Chunk::new()) };
         let full = std::mem::replace(&mut self.chunk, next);
         Ok(self.to_workers.send((full, done)).map_err(|_| io::ErrorKind::BrokenPipe)?)
     }

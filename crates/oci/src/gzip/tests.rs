@@ -37,7 +37,7 @@ fn mixture(runs: &[(u8, usize)]) -> Vec<u8> {
 
 #[test]
 fn the_output_depends_on_neither_threads_nor_write_sizes() {
-    let bytes = mixture(&[(0, 900_000), (2, 1_300_000), (3, 1_000_001), (1, 400_000)]);
+    let bytes = mixture(&[(0, 900_000), (2, 1_300_000), (3, 1_000_001), (1, 400_000), (3, 6_000_000)]);
     let expected = gzip(&bytes, 1, usize::MAX);
     assert_eq!(gunzip(&expected), bytes);
     assert!(gzip(&bytes, 7, 4097) == expected);

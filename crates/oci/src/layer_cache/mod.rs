@@ -47,6 +47,13 @@ impl LayerCache {
         Self { folder: cache.join(Self::BUCKET), trouble: OnceLock::new() }
     }
 
+    /// Also makes its folder, so that a first build already sees whether that lies inside an input.
+    pub fn open(cache: &Path) -> Self {
+        let opened = Self::new(cache);
+        let _reported_when_a_layer_is_kept = fs::create_dir_all(&opened.folder);
+        opened
+    }
+
     /// Why the first layer that could not be kept was not. That fails no build.
     pub fn trouble(&self) -> Option<String> {
         self.trouble.get().map(|error| format!("cannot write to the cache {}: {error}", self.folder.display()))

@@ -14,7 +14,7 @@ pub(super) struct Homes {
 impl Homes {
     pub(super) fn new(settings: &Settings, destination: &Repository) -> Self {
         let folder = cache::folder(&settings.environment).ok();
-        let folder = folder.map(|cache| cache.join("pushed-v1").join(destination.host()));
+        let folder = folder.map(|cache| cache.join(cache::PUSHES_BUCKET).join(destination.host()));
         Self { folder, destination: destination.to_string() }
     }
 

@@ -15,7 +15,7 @@ use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
 const DRIVER: &str = include_str!("build.sh");
-const BUCKET: &str = "recipes-v1";
+pub(crate) const BUCKET: &str = "recipes-v1";
 const SHOWN_LINES: usize = 20;
 const SHOWN_BYTES: u64 = 4096;
 
@@ -96,7 +96,9 @@ impl Kitchen {
         if let Some(cooked) = self.cooked.get(&key) {
             return Ok(cooked.clone());
         }
-        let shelf = scratchkit_remote::cache_folder()?.join(BUCKET).join(&key);
+        let cache = scratchkit_remote::cache_folder()?;
+        scratchkit_remote::hold_cache(&cache);
+        let shelf = cache.join(BUCKET).join(&key);
         // Another build of the same recipe waits here, and then finds the result.
         let turn = fs::create_dir_all(&shelf).and_then(|()| File::create(shelf.join("lock")));
         let _turn = turn

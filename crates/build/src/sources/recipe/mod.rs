@@ -5,5 +5,5 @@ mod file;
 mod pin;
 mod place;
 
-pub(crate) use cook::Kitchen;
+pub(crate) use cook::{BUCKET, Kitchen};
 pub(super) use pin::pin;
