@@ -42,10 +42,13 @@ fn golden_digests_of_each_compression_at_any_thread_count() {
     // Far enough for gzip's level for the bulk of a layer, and for several jobs of zstd.
     folder.write("in/sub/more", inputs()[1].1.repeat(3));
     for (flags, digest) in [
-        ("--compression=gzip", "sha256:G1"),
-        ("--compression-level=6", "sha256:G2"),
-        ("--compression=zstd", "sha256:G3"),
-        ("--compression=zstd --compression-level=1", "sha256:G4"),
+        ("--compression=gzip", "sha256:02aae141ca8a3be06d6c446bd04de643768d344216bcaa500740b46046a47e8d"),
+        ("--compression-level=6", "sha256:c901c9e02965494f9fcc2a3064c1a3ba03c7e750f6e500d61d9ca555a99762c0"),
+        ("--compression=zstd", "sha256:4445b9e326b7999877803ec908e32ed120ab4350daeefe321ea9c2518a4a110d"),
+        (
+            "--compression=zstd --compression-level=1",
+            "sha256:b724d816231b74486aee6566dd197be9f99fa349c136b008534a638650fbc3d1",
+        ),
     ] {
         for jobs in ["--jobs=1", "--jobs=5"] {
             let flags = Vec::from_iter(flags.split(' ').chain([jobs, "--no-cache"]));
