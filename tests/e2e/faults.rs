@@ -30,14 +30,14 @@ fn run(script: &str) {
 const CALLS: &str =
     "?mkdir,mkdirat flock write copy_file_range fsync ?rename,?renameat,renameat2 linkat ?unlink unlinkat";
 
-/// strace counts each thread's calls, so this strikes the main thread at each of its own, and others at their first ones.
-fn at_each_call(calls: &str, fault: &str, check: &str) {
+/// `strace` is the command. It counts each thread's calls, so with `-f` it strikes whichever thread gets there first.
+fn at_each_call(strace: &str, calls: &str, fault: &str, check: &str) {
     run(&format!(
         r#"set -f; struck=0; earlier=old
         for call in {calls}; do
             for number in $(seq 100); do
                 new=$call$number; echo $new > in/a; code=0
-                through="strace -f -o trace -e trace=$call -e inject=$call:{fault}:when=$number"
+                through="{strace} -o trace -e trace=$call -e inject=$call:{fault}:when=$number"
                 build > /dev/null 2> said || code=$?; through=
                 grep -q 'INJECTED\|killed by' trace || {{ earlier=$new; break; }}
                 struck=$((struck + 1)); {check}
@@ -52,14 +52,20 @@ fn at_each_call(calls: &str, fault: &str, check: &str) {
 
 #[test]
 fn a_kill_at_any_moment_leaves_a_whole_image_and_the_next_build_tidies_up() {
-    at_each_call(CALLS, "signal=KILL", "same $code 137");
+    at_each_call("strace -f", CALLS, "signal=KILL", "same $code 137");
 }
 
 #[test]
 fn a_disk_that_fills_at_any_moment_is_named_or_harmless() {
     let check = r#"if [ $code = 0 ]; then same "$(texts)" "$new $new"; else same $code 1; grep "No space left" said; fi
         same "$(find . -name '.scratchkit*')" """#;
-    at_each_call("?mkdir,mkdirat write copy_file_range fsync ?rename,?renameat,renameat2", "error=ENOSPC", check);
+    // With `-f`, the message itself could be struck as well.
+    at_each_call(
+        "strace",
+        "?mkdir,mkdirat write copy_file_range fsync ?rename,?renameat,renameat2",
+        "error=ENOSPC",
+        check,
+    );
 }
 
 #[test]
