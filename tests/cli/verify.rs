@@ -42,6 +42,18 @@ fn a_rebuild_adopts_the_platforms_the_time_and_the_annotations_of_flags() {
 }
 
 #[test]
+fn a_rebuild_adopts_the_compression_and_leaves_the_layer_cache_alone() {
+    for flags in [&["--compression", "zstd", "--compression-level", "9"][..], &["--compression-level", "1"]] {
+        let (folder, digest) = released(flags);
+        fs::remove_dir_all(folder.path("cache")).unwrap();
+        assert_eq!(folder.run(&["verify", ".", "out"]), digest);
+        assert_eq!(folder.run(&[&["verify", ".", "app.tar"], &flags[flags.len() - 2..]].concat()), digest);
+        assert_mentions(&mismatch(&folder, &["app.tar"]).0, &["the same settings and files", "compression level"]);
+        assert!(!folder.path("cache").exists());
+    }
+}
+
+#[test]
 fn a_mismatch_shows_the_diff_and_only_the_input_that_differs() {
     let (folder, _) = released(&[]);
     let (text, json) = mismatch(folder.write("app", "two"), &["out"]);

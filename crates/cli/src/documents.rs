@@ -3,7 +3,7 @@
 use crate::digest_file;
 use anyhow::{Context, Result, ensure};
 use scratchkit_build::{Dossier, Plan, SbomFormat};
-use scratchkit_oci::{Digest, ImageSet, Sidecar, Staging, Tag, WrittenImage};
+use scratchkit_oci::{Digest, ImageSet, Repository, Sidecar, Staging, Tag, WrittenImage};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -31,11 +31,11 @@ impl Documents {
     }
 
     /// For what a build has just written to `layout`.
-    pub fn write(&self, layout: &Path, top: &Digest, tag: &Tag, format: Option<SbomFormat>) -> Result<()> {
+    pub fn write(&self, layout: &Path, top: &Digest, plan: &Plan, format: Option<SbomFormat>) -> Result<()> {
         if self.files().next().is_none() {
             return Ok(());
         }
-        let set = open_built(layout, top, tag)?;
+        let set = open_built(layout, top, &plan.name, &plan.tags[0])?;
         let dossier = Dossier::of(&set)?.context("the layout has lost the record of the build")?;
         let write =
             |path: &Path, bytes| fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()));
@@ -56,9 +56,12 @@ pub fn stage(staging: &Staging, plan: &Plan, images: &[WrittenImage], survey: bo
 }
 
 /// What a build has just written to `layout`.
-pub fn open_built(layout: &Path, top: &Digest, tag: &Tag) -> Result<ImageSet> {
-    let (tag, shown) = (tag.to_string(), layout.display());
+pub fn open_built(layout: &Path, top: &Digest, name: &Repository, tag: &Tag) -> Result<ImageSet> {
+    let (tag, shown) = (format!("{name}:{tag}"), layout.display());
     let set = ImageSet::open(layout, Some(&tag))?;
-    ensure!(set.digest == *top, "another build has moved {shown}:{tag}\nhint: give each build its own --out or --tag");
+    ensure!(
+        set.digest == *top,
+        "another build has moved {tag} in {shown}\nhint: give each build its own --out or --tag"
+    );
     Ok(set)
 }

@@ -4,13 +4,14 @@ use crate::digest_file::DigestFile;
 use crate::{push, terminal};
 use anyhow::{Context, Result, bail, ensure};
 use scratchkit_build::Need;
-use scratchkit_oci::{Image, ImageSet, ImageWriter, Reference, Repository, StagedArchive, Staging, Tag};
+use scratchkit_oci::{Image, ImageSet, ImageWriter, Layers, Reference, Repository, StagedArchive, Staging, Tag};
 use serde_json::json;
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
+#[command(mut_arg("no_attach", |flag| flag.requires("push")))]
 #[command(mut_arg("mount_from", |flag| flag.requires("push")), mut_arg("plain_http", |flag| flag.requires("push")))]
 pub struct Arguments {
     /// Layouts (DIR or DIR:TAG), archives, or registry references, in any order
@@ -57,12 +58,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let layout = arguments.out.as_deref().or(scratch.as_ref().map(AsRef::as_ref)).expect("one of the two is there");
     let staging = Staging::open(layout)?;
     arguments.digest_file.prepare()?;
-    let mut archive = arguments.archive.as_deref().map(StagedArchive::create).transpose()?;
-    let adopt = |(from, image): &(&str, &Image)| staging.adopt(image).with_context(|| format!("cannot merge {from}"));
-    let written = images.iter().map(adopt).collect::<Result<Vec<_>>>()?;
-    let writer = ImageWriter { staging: &staging, jobs: NonZeroUsize::MIN, advance: &|_| {} };
+    let archive = arguments.archive.as_deref().map(StagedArchive::create).transpose()?;
+    let copy =
+        |(from, image): &(&str, &Image)| staging.copy_image(image).with_context(|| format!("cannot merge {from}"));
+    let written = images.iter().map(copy).collect::<Result<Vec<_>>>()?;
+    let layers = Layers::new(&staging, Default::default(), None);
+    let writer = ImageWriter { layers: &layers, jobs: NonZeroUsize::MIN, advance: &|_| {} };
     let top = writer.top(&written, &images[0].1.annotations)?;
-    archive.as_mut().map(|archive| archive.write(&staging, &top, &written, &name, &tags)).transpose()?;
+    archive.as_ref().map(|archive| archive.write(&staging, &top, &written, &name, &tags)).transpose()?;
     staging.commit(&top, &name, &tags)?;
     archive.map(StagedArchive::commit).transpose()?;
 

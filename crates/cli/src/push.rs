@@ -80,7 +80,7 @@ pub fn check_name(name: &Repository) -> Result<()> {
 impl Flags {
     /// Pushes what a build has just written to `layout`, under all its tags.
     pub fn push_built(&self, layout: &Path, top: &Digest, name: &Repository, tags: &[Tag]) -> Result<Pushed> {
-        self.push(&Source::Local(documents::open_built(layout, top, &tags[0])?), name, tags, None)
+        self.push(&Source::Local(documents::open_built(layout, top, name, &tags[0])?), name, tags, None)
     }
 
     pub fn attaches(&self) -> bool {

@@ -17,7 +17,7 @@ impl ImageSet {
 
 impl Staging {
     /// Copies the image's blobs, each checked against its digest, and what its layout keeps beside them.
-    pub fn adopt(&self, image: &Image) -> Result<WrittenImage> {
+    pub fn copy_image(&self, image: &Image) -> Result<WrittenImage> {
         let platform = image.config.platform();
         let platform =
             platform.with_context(|| format!("{} is not a supported platform", image.config.platform_name()))?;
@@ -30,7 +30,7 @@ impl Staging {
         layers.iter().chain([config, &manifest]).try_for_each(|blob| self.copy_blob(image, blob))?;
         self.copy_records(image, &image.digest)?;
         let layers = image.layers.iter().map(|layer| (layer.created_by.clone(), layer.descriptor.clone())).collect();
-        Ok(WrittenImage { platform, manifest, config: config.clone(), layers })
+        Ok(WrittenImage { platform, manifest, config: config.clone(), layers, reused: Vec::new() })
     }
 
     fn copy_blob(&self, image: &Image, expected: &Descriptor) -> Result<()> {

@@ -24,6 +24,7 @@ pub struct Claims {
     pub vars: BTreeSet<String>,
     /// The keys of the annotations that flags set.
     pub flagged: BTreeSet<String>,
+    pub compression_level: Option<u8>,
 }
 
 impl Dossier<'_> {
@@ -54,6 +55,7 @@ impl Claims {
             builder: Facts::deserialize(&builder["version"])?,
             vars: BTreeSet::deserialize(&build["externalParameters"]["vars"])?,
             flagged: Facts::deserialize(&build["externalParameters"]["annotations"])?.into_keys().collect(),
+            compression_level: Option::deserialize(&build["externalParameters"]["compressionLevel"])?,
             ..Self::default()
         };
         let resources = |list: &Value| -> Result<Vec<Resource>> {

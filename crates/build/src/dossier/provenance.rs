@@ -56,6 +56,7 @@ pub(super) fn statement(digest: &Digest, parts: &[Part<'_>]) -> Value {
                     "platforms": platforms,
                     "vars": parts.iter().flat_map(|part| &part.record.vars).collect::<BTreeSet<_>>(),
                     "annotations": flagged.collect::<BTreeMap<_, _>>(),
+                    "compressionLevel": first.record.compression_level,
                     "created": first.image.config.created,
                 },
                 "resolvedDependencies": definitions.into_iter().chain(parts.iter().flat_map(inputs)).collect::<Vec<_>>(),

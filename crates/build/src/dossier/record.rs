@@ -26,6 +26,8 @@ pub struct Record {
     pub(super) vars: BTreeSet<String>,
     /// The keys of the annotations that flags set.
     pub flagged: BTreeSet<String>,
+    /// Only one that a flag stated.
+    pub compression_level: Option<u8>,
     pub(super) sources: Vec<SourceRecord>,
     pub(super) unlisted: Unlisted,
 }
@@ -88,6 +90,7 @@ impl Record {
             definitions: files.digests()?.iter().map(|(name, digest)| Ingredient::new(name, digest)).collect(),
             vars: vars.keys().cloned().collect(),
             flagged: BTreeSet::new(),
+            compression_level: None,
             sources: builtin::sources(&definition.system, files)?.into_iter().chain(added).collect(),
             unlisted,
         })

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use scratchkit_build::{Claims, Observer, Plan};
-use scratchkit_oci::{Image, ImageSet, Platform};
+use scratchkit_oci::{Compression, Image, ImageSet, Platform};
 use std::collections::BTreeSet;
 
 /// Those that were `asked` for, or else all of the image's.
@@ -18,6 +18,12 @@ pub(super) fn platforms(set: &ImageSet, asked: &[Platform]) -> Result<Vec<Platfo
         image.config.platform().with_context(unknown)
     };
     if asked.is_empty() { set.images.iter().map(platform).collect() } else { Ok(asked.to_vec()) }
+}
+
+pub(super) fn compression(set: &ImageSet, level: Option<u8>) -> Result<Compression> {
+    let mut layers = set.images.iter().flat_map(|image| &image.layers);
+    let is_zstd = layers.any(|layer| layer.descriptor.media_type().as_ref().ends_with("zstd"));
+    Compression::new(if is_zstd { "zstd" } else { "gzip" }, level)
 }
 
 /// Without `claims`, an annotation counts as a flag's if the definition does not have it.

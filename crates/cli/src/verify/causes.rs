@@ -21,7 +21,8 @@ impl Causes {
         let Some(theirs) = theirs else {
             let [version, rustc] = ["scratchkit", "rustc"].map(|key| &ours.builder[key]);
             let findings = vec![
-                "the image has no provenance, so its inputs and its builder are not known".to_owned(),
+                "the image has no provenance, so its inputs, its builder and its compression level are not known"
+                    .to_owned(),
                 format!("the rebuild is by scratchkit {version}, compiled with {rustc}"),
             ];
             return Self { findings, ..Self::default() };

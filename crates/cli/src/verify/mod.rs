@@ -7,10 +7,10 @@ mod subject;
 use crate::choice::Choice;
 use crate::diff::Report;
 use crate::terminal::{self, Watcher, printable};
-use crate::{build, documents};
+use crate::{build, documents, interrupt};
 use anyhow::{Context, Result};
 use causes::Causes;
-use scratchkit_build::{Dossier, Observer, Plan, Request};
+use scratchkit_build::{Dossier, Observer, Plan, Request, Shared};
 use scratchkit_oci::{Platform, Staging};
 use serde_json::json;
 use std::process::ExitCode;
@@ -27,13 +27,18 @@ pub struct Arguments {
     /// A layout (DIR or DIR:TAG), an archive, or a registry reference
     #[arg(index = 2)]
     image: String,
+    /// The level that the image was compressed at [default: as its provenance says]
+    #[arg(long, value_name = "N")]
+    compression_level: Option<u8>,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let watcher = Watcher::default();
+    interrupt::clean_up_on_signal()?;
+    let scratch = interrupt::gather_temporary_files()?;
+    let (layout, watcher) = (scratch.path().join("layout"), Watcher::default());
     let mut selection = arguments.choice.selection(&watcher);
     let subject = Subject::open(&arguments.image, selection.offline)?;
     let platforms = adopt::platforms(&subject.set, &selection.platforms)?;
@@ -42,12 +47,15 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         None
     });
 
+    let level = arguments.compression_level.or(claims.as_ref().and_then(|claims| claims.compression_level));
+    let compression = adopt::compression(&subject.set, level)?;
+
     selection.platforms = platforms.clone();
-    let mut plan = Plan::new(&Request { selection, tags: Vec::new(), source_date: None, outputs: Vec::new() })?;
+    let shared = &Shared::default();
+    let mut plan = Plan::new(&Request { selection, tags: Vec::new(), source_date: None, outputs: Vec::new(), shared })?;
     adopt::settings(&mut plan, &subject.set, claims.as_ref(), &watcher);
-    let layout = tempfile::tempdir()?;
-    let (top, _) = build::write(&plan, Staging::open(layout.path())?, None, None, false)?;
-    let rebuilt = documents::open_built(layout.path(), top.digest(), &plan.tags[0])?;
+    let (top, _) = build::write(&plan, Staging::open(&layout)?, compression)?;
+    let rebuilt = documents::open_built(&layout, top.digest(), &plan.name, &plan.tags[0])?;
 
     let verified = subject.matches(&rebuilt, &platforms);
     let names: Vec<String> = platforms.iter().map(Platform::to_string).collect();
