@@ -36,7 +36,7 @@ pub(crate) fn for_each_member(
     entries: &Entries<'_>,
     mut visit: impl FnMut(Member<'_>, Option<&Content>) -> Result<()>,
 ) -> Result<()> {
-    let mut written: HashMap<usize, (&ImagePath, &Meta)> = HashMap::new();
+    let mut written: HashMap<usize, (&ImagePath, &Meta)> = HashMap::with_capacity(entries.len());
     for (path, entry) in entries {
         let plain = Member { name: path.relative(), kind: EntryType::Regular, size: 0, link: b"", meta: &entry.meta };
         match &entry.kind {

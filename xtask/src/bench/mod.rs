@@ -4,6 +4,7 @@ mod build;
 mod copy;
 mod fleet;
 mod floor;
+mod images;
 mod launch;
 mod layout;
 mod measure;
@@ -38,6 +39,10 @@ pub enum Benchmark {
     Fleet,
     /// Memory and time at ten times the input
     Scale,
+    /// The workloads' images beside Debian's packages; only when named
+    Images,
+    /// A cold build of the recipes; only when named
+    Recipes,
 }
 
 /// What a benchmark works with.
@@ -68,7 +73,9 @@ impl Bench<'_> {
 pub fn run(workspace: &Workspace, chosen: &[Benchmark], runs: usize) -> Result<()> {
     let builder = release_builder()?;
     let mut rows = Vec::new();
-    for benchmark in if chosen.is_empty() { Benchmark::value_variants() } else { chosen } {
+    let mut quick = Benchmark::value_variants().to_vec();
+    quick.retain(|benchmark| !matches!(benchmark, Benchmark::Images | Benchmark::Recipes));
+    for benchmark in if chosen.is_empty() { &quick } else { chosen } {
         // Not in /tmp, which is often memory: the figures should include the disk that builds use.
         let scratch = tempfile::Builder::new().prefix("bench").tempdir_in(&workspace.target)?;
         let bench = Bench { workspace, builder: &builder, scratch: scratch.path(), runs };
@@ -77,6 +84,8 @@ pub fn run(workspace: &Workspace, chosen: &[Benchmark], runs: usize) -> Result<(
             Benchmark::Build => build::run(&bench)?,
             Benchmark::Copy => copy::run(&bench)?,
             Benchmark::Launch => launch::run(&bench)?,
+            Benchmark::Images => images::sizes(&bench)?,
+            Benchmark::Recipes => images::recipes(&bench)?,
             Benchmark::Push => push::run(&bench)?,
             Benchmark::Peers => peers::run(&bench)?,
             Benchmark::Fleet => fleet::run(&bench)?,

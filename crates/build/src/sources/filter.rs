@@ -50,7 +50,8 @@ impl<'a> Filter<'a> {
     /// `path` is relative to the source's top.
     pub(super) fn judge(&mut self, path: &[u8]) -> Verdict {
         let path = OsStr::from_bytes(path);
-        if self.exclude.is_match(path) {
+        // Even an empty set would take the path apart first.
+        if !self.exclude.is_empty() && self.exclude.is_match(path) {
             return Verdict::Drop;
         }
         if self.include.is_empty() {
