@@ -82,7 +82,7 @@ fn several_definitions_are_pushed_in_one_call_and_share_their_blobs() {
         let definition = format!("name = '{REGISTRY}/{name}'\nadd = [{{ text = '{name}', to = '/name' }}]");
         site.write(&format!("{name}.toml"), definition);
     }
-    let results = site.scratchkit().args(["build", "one.toml", "two.toml", "--push", "--json"]).json();
+    let results = site.scratchkit().args(["build", "one.toml", "two.toml", "--push", "--no-attach", "--json"]).json();
     for (name, result) in names.iter().zip(results.as_array().unwrap()) {
         site.assert_holds(&format!("{name}:latest"), result["digest"].as_str().unwrap());
     }

@@ -33,16 +33,16 @@ pub enum Benchmark {
     Launch,
     /// `scratchkit push` beside `crane push`
     Push,
-    /// The workloads' images beside Debian's packages; only when named
-    Images,
-    /// A cold build of the recipes; only when named
-    Recipes,
     /// A build beside buildah, crane, and compression and hashing alone
     Peers,
     /// 200 images in one call
     Fleet,
     /// Memory and time at ten times the input
     Scale,
+    /// The workloads' images beside Debian's packages; only when named
+    Images,
+    /// A cold build of the recipes; only when named
+    Recipes,
 }
 
 /// What a benchmark works with.

@@ -5,12 +5,13 @@ use super::placement::Placement;
 use crate::definition::{Add, Problem};
 use anyhow::{Context, Result, anyhow, bail};
 use scratchkit_oci::{Claim, Content, Entry, ImagePath, Kind, Meta, OnConflict, Origin, Tree};
+use std::ffi::OsString;
 use std::fs::{self, Metadata};
+use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use walkdir::WalkDir;
 
 pub(super) fn metadata(path: &Path) -> Result<Metadata> {
     fs::metadata(path).map_err(|error| {
@@ -61,19 +62,24 @@ fn walk(
     let folder = || Entry::folder(Claim::Exists, 0o755, origin);
     // The folders above the current entry that are added only if something in them is.
     let mut passed = vec![Some(to.clone())];
-    let mut walk = WalkDir::new(top).min_depth(1).sort_by_file_name().into_iter();
-    while let Some(found) = walk.next() {
-        let found = found.with_context(|| format!("cannot read the folder {}", top.display()))?;
-        let relative = found.relative_path().as_os_str().as_bytes();
-        let verdict = filter.judge(relative);
-        if verdict == Verdict::Drop {
-            if found.file_type().is_dir() {
-                walk.skip_current_dir();
-            }
+    let mut levels = vec![Level::read(top.to_owned(), Vec::new())?];
+    while let Some(level) = levels.last_mut() {
+        let Some((name, metadata)) = level.entries.pop() else {
+            levels.pop();
+            continue;
+        };
+        let (host, relative) = (level.host.join(&name), [&level.prefix, name.as_bytes()].concat());
+        let verdict = filter.judge(&relative);
+        let is_gone = || matches!(&*metadata, Err(error) if error.kind() == io::ErrorKind::NotFound);
+        if verdict == Verdict::Drop || verdict == Verdict::Pass && is_gone() {
             continue;
         }
-        let path = to.join(relative)?;
-        passed.truncate(found.depth());
+        let metadata = metadata.with_context(|| format!("cannot read {}", host.display()))?;
+        let path = to.join(&relative)?;
+        passed.truncate(levels.len());
+        if metadata.is_dir() {
+            levels.push(Level::read(host.clone(), [&relative[..], b"/"].concat())?);
+        }
         if verdict == Verdict::Pass {
             passed.push(Some(path));
             continue;
@@ -82,8 +88,6 @@ fn walk(
             put(&parent, folder())?;
         }
         passed.push(None);
-        let host = found.into_path();
-        let metadata = fs::symlink_metadata(&host).with_context(|| format!("cannot read {}", host.display()))?;
         if outputs.iter().any(|output| (output.dev(), output.ino()) == (metadata.dev(), metadata.ino())) {
             bail!(
                 "the output {} is inside this input\nhint: write it elsewhere, or add it to `exclude`",
@@ -104,6 +108,26 @@ fn walk(
     }
     put(to, folder())?;
     filter.finish()
+}
+
+/// One folder of a walk. Unlike walkdir, this asks for metadata relative to the open folder, and a rebuild of many files
+/// consists mostly of those calls.
+struct Level {
+    host: PathBuf,
+    /// What precedes a name in its path from the top.
+    prefix: Vec<u8>,
+    /// The first name comes last.
+    entries: Vec<(OsString, Box<io::Result<Metadata>>)>,
+}
+
+impl Level {
+    fn read(host: PathBuf, prefix: Vec<u8>) -> Result<Self> {
+        let described = |entry: fs::DirEntry| (entry.file_name(), Box::new(entry.metadata()));
+        let entries = fs::read_dir(&host).and_then(|entries| entries.map(|entry| entry.map(described)).collect());
+        let mut entries: Vec<_> = entries.with_context(|| format!("cannot read the folder {}", host.display()))?;
+        entries.sort_unstable_by(|(a, _), (b, _)| b.cmp(a));
+        Ok(Self { host, prefix, entries })
+    }
 }
 
 pub(super) fn file(path: PathBuf, metadata: &Metadata) -> Result<(Content, u32)> {

@@ -20,6 +20,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 
 pub(crate) const MARKER: (&str, &[u8]) = ("oci-layout", br#"{"imageLayoutVersion":"1.0.0"}"#);
+/// Each sync waits for the disk. One of the whole file system waits once, but also for what others have written.
+const SYNCED_ONE_BY_ONE: usize = 64;
 const BLOBS: &str = "blobs/sha256";
 /// Their files are named by a digest, and live as long as the blob of that digest.
 pub(crate) const BY_DIGEST: [&str; 4] =
@@ -90,10 +92,13 @@ impl Staging {
         let mut staged = Vec::new();
         for subfolder in BY_DIGEST {
             for entry in fs::read_dir(self.path(subfolder))? {
-                let entry = entry?;
-                File::open(entry.path())?.sync_all()?;
-                staged.push(Path::new(subfolder).join(entry.file_name()));
+                staged.push(Path::new(subfolder).join(entry?.file_name()));
             }
+        }
+        if staged.len() > SYNCED_ONE_BY_ONE {
+            rustix::fs::syncfs(File::open(self.folder.path())?)?;
+        } else {
+            staged.iter().try_for_each(|name| File::open(self.folder.path().join(name))?.sync_all())?;
         }
         let layout = lock(&self.layout)?;
         // All that needs room is written before anything moves.
