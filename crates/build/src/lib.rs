@@ -4,10 +4,12 @@
 
 mod accounts;
 mod audit;
+pub mod cache;
 mod checks;
 mod closure;
 mod config;
 mod definition;
+mod dossier;
 mod image_tests;
 mod inherit;
 mod launch;
@@ -16,6 +18,7 @@ mod plan;
 mod project;
 mod pull;
 mod runtime;
+mod shared;
 mod sources;
 mod spelling;
 mod system;
@@ -23,9 +26,11 @@ mod vendor;
 
 pub use audit::{Auditor, Check, Finding, Severity};
 pub use definition::schema;
+pub use dossier::{Claims, Dossier, Record, SbomFormat};
 pub use image_tests::{Expected, FileState, Output, Test, TestRun};
 pub use lock::LockUse;
 pub use plan::{Plan, Request};
 pub use project::{Observer, Selection, lock};
 pub use pull::{Need, find_image, open_image};
+pub use shared::Shared;
 pub use vendor::{Vendored, vendor};

@@ -5,10 +5,11 @@ use crate::audit::{self, Subject};
 use crate::checks::Container;
 use crate::closure::{self, Loader};
 use crate::definition::{Definition, Files, Locate};
+use crate::dossier::Record;
 use crate::image_tests::{self, Test};
 use crate::project::{Project, Selection, Variant};
 use crate::sources::Sources;
-use crate::{config, inherit, launch, runtime, sources, system};
+use crate::{Shared, config, inherit, launch, runtime, sources, system};
 use anyhow::{Context, Result, ensure};
 use scratchkit_oci::{FIXED_TIME, NewImage, Repository, Tag, Tree};
 use std::collections::BTreeSet;
@@ -26,6 +27,7 @@ pub struct Request<'a> {
     pub source_date: Option<String>,
     /// The build's own outputs, which must not be among its inputs.
     pub outputs: Vec<PathBuf>,
+    pub shared: &'a Shared,
 }
 
 pub struct Plan {
@@ -33,6 +35,8 @@ pub struct Plan {
     pub tags: Vec<Tag>,
     /// Sorted by platform.
     pub images: Vec<NewImage>,
+    /// One for each image.
+    pub records: Vec<Record>,
     /// In the same order of platforms.
     pub tests: Vec<Test>,
 }
@@ -45,10 +49,10 @@ impl Plan {
 
     fn of(mut project: Project<'_>, request: &Request<'_>) -> Result<Self> {
         project.note_unlocked();
-        project.fetch()?;
+        project.fetch(request.shared)?;
         let files = project.files;
         let (mut naming, mut images, mut tests) = (None, Vec::new(), Vec::new());
-        let mut warned = BTreeSet::new();
+        let (mut warned, mut records) = (BTreeSet::new(), Vec::new());
         for mut variant in project.variants {
             let named = (name(&variant.definition, files)?, tags(&variant.definition, request)?);
             ensure!(
@@ -56,12 +60,13 @@ impl Plan {
                 "the name and tags differ between platforms, which share one index\n\
                  hint: take {{{{arch}}}} out of them, or build one --platform at a time"
             );
-            let image = assemble(&mut variant, files, request, &mut warned)?;
+            let (image, record) = assemble(&mut variant, files, request, &mut warned)?;
             tests.extend(image_tests::of(&variant.definition, &image, files)?);
             images.push(image);
+            records.push(record);
         }
         let (name, tags) = naming.expect("there is at least one platform");
-        Ok(Self { name, tags, images, tests })
+        Ok(Self { name, tags, images, records, tests })
     }
 }
 
@@ -92,7 +97,7 @@ fn assemble(
     files: &Files,
     request: &Request<'_>,
     warned: &mut BTreeSet<String>,
-) -> Result<NewImage> {
+) -> Result<(NewImage, Record)> {
     let (definition, platform) = (&mut variant.definition, variant.platform);
     let accounts = Accounts::declared(&definition.system)?;
     let mut tree = Tree::default();
@@ -106,11 +111,13 @@ fn assemble(
         platform,
         accounts: &accounts,
         outputs,
+        shared: request.shared,
         offline,
         observer,
         inherited: None,
         records: Default::default(),
         kitchen: Default::default(),
+        credits: Default::default(),
         last_image: Default::default(),
     };
     for (add, inputs) in definition.add.iter().zip(&variant.inputs) {
@@ -119,7 +126,8 @@ fn assemble(
             layers.push(sources::layer(add).to_owned());
         }
     }
-    sources.write_records(&mut tree)?;
+    let unlisted = sources.write_records(&mut tree)?;
+    let record = Record::new(files, definition, &request.selection.vars, sources.credits.sources, unlisted)?;
     if let Some((run, span)) = sources.inherited {
         inherit::fill_in(&mut definition.config, run, span).at(span)?;
     }
@@ -147,7 +155,7 @@ fn assemble(
         run.entrypoint.splice(0..0, [runtime::INIT.to_owned(), "--".to_owned()]);
     }
     let created = created(request.source_date.as_deref())?;
-    Ok(NewImage { platform, tree, layers, run, annotations: config.annotations.clone(), created })
+    Ok((NewImage { platform, tree, layers, run, annotations: config.annotations.clone(), created }, record))
 }
 
 fn created(source_date: Option<&str>) -> Result<String> {

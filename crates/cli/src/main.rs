@@ -2,18 +2,23 @@
 
 mod annotations;
 mod build;
+mod cache;
 mod check;
 mod choice;
 mod diff;
 mod digest_file;
+mod documents;
 mod inspect;
+mod interrupt;
 mod lock;
 mod ls;
+mod merge;
 mod new;
 mod push;
 mod run;
 mod terminal;
 mod test;
+mod verify;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
@@ -25,7 +30,7 @@ use std::process::ExitCode;
 enum Command {
     /// Start a definition
     New(new::Arguments),
-    /// Build an image, and print its digest
+    /// Build images, and print their digests
     Build(build::Arguments),
     /// Pin a definition's remote inputs in image.lock
     Lock(lock::LockArguments),
@@ -39,12 +44,18 @@ enum Command {
     Check(check::Arguments),
     /// Show how two images differ
     Diff(diff::Arguments),
+    /// Join images for different platforms into one index, and print its digest
+    Merge(merge::Arguments),
     /// Upload an image to a registry, and print its digest
     Push(push::Arguments),
+    /// Build a definition again, and compare the result with an image
+    Verify(verify::Arguments),
     /// Run an image, with no daemon and no root
     Run(run::Arguments),
     /// Build a definition and run its [[test]] entries
     Test(test::Arguments),
+    /// Show or prune the cache
+    Cache(cache::Arguments),
     /// Print the JSON Schema of image.toml, for editors
     Schema,
     /// Print a completion script for a shell
@@ -68,9 +79,12 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Ls(arguments) => ls::run(&arguments)?,
         Command::Check(arguments) => return check::run(&arguments),
         Command::Diff(arguments) => return diff::run(&arguments),
+        Command::Merge(arguments) => merge::run(&arguments)?,
         Command::Push(arguments) => push::run(&arguments)?,
+        Command::Verify(arguments) => return verify::run(&arguments),
         Command::Run(arguments) => return run::run(arguments),
         Command::Test(arguments) => return test::run(&arguments),
+        Command::Cache(arguments) => cache::run(&arguments)?,
         Command::Schema => terminal::print_json(&scratchkit_build::schema())?,
         Command::Completions { shell } => {
             let mut script = Vec::new();

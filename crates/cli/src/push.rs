@@ -1,8 +1,9 @@
 use crate::digest_file::DigestFile;
-use crate::terminal;
+use crate::{documents, terminal};
 use anyhow::{Context, Result, ensure};
 use indicatif::HumanBytes;
-use scratchkit_oci::{Digest, ImageSet, Reference, Repository, Tag};
+use scratchkit_build::{Dossier, SbomFormat};
+use scratchkit_oci::{Attachment, Digest, Reference, Repository, Tag};
 use scratchkit_remote::{Options, Push, Pushed, Remote, Source};
 use serde_json::json;
 use std::path::Path;
@@ -33,6 +34,12 @@ pub struct Flags {
     /// Push without TLS
     #[arg(long)]
     plain_http: bool,
+    /// Attach no SBOM and no provenance
+    #[arg(long)]
+    no_attach: bool,
+    /// The SBOM's format: spdx or cyclonedx [default: spdx]
+    #[arg(long, value_name = "FORMAT")]
+    pub sbom_format: Option<SbomFormat>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -73,19 +80,36 @@ pub fn check_name(name: &Repository) -> Result<()> {
 impl Flags {
     /// Pushes what a build has just written to `layout`, under all its tags.
     pub fn push_built(&self, layout: &Path, top: &Digest, name: &Repository, tags: &[Tag]) -> Result<Pushed> {
-        let source = Source::Local(ImageSet::open(layout, Some(&tags[0].to_string()))?);
-        // Another build may have moved the layout's tag since.
-        self.push(&source, name, tags, Some(top))
+        self.push(&Source::Local(documents::open_built(layout, top, name, &tags[0])?), name, tags, None)
+    }
+
+    pub fn attaches(&self) -> bool {
+        !self.no_attach
+    }
+
+    fn attachments(&self, source: &Source) -> Result<Vec<Attachment>> {
+        let dossier = match source {
+            _ if self.no_attach => return Ok(Vec::new()),
+            Source::Local(set) => Dossier::of(set).context("cannot make the SBOM")?,
+            Source::Registry(_) => None,
+        };
+        let Some(dossier) = dossier else {
+            terminal::note("no SBOM or provenance is attached: they need the layout that scratchkit built into");
+            return Ok(Vec::new());
+        };
+        dossier.keep();
+        Ok(dossier.attachments(self.sbom_format.unwrap_or_default()))
     }
 
     fn push(&self, source: &Source, repository: &Repository, tags: &[Tag], digest: Option<&Digest>) -> Result<Pushed> {
+        let attachments = &self.attachments(source)?;
         let mut remote = Remote::new(Options { offline: false, vendor: Vec::new() })?;
         if self.plain_http {
             remote.allow_plain_http(repository.host())?;
         }
         let bar = terminal::transfer("uploading");
         let progress = &|bytes| bar.inc(bytes);
-        let push = Push { source, repository, tags, digest, mount_from: &self.mount_from, progress };
+        let push = Push { source, attachments, repository, tags, digest, mount_from: &self.mount_from, progress };
         remote.push(&push).with_context(|| format!("cannot push to {repository}"))
     }
 }

@@ -4,6 +4,7 @@ mod access;
 mod faults;
 mod images;
 mod referrers;
+mod story;
 
 use scratchkit_tests::{Image, Project, Registry, Sandbox, Succeed, builder};
 use serde_json::{Value, json};
@@ -13,7 +14,7 @@ use std::process::Command;
 const REGISTRY: &str = "127.0.0.1:5000";
 const PROXY: &str = "127.0.0.1:5001";
 /// For the password "correct horse".
-const HTPASSWD: &str = "ci:$2b$04$McTvFEWGp6TDNyTQbPk1.uFAeI0/SZWetApfbA/yfVLNmJFTf.kXq\n";
+pub const HTPASSWD: &str = "ci:$2b$04$McTvFEWGp6TDNyTQbPk1.uFAeI0/SZWetApfbA/yfVLNmJFTf.kXq\n";
 
 enum Guard {
     Password,
@@ -72,10 +73,17 @@ impl Site {
     }
 
     /// With a cache of its own, so that it knows of no earlier push.
-    fn push(&self, image: &Image, reference: &str) -> Command {
+    fn release(&self, image: &Image, reference: &str) -> Command {
         let mut push = self.scratchkit();
         push.env("SCRATCHKIT_CACHE", self.0.path().join(self.0.unique_name("cache")));
         push.arg("push").arg(&image.layout).arg(reference);
+        push
+    }
+
+    /// The same, of the image alone.
+    fn push(&self, image: &Image, reference: &str) -> Command {
+        let mut push = self.release(image, reference);
+        push.arg("--no-attach");
         push
     }
 

@@ -3,6 +3,7 @@
 mod archive;
 mod cargo;
 mod choose;
+mod credit;
 mod deb;
 mod filter;
 mod image;
@@ -15,14 +16,19 @@ mod recipe;
 mod records;
 mod url;
 
+pub(crate) use recipe::BUCKET as RECIPES_BUCKET;
+pub(crate) use records::{Database, Unlisted};
+
+use crate::Shared;
 use crate::accounts::Accounts;
 use crate::definition::{Add, Definition, Files, Locate, Span};
+use crate::dossier::Ingredient;
 use crate::lock::{Lock, Pinned};
 use crate::project::Observer;
 use anyhow::{Context, Result, ensure};
 use kind::Source;
 use placement::Placement;
-use scratchkit_oci::{Content, Origin, Platform, RunConfig, Spool, Tree};
+use scratchkit_oci::{Content, Platform, RunConfig, Tree};
 use scratchkit_remote::{Remote, Wanted};
 use std::path::PathBuf;
 
@@ -81,25 +87,28 @@ pub(crate) struct Sources<'a> {
     pub(crate) platform: Platform,
     pub(crate) accounts: &'a Accounts,
     pub(crate) outputs: &'a [PathBuf],
+    pub(crate) shared: &'a Shared,
     pub(crate) offline: bool,
     pub(crate) observer: &'a dyn Observer,
     /// The configuration that `inherit-config` took from an image.
     pub(crate) inherited: Option<(RunConfig, Span)>,
     pub(crate) records: records::Records,
     pub(crate) kitchen: recipe::Kitchen,
+    pub(crate) credits: credit::Credits,
     pub(crate) last_image: program::LastImage,
 }
 
 impl Sources<'_> {
     pub(crate) fn add(&mut self, tree: &mut Tree, add: &Add, inputs: &[Input]) -> Result<()> {
         let (source, span) = Source::of(add)?;
-        let origin = Origin::new(format!("{} {}", self.files.short_place(span), source.describe()), layer(add));
+        let origin = self.credits.open(add, source, span, self.files);
+        self.credits.note_remote(inputs);
         let mut placement = Placement::new(tree, add, origin, self.accounts)?;
         self.place(&mut placement, source, span, inputs).at(span)
     }
 
     /// After the last entry.
-    pub(crate) fn write_records(&mut self, tree: &mut Tree) -> Result<()> {
+    pub(crate) fn write_records(&mut self, tree: &mut Tree) -> Result<Unlisted> {
         std::mem::take(&mut self.records).write(tree, self.platform, self.observer)
     }
 
@@ -111,7 +120,11 @@ impl Sources<'_> {
             Source::Link(target) => placement.link(target),
             Source::Dir => placement.empty_folder(),
             Source::Cargo(package) => {
+                let _turn = self.shared.cargo.lock();
                 let (name, program) = cargo::build(&folder, package, add, self.platform, self.offline)?;
+                self.credits.note_cargo_lock(&folder)?;
+                // Open from now on, so that a later build of it with other features cannot take its place.
+                let program = program.slice(0, program.size())?;
                 placement.or_to("/usr/bin/").single_file(Some(name.as_bytes()), program, 0o755)
             }
             Source::Url(_) if add.extracts() => {
@@ -124,11 +137,15 @@ impl Sources<'_> {
             Source::Recipe(reference) => self.place_recipe(placement, reference, &folder, inputs),
             Source::Program(text) => self.place_program(placement, text, &folder, inputs),
             Source::Deb(_) => self.place_debs(placement, inputs),
-            Source::Image(text) => self.place_image(placement, &image::open(text, &folder, inputs, self.platform)?),
+            Source::Image(text) => {
+                let image = image::open(text, &folder, inputs, self.platform)?;
+                self.credits.note(Ingredient::new("manifest", &image.digest));
+                self.place_image(placement, &image)
+            }
         }
     }
 
-    fn place_path(&self, placement: &mut Placement<'_>, path: PathBuf) -> Result<()> {
+    fn place_path(&mut self, placement: &mut Placement<'_>, path: PathBuf) -> Result<()> {
         let add = placement.add;
         let metadata = local::metadata(&path)?;
         if metadata.is_dir() {
@@ -148,6 +165,7 @@ impl Sources<'_> {
             );
         }
         if add.extracts() {
+            self.credits.note_file(&path, &content)?;
             return self.place_archive(placement, &content, &path.display().to_string());
         }
         local::refuse_choosing(&path, add)?;
@@ -155,7 +173,7 @@ impl Sources<'_> {
     }
 
     fn place_archive(&self, placement: &mut Placement<'_>, content: &Content, name: &str) -> Result<()> {
-        self.place_tree(placement, &archive::tree(content, name, placement.add, &placement.origin)?)
+        self.place_tree(placement, &archive::tree(content, name, placement.add, &placement.origin, self.shared)?)
     }
 
     fn place_tree(&self, placement: &mut Placement<'_>, source: &Tree) -> Result<()> {
@@ -164,7 +182,7 @@ impl Sources<'_> {
 
     fn place_image(&mut self, placement: &mut Placement<'_>, image: &scratchkit_oci::Image) -> Result<()> {
         let (add, run) = (placement.add, &image.config.config);
-        let source = image.flatten(&mut Spool::temporary()?).context("cannot read the image")?;
+        let source = self.shared.image(image).context("cannot read the image")?;
         let chosen = choose::choose(&source, add, self.platform, run.var("LD_LIBRARY_PATH"))?;
         self.place_with_records(placement, &source, chosen)?;
         if let Some(inherit) = add.inherit_config.as_ref().filter(|inherit| inherit.value) {

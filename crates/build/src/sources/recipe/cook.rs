@@ -1,7 +1,6 @@
 //! Building one recipe in the sandbox, unless the cache has its result.
 
 use super::file::{Recipe, Source};
-use super::pin::gnu_triplet;
 use crate::Observer;
 use crate::sources::Input;
 use anyhow::{Context, Result, bail};
@@ -15,7 +14,7 @@ use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
 const DRIVER: &str = include_str!("build.sh");
-const BUCKET: &str = "recipes-v1";
+pub(crate) const BUCKET: &str = "recipes-v1";
 const SHOWN_LINES: usize = 20;
 const SHOWN_BYTES: u64 = 4096;
 
@@ -57,7 +56,7 @@ impl Order<'_> {
     }
 
     fn environment(&self) -> Vec<(&'static str, String)> {
-        let triplet = gnu_triplet(self.platform);
+        let triplet = &*self.platform.gnu_triplet();
         vec![
             ("PACKAGE", self.recipe.package_name()),
             ("LICENSE", self.recipe.license.clone()),
@@ -96,7 +95,9 @@ impl Kitchen {
         if let Some(cooked) = self.cooked.get(&key) {
             return Ok(cooked.clone());
         }
-        let shelf = scratchkit_remote::cache_folder()?.join(BUCKET).join(&key);
+        let cache = scratchkit_remote::cache_folder()?;
+        scratchkit_remote::hold_cache(&cache);
+        let shelf = cache.join(BUCKET).join(&key);
         // Another build of the same recipe waits here, and then finds the result.
         let turn = fs::create_dir_all(&shelf).and_then(|()| File::create(shelf.join("lock")));
         let _turn = turn
