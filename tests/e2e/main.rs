@@ -19,6 +19,7 @@ mod installed;
 mod kubernetes;
 mod launch;
 mod libraries;
+mod manual;
 mod platforms;
 mod probe;
 mod push;

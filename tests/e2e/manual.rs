@@ -42,7 +42,9 @@ const OFFLINE_COSIGN: &str = "cosign() { case $1 in
 
 fn pages() -> Vec<PathBuf> {
     let docs = fs::read_dir(workspace_root().join("docs")).unwrap().map(|file| file.unwrap().path());
-    docs.filter(|file| file.extension().is_some_and(|ending| ending == "md")).chain([workspace_root().join("README.md")]).collect()
+    docs.filter(|file| file.extension().is_some_and(|ending| ending == "md"))
+        .chain([workspace_root().join("README.md")])
+        .collect()
 }
 
 /// Each block's language and text.
@@ -80,7 +82,9 @@ impl Reader<'_> {
         let mut bash = self.sandbox.command("bash", "bash");
         bash.env("PATH", path).env("HOME", &self.folder).env("SSL_CERT_FILE", self.sandbox.path().join("tls.crt"));
         bash.envs(env::vars().filter(|(name, _)| name.starts_with("RUSTUP_"))).env("COSIGN_PASSWORD", "");
-        bash.arg("-euc").arg(format!("cd; {OFFLINE_COSIGN}\ndocker() {{ {} \"$@\"; }}\n{script}", self.docker)).succeed();
+        bash.arg("-euc")
+            .arg(format!("cd; {OFFLINE_COSIGN}\ndocker() {{ {} \"$@\"; }}\n{script}", self.docker))
+            .succeed();
     }
 
     fn follow(&self, language: &str, text: &str) {
@@ -150,10 +154,13 @@ fn the_examples_with_debians_packages_and_recipes_build() {
 
 #[test]
 fn links_lead_to_files_and_headings() {
-    let images = fs::read_dir(workspace_root().join("images")).unwrap().map(|folder| folder.unwrap().path().join("README.md"));
+    let images =
+        fs::read_dir(workspace_root().join("images")).unwrap().map(|folder| folder.unwrap().path().join("README.md"));
     for page in pages().into_iter().chain(images.filter(|page| page.exists())) {
         let text = fs::read_to_string(&page).unwrap();
-        for link in text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap()).filter(|link| !link.contains("://")) {
+        for link in
+            text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap()).filter(|link| !link.contains("://"))
+        {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
             assert!(target.exists(), "{} links to {link}", page.display());

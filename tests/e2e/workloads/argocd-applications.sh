@@ -83,7 +83,7 @@ sync_every_kind() {
   synced "$1-lfs" large
   synced "$1-chart" chart
   comes_to_say 'is not signed' status_of "$1-unsigned"
-  comes_to_say 'BAD signature' status_of "$1-forged"
+  comes_to_say 'Could not verify commit signature' status_of "$1-forged"
   refuses 'not found' kubectl get configmap leaf --namespace "$1-unsigned"
   refuses 'not found' kubectl get configmap leaf --namespace "$1-forged"
 

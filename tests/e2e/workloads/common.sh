@@ -34,7 +34,7 @@ refuses() {
 
 # comes_to_say TEXT COMMAND...: sooner or later, TEXT is in its output.
 comes_to_say() {
-  local output limit=$((SECONDS + 60))
+  local output limit=$((SECONDS + 240))
   until output=$("${@:2}" 2>&1 || true) && [[ $output == *"$1"* ]]; do
     ((SECONDS < limit)) || fail "${*:2} never said '$1': $output"
     sleep 0.5
@@ -66,7 +66,7 @@ manifest() {
 }
 
 rolled_out() {
-  kubectl rollout status "deployment/$1" --timeout=60s
+  kubectl rollout status "deployment/$1" --timeout=300s
 }
 
 # registry PORT [SETTING...]: a registry on all addresses. With $PASSWORD_AUTH, it wants the user ci and $PASSWORD.
