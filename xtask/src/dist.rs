@@ -2,7 +2,7 @@
 
 use crate::tools::{INSTALLED_RUST, Run};
 use crate::workspace::{BUILDER, Workspace, cargo, cargo_at, compile_builder};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use scratchkit_auditable::Crates;
 use std::env::consts::ARCH;
 use std::fs;
@@ -22,7 +22,7 @@ pub struct Packed {
 }
 
 pub fn pack(workspace: &Workspace, toolchain: Option<&Path>) -> Result<Packed> {
-    let program = compile(workspace, toolchain.map(std::path::absolute).transpose()?.as_deref())?;
+    let program = compile(workspace, choose_toolchain(toolchain)?.as_deref())?;
 
     // Every package of the workspace has the same version.
     let name = format!("{BUILDER}-{}-{ARCH}-linux", env!("CARGO_PKG_VERSION"));
@@ -49,8 +49,7 @@ pub fn pack(workspace: &Workspace, toolchain: Option<&Path>) -> Result<Packed> {
 
 /// Returns the program, with its list of crates.
 fn compile(workspace: &Workspace, toolchain: Option<&Path>) -> Result<Vec<u8>> {
-    let rustc = toolchain.map_or_else(|| "rustc".into(), |folder| folder.join("bin/rustc"));
-    check_targets(&rustc)?;
+    let rustc = rustc_of(toolchain);
     // Its own folders, so that another compiler never replaces what the ordinary builds use.
     let folder = workspace.target.join("dist-build");
     let cargo = || {
@@ -66,16 +65,26 @@ fn compile(workspace: &Workspace, toolchain: Option<&Path>) -> Result<Vec<u8>> {
     Ok(program)
 }
 
-fn check_targets(rustc: &Path) -> Result<()> {
+fn rustc_of(toolchain: Option<&Path>) -> PathBuf {
+    toolchain.map_or_else(|| "rustc".into(), |folder| folder.join("bin/rustc"))
+}
+
+/// The one that is named, or else the default one, unless only that of `.ci/install` has both targets.
+fn choose_toolchain(named: Option<&Path>) -> Result<Option<PathBuf>> {
+    let (chosen, installed) = (named.map(std::path::absolute).transpose()?, Path::new(INSTALLED_RUST));
+    let Some(target) = missing_target(&rustc_of(chosen.as_deref()))? else { return Ok(chosen) };
+    if named.is_none() && installed.exists() {
+        eprintln!("note: your Rust lacks the target {target}, so the one in {INSTALLED_RUST} is used");
+        return Ok(Some(installed.to_owned()));
+    }
+    eprintln!("warning: this builder will have no init or tools for {target}\nhint: run `rustup target add {target}`");
+    Ok(chosen)
+}
+
+fn missing_target(rustc: &Path) -> Result<Option<&'static str>> {
     let sysroot = Command::new(rustc).arg("--print=sysroot").read().with_context(|| {
         format!("there is no Rust at {} (`.ci/install` puts one in {INSTALLED_RUST})", rustc.display())
     })?;
-    for target in RUNTIME_TARGETS {
-        ensure!(
-            Path::new(sysroot.trim_end()).join("lib/rustlib").join(target).is_dir(),
-            "Rust's standard library for {target} is not installed\n\
-             hint: run `rustup target add {target}`, or run `.ci/install` and add `--toolchain {INSTALLED_RUST}`"
-        );
-    }
-    Ok(())
+    let libraries = Path::new(sysroot.trim_end()).join("lib/rustlib");
+    Ok(RUNTIME_TARGETS.into_iter().find(|target| !libraries.join(target).is_dir()))
 }

@@ -1,3 +1,4 @@
 #!/bin/sh
 # A credential helper that does what the test has written down.
+# shellcheck source=/dev/null
 . "$SCRIPT"
