@@ -45,18 +45,27 @@ fn describe(image: &Image) -> serde_json::Value {
     })
 }
 
-fn rows_of(image: &Image) -> Vec<(&'static str, String)> {
+/// A list as JSON, and an empty one as nothing.
+pub fn words(words: &[String]) -> String {
+    if words.is_empty() { String::new() } else { json!(words).to_string() }
+}
+
+/// The settings that have one value each. It is empty where the image has none.
+pub fn single_settings(image: &Image) -> Vec<(&'static str, String)> {
     let run = &image.config.config;
-    let words = |words: &[String]| if words.is_empty() { String::new() } else { json!(words).to_string() };
-    let mut rows = vec![
-        ("platform", image.config.platform_name()),
+    vec![
         ("created", image.config.created.clone().unwrap_or_default()),
         ("user", run.user.clone()),
         ("entrypoint", words(&run.entrypoint)),
         ("cmd", words(&run.cmd)),
         ("workdir", run.working_dir.clone()),
         ("stop-signal", run.stop_signal.clone().unwrap_or_default()),
-    ];
+    ]
+}
+
+fn rows_of(image: &Image) -> Vec<(&'static str, String)> {
+    let run = &image.config.config;
+    let mut rows = [vec![("platform", image.config.platform_name())], single_settings(image)].concat();
     if let Some(check) = &run.healthcheck {
         let every = check.interval.map(|time| format!(" every {:?}", Duration::from_nanos(time.unsigned_abs())));
         rows.push(("healthcheck", words(&check.test) + &every.unwrap_or_default()));

@@ -14,6 +14,7 @@ mod lock;
 mod ls;
 mod merge;
 mod new;
+mod outputs;
 mod push;
 mod run;
 mod terminal;

@@ -1,44 +1,28 @@
 //! `merge`: the last step of a CI matrix in which each job built one platform.
 
-use crate::digest_file::DigestFile;
+use crate::outputs::Outputs;
 use crate::{push, terminal};
 use anyhow::{Context, Result, bail, ensure};
 use scratchkit_build::Need;
-use scratchkit_oci::{Image, ImageSet, ImageWriter, Layers, Reference, Repository, StagedArchive, Staging, Tag};
+use scratchkit_oci::{Image, ImageSet, ImageWriter, Layers, Reference, Repository, StagedArchive, Tag};
 use serde_json::json;
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
 
 #[derive(clap::Args)]
-#[command(mut_arg("no_attach", |flag| flag.requires("push")))]
-#[command(mut_arg("mount_from", |flag| flag.requires("push")), mut_arg("plain_http", |flag| flag.requires("push")))]
+#[command(mut_arg("out", |flag| flag.required_unless_present_any(["archive", "push"])))]
 pub struct Arguments {
     /// Layouts (DIR or DIR:TAG), archives, or registry references, in any order
     #[arg(value_name = "IMAGE", required = true)]
     images: Vec<String>,
-    /// Write an OCI layout into this folder
-    #[arg(short, long, value_name = "DIR", required_unless_present_any = ["archive", "push"])]
-    out: Option<PathBuf>,
-    /// Write one file for `docker load`, `podman load` and `ctr image import`
-    #[arg(long, value_name = "FILE")]
-    archive: Option<PathBuf>,
+    #[command(flatten)]
+    outputs: Outputs,
     /// Use this name instead of the one that the images share
     #[arg(long, value_name = "REGISTRY/NAME")]
     name: Option<Repository>,
     /// Use these tags instead of those that the images share
     #[arg(short, long = "tag", value_name = "TAG", value_delimiter = ',')]
     tags: Vec<Tag>,
-    /// Upload the result under its name and all its tags
-    #[arg(long)]
-    push: bool,
-    #[command(flatten)]
-    push_flags: push::Flags,
-    #[command(flatten)]
-    digest_file: DigestFile,
-    /// Print the result as JSON
-    #[arg(long)]
-    json: bool,
 }
 
 struct Part<'a> {
@@ -48,17 +32,15 @@ struct Part<'a> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
+    let outputs = &arguments.outputs;
+    let (layout, _scratch) = outputs.folders()?;
     let parts = arguments.images.iter().map(|location| Part::open(location)).collect::<Result<Vec<_>>>()?;
     let images = by_platform(&parts)?;
     let name = arguments.name.clone().map_or_else(|| shared_name(&parts), Ok)?;
     let tags = if arguments.tags.is_empty() { shared_tags(&parts)? } else { arguments.tags.clone() };
-    ensure!(!arguments.push || name.host() != "localhost", "{name} names no registry\nhint: give --name REGISTRY/NAME");
+    ensure!(!outputs.push || name.host() != "localhost", "{name} names no registry\nhint: give --name REGISTRY/NAME");
 
-    let scratch = arguments.out.is_none().then(tempfile::tempdir).transpose()?;
-    let layout = arguments.out.as_deref().or(scratch.as_ref().map(AsRef::as_ref)).expect("one of the two is there");
-    let staging = Staging::open(layout)?;
-    arguments.digest_file.prepare()?;
-    let archive = arguments.archive.as_deref().map(StagedArchive::create).transpose()?;
+    let (staging, archive) = outputs.open(&layout)?;
     let copy =
         |(from, image): &(&str, &Image)| staging.copy_image(image).with_context(|| format!("cannot merge {from}"));
     let written = images.iter().map(copy).collect::<Result<Vec<_>>>()?;
@@ -70,9 +52,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     archive.map(StagedArchive::commit).transpose()?;
 
     let digest = top.digest();
-    let pushed = arguments.push.then(|| arguments.push_flags.push_built(layout, digest, &name, &tags)).transpose()?;
-    arguments.digest_file.write(digest)?;
-    if arguments.json {
+    let pushed = outputs.publish(&layout, digest, &name, &tags)?;
+    if outputs.json {
         let images =
             written.iter().map(|one| json!({ "platform": one.platform.to_string(), "digest": one.manifest.digest() }));
         return terminal::print_json(&json!({

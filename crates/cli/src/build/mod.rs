@@ -5,10 +5,10 @@ mod report;
 
 use crate::annotations::Annotations;
 use crate::choice::Choice;
-use crate::digest_file::DigestFile;
 use crate::documents::{self, Documents};
+use crate::outputs::Outputs;
 use crate::terminal::Watcher;
-use crate::{interrupt, push, terminal};
+use crate::{push, terminal};
 use anyhow::Result;
 use clap::error::ErrorKind;
 use indicatif::ProgressBar;
@@ -24,20 +24,16 @@ use std::path::{Path, PathBuf};
 const MAX_JOBS: NonZeroUsize = NonZeroUsize::new(64).unwrap();
 
 #[derive(clap::Args)]
-#[command(mut_arg("no_attach", |flag| flag.requires("push")))]
-#[command(mut_arg("mount_from", |flag| flag.requires("push")), mut_arg("plain_http", |flag| flag.requires("push")))]
+#[command(mut_arg("out", |flag| flag.required_unless_present_any(["archive", "push", "sbom", "provenance"])))]
+#[command(mut_arg("push", |flag| flag.conflicts_with("offline")))]
 pub struct Arguments {
     #[command(flatten)]
     choice: Choice,
     /// More definitions, which share work and go into the same layout
     #[arg(value_name = "MORE", conflicts_with_all = ["archive", "digest_file", "sbom", "provenance"])]
     more: Vec<PathBuf>,
-    /// Write an OCI layout into this folder
-    #[arg(short, long, value_name = "DIR", required_unless_present_any = ["archive", "push", "sbom", "provenance"], overrides_with = "out")]
-    out: Option<PathBuf>,
-    /// Write one file for `docker load`, `podman load` and `ctr image import`
-    #[arg(long, value_name = "FILE")]
-    archive: Option<PathBuf>,
+    #[command(flatten)]
+    outputs: Outputs,
     /// Use these tags instead of the definition's
     #[arg(short, long = "tag", value_name = "TAG", value_delimiter = ',')]
     tags: Vec<Tag>,
@@ -57,16 +53,6 @@ pub struct Arguments {
     annotations: Annotations,
     #[command(flatten)]
     documents: Documents,
-    /// Upload the image under its name and all its tags
-    #[arg(long, conflicts_with = "offline")]
-    push: bool,
-    #[command(flatten)]
-    push_flags: push::Flags,
-    #[command(flatten)]
-    digest_file: DigestFile,
-    /// Print the result as JSON
-    #[arg(long)]
-    json: bool,
 }
 
 /// An image whose blobs are staged.
@@ -80,24 +66,18 @@ struct Built {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let compression = Compression::new(&arguments.compression, arguments.compression_level)
         .unwrap_or_else(|error| clap::Error::raw(ErrorKind::InvalidValue, format!("{error}\n")).exit());
-    interrupt::clean_up_on_signal()?;
-    // Most builds into a layout need no temporary folder, and those that do will say so.
-    let (layout, scratch) = match (&arguments.out, interrupt::gather_temporary_files()) {
-        (Some(out), scratch) => (out.clone(), scratch.ok()),
-        (None, scratch) => scratch.map(|scratch| (scratch.path().join("layout"), Some(scratch)))?,
-    };
+    let outputs = &arguments.outputs;
+    let (layout, scratch) = outputs.folders()?;
     let built = build(arguments, &layout, compression, scratch.as_ref().map(|scratch| scratch.path()))?;
 
     let mut results = Vec::new();
     for image @ Built { plan, top, .. } in &built {
-        if !arguments.json {
+        if !outputs.json {
             report::note(image);
         }
-        arguments.documents.write(&layout, top.digest(), plan, arguments.push_flags.sbom_format)?;
-        let push = || arguments.push_flags.push_built(&layout, top.digest(), &plan.name, &plan.tags);
-        let pushed = arguments.push.then(push).transpose()?;
-        arguments.digest_file.write(top.digest())?;
-        if arguments.json {
+        arguments.documents.write(&layout, top.digest(), plan, outputs.push_flags.sbom_format)?;
+        let pushed = outputs.publish(&layout, top.digest(), &plan.name, &plan.tags)?;
+        if outputs.json {
             let mut result = report::describe(image);
             result["pushed"] = pushed.as_ref().map(push::describe).into();
             results.push(result);
@@ -115,15 +95,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 /// Writes the layout and the archive.
 fn build(arguments: &Arguments, layout: &Path, compression: Compression, scratch: Option<&Path>) -> Result<Vec<Built>> {
     // The outputs come first, so that a wrong one fails early, and one inside an input is seen there.
-    let staging = Staging::open(layout)?;
-    arguments.digest_file.prepare()?;
+    let (staging, archive) = arguments.outputs.open(layout)?;
     arguments.documents.prepare()?;
-    let archive = arguments.archive.as_deref().map(StagedArchive::create).transpose()?;
     let cache_folder = scratchkit_remote::cache_folder().ok();
     let cache = cache_folder.as_deref().filter(|_| !arguments.no_cache).map(LayerCache::open);
     let mut outputs = vec![layout.to_owned()];
     outputs.extend(archive.iter().map(StagedArchive::temporary_path).chain(arguments.documents.files()));
-    let survey = arguments.documents.files().next().is_some() || arguments.push && arguments.push_flags.attaches();
+    let survey = arguments.documents.files().next().is_some()
+        || arguments.outputs.push && arguments.outputs.push_flags.attaches();
     outputs.extend(cache_folder.iter().cloned().chain(scratch.map(Path::to_owned)));
 
     let (layers, shared) = (Layers::new(&staging, compression, cache.as_ref()), Shared::default());
@@ -136,7 +115,7 @@ fn build(arguments: &Arguments, layout: &Path, compression: Compression, scratch
             arguments.choice.plan_of(definition, arguments.tags.clone(), outputs.clone(), &shared, &watcher)?;
         drop(watcher);
         arguments.annotations.apply(&mut plan)?;
-        if arguments.push {
+        if arguments.outputs.push {
             push::check_name(&plan.name)?;
         }
         let (top, images) = stage(&plan, &layers, jobs, &progress)?;

@@ -1,26 +1,24 @@
 //! An image's settings, under the names that `inspect` shows.
 
 use super::Facts;
+use crate::inspect::{single_settings, words};
 use scratchkit_oci::Image;
 use serde_json::json;
 
 pub(super) fn facts(image: &Image) -> Facts {
     let run = &image.config.config;
-    let words = |words: &[String]| if words.is_empty() { String::new() } else { json!(words).to_string() };
     let single = [
         ("platform", super::platform(image)),
-        ("created", image.config.created.clone().unwrap_or_default()),
-        ("user", run.user.clone()),
-        ("entrypoint", words(&run.entrypoint)),
-        ("cmd", words(&run.cmd)),
-        ("workdir", run.working_dir.clone()),
-        ("stop-signal", run.stop_signal.clone().unwrap_or_default()),
         ("healthcheck", run.healthcheck.as_ref().map(|check| json!(check).to_string()).unwrap_or_default()),
         ("ports", words(&Vec::from_iter(run.exposed_ports.keys().cloned()))),
         ("volumes", words(&Vec::from_iter(run.volumes.keys().cloned()))),
     ];
-    let mut facts: Facts =
-        single.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| (name.into(), value)).collect();
+    let mut facts: Facts = single
+        .into_iter()
+        .chain(single_settings(image))
+        .filter(|(_, value)| !value.is_empty())
+        .map(|(name, value)| (name.into(), value))
+        .collect();
     for variable in &run.env {
         let (name, value) = variable.split_once('=').unwrap_or((variable, ""));
         facts.insert(format!("env {name}"), value.to_owned());
