@@ -1,7 +1,7 @@
 //! Turns trees into blobs: layers, a config and a manifest for each platform, and an index over several.
 
 use crate::config::RootFs;
-use crate::{History, ImageConfig, Layers, Platform, RunConfig, Tree, layer, origins};
+use crate::{History, ImageConfig, Layers, Platform, RunConfig, Sidecar, Tree, layer, origins};
 use anyhow::Result;
 use oci_spec::image::{Descriptor, MediaType};
 use serde_json::json;
@@ -84,12 +84,8 @@ impl ImageWriter<'_> {
         let descriptors: Vec<&Descriptor> = layers.iter().map(|(_, descriptor)| descriptor).collect();
         let body = json!({ "config": config, "layers": descriptors });
         let mut manifest = self.put_document(MediaType::ImageManifest, body, &image.annotations)?;
-        let mut platform = json!({ "os": "linux", "architecture": image.platform.architecture() });
-        if let Some(variant) = image.platform.variant() {
-            platform["variant"] = variant.into();
-        }
-        manifest.set_platform(Some(serde_json::from_value(platform)?));
-        staging.put_origins(manifest.digest(), &origins::record(&image.tree)?)?;
+        set_platform(&mut manifest, image.platform)?;
+        staging.put_sidecar(Sidecar::Origins, manifest.digest(), &origins::record(&image.tree)?)?;
         Ok(WrittenImage { platform: image.platform, manifest, config, layers, reused })
     }
 
@@ -115,4 +111,13 @@ impl ImageWriter<'_> {
         }
         self.layers.staging.put_json(media_type, &body)
     }
+}
+
+pub(crate) fn set_platform(manifest: &mut Descriptor, platform: Platform) -> Result<()> {
+    let mut described = json!({ "os": "linux", "architecture": platform.architecture() });
+    if let Some(variant) = platform.variant() {
+        described["variant"] = variant.into();
+    }
+    manifest.set_platform(Some(serde_json::from_value(described)?));
+    Ok(())
 }

@@ -23,7 +23,7 @@ use cache::Cache;
 use credentials::Credential;
 use http::Http;
 use registry::Registries;
-use scratchkit_oci::{Digest, Reference, Repository};
+use scratchkit_oci::{Content, Digest, Reference, Repository};
 use settings::{Environment, Settings};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -119,6 +119,11 @@ impl Remote {
         registry::manifest(self, reference)
     }
 
+    /// The documents of one artifact type that refer to `subject` in the repository of `image`, as the registry lists them.
+    pub fn attached(&self, image: &Reference, subject: &Digest, artifact_type: &str) -> Result<Vec<Content>> {
+        registry::attached(self, image, subject, artifact_type)
+    }
+
     /// No mirror rule applies to the destination.
     pub fn push(&self, push: &Push<'_>) -> Result<Pushed> {
         push::push(self, push)
@@ -150,6 +155,14 @@ impl Remote {
             roots: http::roots_as_pem(settings)?,
             url: url.into(),
         })
+    }
+
+    /// Whether a mirror rule applies to a URL. Finding that may be slow, so it is asked for only where one could.
+    pub fn rewrites(&self, url: impl FnOnce() -> Option<String>) -> bool {
+        let mirrors = &self.http.settings.mirrors;
+        let url = (!mirrors.is_empty() && !self.is_offline()).then(url).flatten();
+        let url = url.and_then(|url| host::parse_url(&url).ok());
+        url.is_some_and(|url| mirrors.apply(url.clone()).is_ok_and(|rewritten| rewritten != url))
     }
 
     fn cache(&self) -> Result<Cache> {

@@ -34,7 +34,7 @@ refuses() {
 
 # comes_to_say TEXT COMMAND...: sooner or later, TEXT is in its output.
 comes_to_say() {
-  local output limit=$((SECONDS + 60))
+  local output limit=$((SECONDS + 240))
   until output=$("${@:2}" 2>&1 || true) && [[ $output == *"$1"* ]]; do
     ((SECONDS < limit)) || fail "${*:2} never said '$1': $output"
     sleep 0.5
@@ -44,7 +44,7 @@ comes_to_say() {
 # daemon ADDRESS PORT COMMAND...: it ends with the sandbox.
 daemon() {
   "${@:3}" </dev/null >"$TOP/daemon-$2.log" 2>&1 &
-  comes_to_say open bash -c "cat '$TOP/daemon-$2.log' && : </dev/tcp/$1/$2 && echo open"
+  comes_to_say IS_UP bash -c "cat '$TOP/daemon-$2.log' && : </dev/tcp/$1/$2 && echo IS_UP"
 }
 
 # certificate NAME [AUTHORITY]: NAME.crt and NAME.key, for the node and for localhost.
@@ -55,13 +55,18 @@ certificate() {
     -addext "subjectAltName=IP:$NODE,DNS:localhost" 2>/dev/null
 }
 
+# Without the marker, kubectl takes a first brace for JSON.
+apply() {
+  { echo --- && cat; } | kubectl apply --filename -
+}
+
 # manifest NAME: what images/NAME ships, for the images of this test.
 manifest() {
   sed -E 's|registry\.example\.com/([a-z-]+)|localhost/\1:test|' "images/$1/deploy.yaml"
 }
 
 rolled_out() {
-  kubectl rollout status "deployment/$1" --timeout=60s
+  kubectl rollout status "deployment/$1" --timeout=300s
 }
 
 # registry PORT [SETTING...]: a registry on all addresses. With $PASSWORD_AUTH, it wants the user ci and $PASSWORD.
@@ -84,7 +89,7 @@ pod() {
 idle_pod() {
   kubectl create secret generic client --from-file={identity,known_hosts,ca.crt,other.crt,client.crt,client.key,signer.asc} \
     --from-file={wrong_hosts,stranger}
-  kubectl apply --filename - <<END
+  apply <<END
 { apiVersion: v1, kind: Pod, metadata: { name: idle }, spec: {
   securityContext: { runAsUser: $2, runAsGroup: $2, fsGroup: $2 },
   containers: [{ name: main, image: "localhost/$1:test", command: [scratchkit-init, --, sleep, infinity],

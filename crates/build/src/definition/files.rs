@@ -1,7 +1,8 @@
 //! The text of a definition and of those that it extends.
 
-use super::{Locate, Problem, Span, merge, problem};
+use super::{Locate, Problem, Span, merge, problem, secrets};
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use scratchkit_oci::{Content, Digest};
 use std::fs;
 use std::path::{Path, PathBuf};
 use toml::de::{DeTable, DeValue};
@@ -19,6 +20,8 @@ struct File {
     path: PathBuf,
     real_path: PathBuf,
     text: String,
+    /// Of the bytes as they were saved.
+    digest: Digest,
     /// The position of its first byte among all spans.
     offset: usize,
     /// Where each line after the first starts.
@@ -73,8 +76,27 @@ impl Files {
     /// As in `base/image.toml:12`. It is the same wherever the checkout is.
     pub(crate) fn short_place(&self, span: Span) -> String {
         let file = self.file(span);
-        let shared = self.folder().ancestors().find_map(|folder| file.real_path.strip_prefix(folder).ok());
-        format!("{}:{}", shared.unwrap_or(&file.path).display(), file.line_index(span) + 1)
+        format!("{}:{}", self.short_path(file).display(), file.line_index(span) + 1)
+    }
+
+    fn short_path<'a>(&self, file: &'a File) -> &'a Path {
+        self.folder().ancestors().find_map(|folder| file.real_path.strip_prefix(folder).ok()).unwrap_or(&file.path)
+    }
+
+    /// Of each file, and of its lock if it has one.
+    pub(crate) fn digests(&self) -> Result<Vec<(String, Digest)>> {
+        let mut digests = Vec::new();
+        for file in &self.files {
+            let (name, lock) = (self.short_path(file), file.path.with_extension("lock"));
+            digests.push((name.display().to_string(), file.digest.clone()));
+            if let Ok(metadata) = lock.metadata() {
+                digests.push((
+                    name.with_extension("lock").display().to_string(),
+                    Content::host(lock, &metadata).digest()?,
+                ));
+            }
+        }
+        Ok(digests)
     }
 
     fn file(&self, span: Span) -> &File {
@@ -84,6 +106,7 @@ impl Files {
     /// Gives a [`Problem`] its key, file and line. Other errors pass through.
     pub(crate) fn explain(&self, error: anyhow::Error) -> anyhow::Error {
         let Some(Problem { span, message }) = error.downcast_ref() else { return error };
+        let message = secrets::masked(message);
         let (message, hint) = message.split_at(message.find("\nhint: ").unwrap_or(message.len()));
         let file = self.file(*span);
         let key = file.parse().ok().and_then(|table| key_path(&table, span.start));
@@ -104,12 +127,15 @@ impl File {
             }
         };
         ensure!(size <= MAX_SIZE, "{shown} has {size} bytes, and a definition may have {MAX_SIZE}");
-        let text = String::from_utf8(fs::read(&path).with_context(|| format!("cannot read {shown}"))?)
-            .map_err(|_| anyhow!("{shown} is not UTF-8 text\nhint: save it as UTF-8, which TOML requires"))?;
+        let text =
+            String::from_utf8(fs::read(&path).with_context(|| format!("cannot read {shown}"))?).map_err(|_| {
+                anyhow!("{shown} is not UTF-8 text\nhint: name a definition, not an image, and save it as UTF-8")
+            })?;
+        let digest = Content::memory(text.clone().into_bytes()).digest()?;
         // Multi-line strings would otherwise carry a checkout's line ends into the image.
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let line_starts = text.match_indices('\n').map(|(at, _)| at + 1).collect();
-        Ok(Self { path, real_path, text, offset, line_starts })
+        Ok(Self { path, real_path, text, digest, offset, line_starts })
     }
 
     fn parse(&self) -> Result<DeTable<'_>, Problem> {
@@ -125,7 +151,7 @@ impl File {
         let index = self.line_index(span);
         let line_start = index.checked_sub(1).map_or(0, |previous| self.line_starts[previous]);
         let line = self.text[line_start..].lines().next().unwrap_or("");
-        let line = &without_secrets(line);
+        let line = &secrets::masked(line);
         let column_of =
             |position: usize| line[..line.floor_char_boundary(position - self.offset - line_start)].chars().count();
         let (column, end) = (column_of(span.start), column_of(span.end));
@@ -138,20 +164,6 @@ impl File {
         let margin = " ".repeat(number.to_string().len());
         format!("{margin}--> {path}:{number}:{}\n{number} | {shown}\n{margin} | {marks}", column + 1)
     }
-}
-
-/// Stars out the passwords and queries of URLs. Every byte keeps its place.
-fn without_secrets(line: &str) -> String {
-    let mut shown = line.to_owned();
-    for (scheme_end, _) in line.match_indices("://") {
-        let start = scheme_end + "://".len();
-        let url = line[start..].split(['"', '\'', ' ']).next().unwrap_or_default();
-        let user = url.split('/').next().and_then(|authority| authority.rfind('@')).map(|end| 0..end);
-        for secret in user.into_iter().chain(url.find('?').map(|mark| mark + 1..url.len())) {
-            shown.replace_range(start + secret.start..start + secret.end, &"*".repeat(secret.len()));
-        }
-    }
-    shown
 }
 
 /// The dotted name of the innermost key whose name or value is at `position`.

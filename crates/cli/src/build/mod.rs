@@ -6,6 +6,7 @@ mod report;
 use crate::annotations::Annotations;
 use crate::choice::Choice;
 use crate::digest_file::DigestFile;
+use crate::documents::{self, Documents};
 use crate::terminal::Watcher;
 use crate::{interrupt, push, terminal};
 use anyhow::Result;
@@ -23,15 +24,16 @@ use std::path::{Path, PathBuf};
 const MAX_JOBS: NonZeroUsize = NonZeroUsize::new(64).unwrap();
 
 #[derive(clap::Args)]
+#[command(mut_arg("no_attach", |flag| flag.requires("push")))]
 #[command(mut_arg("mount_from", |flag| flag.requires("push")), mut_arg("plain_http", |flag| flag.requires("push")))]
 pub struct Arguments {
     #[command(flatten)]
     choice: Choice,
     /// More definitions, which share work and go into the same layout
-    #[arg(value_name = "MORE", conflicts_with_all = ["archive", "digest_file"])]
+    #[arg(value_name = "MORE", conflicts_with_all = ["archive", "digest_file", "sbom", "provenance"])]
     more: Vec<PathBuf>,
     /// Write an OCI layout into this folder
-    #[arg(short, long, value_name = "DIR", required_unless_present_any = ["archive", "push"], overrides_with = "out")]
+    #[arg(short, long, value_name = "DIR", required_unless_present_any = ["archive", "push", "sbom", "provenance"], overrides_with = "out")]
     out: Option<PathBuf>,
     /// Write one file for `docker load`, `podman load` and `ctr image import`
     #[arg(long, value_name = "FILE")]
@@ -53,6 +55,8 @@ pub struct Arguments {
     no_cache: bool,
     #[command(flatten)]
     annotations: Annotations,
+    #[command(flatten)]
+    documents: Documents,
     /// Upload the image under its name and all its tags
     #[arg(long, conflicts_with = "offline")]
     push: bool,
@@ -89,6 +93,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         if !arguments.json {
             report::note(image);
         }
+        arguments.documents.write(&layout, top.digest(), plan, arguments.push_flags.sbom_format)?;
         let push = || arguments.push_flags.push_built(&layout, top.digest(), &plan.name, &plan.tags);
         let pushed = arguments.push.then(push).transpose()?;
         arguments.digest_file.write(top.digest())?;
@@ -112,11 +117,13 @@ fn build(arguments: &Arguments, layout: &Path, compression: Compression, scratch
     // The outputs come first, so that a wrong one fails early, and one inside an input is seen there.
     let staging = Staging::open(layout)?;
     arguments.digest_file.prepare()?;
+    arguments.documents.prepare()?;
     let archive = arguments.archive.as_deref().map(StagedArchive::create).transpose()?;
     let cache_folder = scratchkit_remote::cache_folder().ok();
     let cache = cache_folder.as_deref().filter(|_| !arguments.no_cache).map(LayerCache::open);
     let mut outputs = vec![layout.to_owned()];
-    outputs.extend(archive.iter().map(StagedArchive::temporary_path));
+    outputs.extend(archive.iter().map(StagedArchive::temporary_path).chain(arguments.documents.files()));
+    let survey = arguments.documents.files().next().is_some() || arguments.push && arguments.push_flags.attaches();
     outputs.extend(cache_folder.iter().cloned().chain(scratch.map(Path::to_owned)));
 
     let (layers, shared) = (Layers::new(&staging, compression, cache.as_ref()), Shared::default());
@@ -133,7 +140,10 @@ fn build(arguments: &Arguments, layout: &Path, compression: Compression, scratch
             push::check_name(&plan.name)?;
         }
         let (top, images) = stage(&plan, &layers, jobs, &progress)?;
+        plan.records.iter_mut().for_each(|record| record.compression_level = arguments.compression_level);
+        documents::stage(&staging, &plan, &images, survey)?;
         plan.images.clear();
+        plan.records.clear();
         Ok(Built { plan, top, images })
     });
     drop(progress);
@@ -158,6 +168,7 @@ fn build(arguments: &Arguments, layout: &Path, compression: Compression, scratch
 pub fn write(plan: &Plan, staging: Staging, compression: Compression) -> Result<(Descriptor, Vec<WrittenImage>)> {
     let layers = Layers::new(&staging, compression, None);
     let (top, images) = stage(plan, &layers, jobs(None)?, &terminal::progress("compressing", 0))?;
+    documents::stage(&staging, plan, &images, false)?;
     staging.commit(&top, &plan.name, &plan.tags)?;
     Ok((top, images))
 }

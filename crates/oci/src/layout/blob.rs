@@ -43,7 +43,7 @@ impl Staging {
             || take(elsewhere, &|from, to| share(from, to, size))
     }
 
-    fn partial_path(&self) -> PathBuf {
+    pub(super) fn partial_path(&self) -> PathBuf {
         self.path(&format!("partial-{}", self.partials.fetch_add(1, Ordering::Relaxed)))
     }
 }

@@ -11,7 +11,7 @@ pub(crate) use blob::share;
 pub use index::Tagging;
 pub(crate) use index::{IMAGE_NAME, REF_NAME, index_of, named};
 
-use crate::{Repository, Tag, TempFolder, attachment, json, origins};
+use crate::{Repository, Sidecar, Tag, TempFolder, json};
 use anyhow::{Context, Result, bail};
 use oci_spec::image::{Descriptor, Digest, MediaType};
 use std::fs::{self, File};
@@ -24,7 +24,8 @@ pub(crate) const MARKER: (&str, &[u8]) = ("oci-layout", br#"{"imageLayoutVersion
 const SYNCED_ONE_BY_ONE: usize = 64;
 const BLOBS: &str = "blobs/sha256";
 /// Their files are named by a digest, and live as long as the blob of that digest.
-const BY_DIGEST: [&str; 3] = [BLOBS, origins::FOLDER, attachment::FOLDER];
+pub(crate) const BY_DIGEST: [&str; 4] =
+    [BLOBS, Sidecar::Origins.folder(), Sidecar::Record.folder(), Sidecar::Survey.folder()];
 
 /// The blobs of one build. Dropping it leaves the layout as it was.
 pub struct Staging {
@@ -66,16 +67,11 @@ impl Staging {
         blob.finish(media_type)
     }
 
-    pub(crate) fn put_origins(&self, manifest: &Digest, record: &[u8]) -> Result<()> {
-        Ok(fs::write(self.path(&origins::file_name(manifest)), record).map_err(|error| self.describe(error))?)
-    }
-
-    pub(crate) fn append(&self, name: &str, parts: &[&[u8]]) -> Result<()> {
-        let append = || {
-            let mut file = File::options().create(true).append(true).open(self.path(name))?;
-            parts.iter().try_for_each(|part| file.write_all(part))
-        };
-        Ok(append().map_err(|error| self.describe(error))?)
+    /// Two images of one build may have the same digest, so each file is put whole.
+    pub fn put_sidecar(&self, kind: Sidecar, manifest: &Digest, bytes: &[u8]) -> Result<()> {
+        let partial = self.partial_path();
+        let put = fs::write(&partial, bytes).and_then(|()| fs::rename(&partial, self.path(&kind.file_name(manifest))));
+        Ok(put.map_err(|error| self.describe(error))?)
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
@@ -113,25 +109,11 @@ impl Staging {
             self.move_in(MARKER.0)?;
         }
         BY_DIGEST.iter().try_for_each(|subfolder| fs::create_dir_all(self.layout.join(subfolder)))?;
-        self.remove_earlier_attachments()?;
         staged.iter().try_for_each(|name| self.move_in(name))?;
         File::open(self.layout.join(BLOBS))?.sync_all()?;
         self.move_in("index.json")?;
         layout.sync_all()?;
         collect::remove_unused(&self.layout, &index)
-    }
-
-    /// Of the blobs that this build wrote again, and attached nothing to.
-    fn remove_earlier_attachments(&self) -> io::Result<()> {
-        for blob in fs::read_dir(self.path(BLOBS))? {
-            let name = Path::new(attachment::FOLDER).join(blob?.file_name());
-            // The second is also absent once an interruption has removed the staging folder.
-            if self.layout.join(&name).exists() && !self.folder.path().join(&name).exists() {
-                self.folder.path().metadata()?;
-                fs::remove_file(self.layout.join(name))?;
-            }
-        }
-        Ok(())
     }
 
     fn write_synced(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
