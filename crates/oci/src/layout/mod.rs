@@ -11,7 +11,7 @@ pub(crate) use blob::share;
 pub use index::Tagging;
 pub(crate) use index::{IMAGE_NAME, REF_NAME, index_of, named};
 
-use crate::{Repository, Sidecar, Tag, TempFolder, json};
+use crate::{Repository, Sidecar, Tag, TempFolder, digest, json};
 use anyhow::{Context, Result, bail};
 use oci_spec::image::{Descriptor, Digest, MediaType};
 use std::fs::{self, File};
@@ -62,16 +62,25 @@ impl Staging {
     }
 
     pub(crate) fn put_json(&self, media_type: MediaType, document: &impl serde::Serialize) -> Result<Descriptor> {
-        let mut blob = self.new_blob()?;
-        blob.write_all(&json::canonical(document)?)?;
-        blob.finish(media_type)
+        let bytes = json::canonical(document)?;
+        let digest = digest::of(&bytes);
+        self.put(&digest::blob_name(&digest), &bytes)?;
+        Ok(Descriptor::new(media_type, bytes.len() as u64, digest))
     }
 
-    /// Two images of one build may have the same digest, so each file is put whole.
     pub fn put_sidecar(&self, kind: Sidecar, manifest: &Digest, bytes: &[u8]) -> Result<()> {
-        let partial = self.partial_path();
-        let put = fs::write(&partial, bytes).and_then(|()| fs::rename(&partial, self.path(&kind.file_name(manifest))));
-        Ok(put.map_err(|error| self.describe(error))?)
+        self.put(&kind.file_name(manifest), bytes)
+    }
+
+    /// Two images of one build may have the same file, so it is put whole.
+    fn put(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        let (partial, earlier) = (self.partial_path(), self.layout.join(name));
+        // To replace a file with its like would cost a rebuild more time at the disk than anything else.
+        let is_unchanged = earlier.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() == bytes.len() as u64)
+            && fs::read(&earlier).is_ok_and(|found| found == bytes)
+            && fs::hard_link(&earlier, &partial).is_ok();
+        let written = if is_unchanged { Ok(()) } else { fs::write(&partial, bytes) };
+        Ok(written.and_then(|()| fs::rename(&partial, self.path(name))).map_err(|error| self.describe(error))?)
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
