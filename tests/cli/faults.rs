@@ -78,7 +78,8 @@ fn the_next_build_removes_what_a_killed_one_left_beside_each_output() {
 #[test]
 fn an_input_that_changes_or_vanishes_fails_the_build_and_reaches_no_cache() {
     let in_place = |folder: &Folder, name| File::options().write(true).open(folder.path(name)).unwrap();
-    let faults: [(&dyn Fn(&Folder), &str); 4] = [
+    type Fault<'a> = &'a dyn Fn(&Folder);
+    let faults: [(Fault<'_>, &str); 4] = [
         (&|folder| in_place(folder, "in/a").write_all_at(b"x", 0).unwrap(), "in/a: it changed while"),
         (&|folder| in_place(folder, "in/a").set_len(5).unwrap(), "in/a: it changed while"),
         (&|folder| in_place(folder, "in/b").write_all_at(b"longer", 0).unwrap(), "in/b: it changed while"),
