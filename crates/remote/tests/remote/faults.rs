@@ -25,7 +25,7 @@ fn refused(bench: Bench, fault: Answer, parts: &[&str]) -> usize {
 
 #[test]
 fn lasting_faults_name_the_url_and_the_cause_and_are_not_retried() {
-    let vanished = ["mirrors drop old files", "scratchkit vendor", "--offline", "lock --update"];
+    let vanished = ["Mirrors drop old files", "scratchkit vendor", "--offline", "lock --update"];
     let check = |fault, parts: &[&str]| assert_eq!(refused(Bench::new(), fault, parts), 1, "{parts:?}");
     check(|| ok(PAGE), &["login page"]);
     check(|| reply(401, &[], "secret"), &["401 Unauthorized", "your credentials"]);
