@@ -30,18 +30,12 @@ jobs:
           echo "$SCRATCHKIT_SHA256  $RUNNER_TEMP/bin/scratchkit" | sha256sum --check
           chmod +x "$RUNNER_TEMP/bin/scratchkit"
           echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
-      - uses: docker/login-action@v3
-        with: &login
-          registry: registry.example.com
-          username: ${{ secrets.REGISTRY_USER }}
-          password: ${{ secrets.REGISTRY_PASSWORD }}
-      - name: Build and push one platform
+      - name: Build one platform
         run: |
-          SOURCE_DATE_EPOCH=$(git log -1 --format=%ct) scratchkit build --locked --push \
-            --platform "linux/$ARCH" --tag "$GITHUB_REF_NAME-$ARCH" \
+          SOURCE_DATE_EPOCH=$(git log -1 --format=%ct) scratchkit build --locked \
+            --platform "linux/$ARCH" --out "release/$ARCH" \
             --image-source "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" \
-            --image-revision "$GITHUB_SHA" --image-version "$GITHUB_REF_NAME" \
-            --sbom "release/$ARCH.spdx.json" --digest-file "release/$ARCH.digest"
+            --image-revision "$GITHUB_SHA" --image-version "$GITHUB_REF_NAME"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.arch }}
@@ -57,12 +51,14 @@ jobs:
         run: *install
       - uses: sigstore/cosign-installer@v3
       - uses: docker/login-action@v3
-        with: *login
+        with:
+          registry: registry.example.com
+          username: ${{ secrets.REGISTRY_USER }}
+          password: ${{ secrets.REGISTRY_PASSWORD }}
       - uses: actions/download-artifact@v4
         with:
           merge-multiple: true
-      - name: Merge and sign
+      - name: Merge, push with the SBOM and the provenance, and sign
         run: |
-          scratchkit merge "$IMAGE@$(cat amd64.digest)" "$IMAGE@$(cat arm64.digest)" \
-            --push --tag "$GITHUB_REF_NAME,latest" --digest-file digest
+          scratchkit merge amd64 arm64 --push --tag "$GITHUB_REF_NAME,latest" --digest-file digest
           cosign sign --yes --recursive "$IMAGE@$(cat digest)"

@@ -19,16 +19,13 @@ build:
       - ARCH: [amd64, arm64]
   script:
     - >
-      scratchkit build --locked --push --platform "linux/$ARCH" --tag "$CI_COMMIT_TAG-$ARCH"
+      scratchkit build --locked --platform "linux/$ARCH" --out "release/$ARCH"
       --image-source "$CI_PROJECT_URL" --image-revision "$CI_COMMIT_SHA" --image-version "$CI_COMMIT_TAG"
-      --sbom "release/$ARCH.spdx.json" --digest-file "release/$ARCH.digest"
   artifacts:
     paths: [release/]
 
 release:
   stage: deploy
   script:
-    - >
-      scratchkit merge "$CI_REGISTRY_IMAGE@$(cat release/amd64.digest)" "$CI_REGISTRY_IMAGE@$(cat release/arm64.digest)"
-      --push --tag "$CI_COMMIT_TAG,latest" --digest-file digest
+    - scratchkit merge release/amd64 release/arm64 --push --tag "$CI_COMMIT_TAG,latest" --digest-file digest
     - cosign sign --yes --recursive --key env://COSIGN_PRIVATE_KEY "$CI_REGISTRY_IMAGE@$(cat digest)"

@@ -113,3 +113,20 @@ fn a_merge_refuses_a_damaged_or_partial_image() {
     assert_mentions(&refusal(), &["cannot merge a", "is missing"]);
     assert!(!folder.path("refused").exists());
 }
+
+#[test]
+fn a_merge_writes_one_builds_documents_and_refuses_another_time_or_compression() {
+    let folder = Folder::with("platforms = ['linux/amd64', 'linux/arm64']\nruntime.init = false");
+    folder.run(&["build", "--sbom", "whole.json"]);
+    job(&folder, "linux/amd64", &["--out", "a"]);
+    job(&folder, "linux/arm64", &["--out", "b"]);
+    let merge = ["merge", "a", "b", "--out", "out", "--sbom", "merged.json"];
+    folder.run(&merge);
+    assert_eq!(fs::read(folder.path("merged.json")).unwrap(), fs::read(folder.path("whole.json")).unwrap());
+
+    job(&folder, "linux/arm64", &["--out", "b", "--compression-level", "1"]);
+    assert_mentions(&folder.fail(&merge), &["compress a layer differently"]);
+    let mut later = folder.command(&["build", "--platform", "linux/arm64", "--out", "b"]);
+    succeeded(later.env("SOURCE_DATE_EPOCH", "1800000000").output().unwrap());
+    assert_mentions(&folder.fail(&merge), &["SOURCE_DATE_EPOCH"]);
+}

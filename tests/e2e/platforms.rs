@@ -140,6 +140,15 @@ fn a_matrix_merges_through_a_registry_into_the_digest_of_one_machine() {
     };
     let merged = scratchkit().args(["merge", &job("arm64"), &job("amd64"), "--tag", "1", "--push"]).succeed();
     assert_eq!(merged, build(&["--out", "whole"]));
+    let verify = || {
+        let mut verify = scratchkit();
+        verify.arg("verify").arg(project.path()).args([&format!("{name}:1"), "--json"]);
+        serde_json::from_slice::<Value>(&verify.output().unwrap().stdout).unwrap()
+    };
+    assert_eq!(verify()["verified"], true);
+    let definition = std::fs::read_to_string(project.path().join("image.toml")).unwrap();
+    project.write("image.toml", format!("system.tzdata = true\n{definition}"));
+    assert_eq!(verify()["causes"]["provenance"], true, "the manifests' own provenance explains a mismatch");
 
     let crane = |verb: &str| sandbox.command("crane", "crane").args([verb, &format!("{name}:1")]).succeed();
     assert_eq!(crane("digest"), merged);

@@ -26,7 +26,7 @@ mod vendor;
 
 pub use audit::{Auditor, Check, Finding, Severity};
 pub use definition::schema;
-pub use dossier::{Claims, Dossier, Record, SbomFormat};
+pub use dossier::{Claims, Dossier, Record, SbomFormat, linked_modules};
 pub use image_tests::{Expected, FileState, Output, Test, TestRun};
 pub use lock::LockUse;
 pub use plan::{Plan, Request};

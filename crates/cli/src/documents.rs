@@ -31,12 +31,12 @@ impl Documents {
     }
 
     /// For what a build has just written to `layout`.
-    pub fn write(&self, layout: &Path, top: &Digest, plan: &Plan, format: Option<SbomFormat>) -> Result<()> {
+    pub fn write(&self, layout: &Path, top: &Digest, name: &Repository, tag: &Tag, format: Option<SbomFormat>) -> Result<()> {
         if self.files().next().is_none() {
             return Ok(());
         }
-        let set = open_built(layout, top, &plan.name, &plan.tags[0])?;
-        let dossier = Dossier::of(&set)?.context("the layout has lost the record of the build")?;
+        let set = open_built(layout, top, name, tag)?;
+        let dossier = Dossier::of(&set)?.context("there is no record of the build\nhint: it is only in the layout that scratchkit built into")?;
         let write =
             |path: &Path, bytes| fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()));
         self.sbom.iter().try_for_each(|path| write(path, dossier.sbom(format.unwrap_or(SbomFormat::of_file(path)))))?;

@@ -1,10 +1,11 @@
 //! `merge`: the last step of a CI matrix in which each job built one platform.
 
+use crate::documents::Documents;
 use crate::outputs::Outputs;
 use crate::{push, terminal};
 use anyhow::{Context, Result, bail, ensure};
 use scratchkit_build::Need;
-use scratchkit_oci::{Image, ImageSet, ImageWriter, Layers, Reference, Repository, StagedArchive, Tag};
+use scratchkit_oci::{Digest, Image, ImageSet, ImageWriter, Layers, Reference, Repository, StagedArchive, Tag};
 use serde_json::json;
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
@@ -17,6 +18,8 @@ pub struct Arguments {
     images: Vec<String>,
     #[command(flatten)]
     outputs: Outputs,
+    #[command(flatten)]
+    documents: Documents,
     /// Use this name instead of the one that the images share
     #[arg(long, value_name = "REGISTRY/NAME")]
     name: Option<Repository>,
@@ -41,6 +44,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     ensure!(!outputs.push || name.host() != "localhost", "{name} names no registry\nhint: give --name REGISTRY/NAME");
 
     let (staging, archive) = outputs.open(&layout)?;
+    arguments.documents.prepare()?;
     let copy =
         |(from, image): &(&str, &Image)| staging.copy_image(image).with_context(|| format!("cannot merge {from}"));
     let written = images.iter().map(copy).collect::<Result<Vec<_>>>()?;
@@ -52,6 +56,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     archive.map(StagedArchive::commit).transpose()?;
 
     let digest = top.digest();
+    arguments.documents.write(&layout, digest, &name, &tags[0], outputs.push_flags.sbom_format)?;
     let pushed = outputs.publish(&layout, digest, &name, &tags)?;
     if outputs.json {
         let images =
@@ -94,6 +99,15 @@ fn by_platform<'a>(parts: &'a [Part<'_>]) -> Result<Vec<(&'a str, &'a Image)>> {
             one.config.platform().is_none() || one.config.platform() != other.config.platform(),
             "{a} and {b} both hold an image for {platform}\nhint: give each job a --platform of its own"
         );
+        ensure!(
+            one.config.created == other.config.created,
+            "{a} and {b} have different `created` times\nhint: give every job the same SOURCE_DATE_EPOCH"
+        );
+        let is_recompressed = |(content, blob)| blobs(other).any(|(theirs, same)| content == theirs && blob != same);
+        ensure!(
+            !blobs(one).any(is_recompressed),
+            "{a} and {b} compress a layer differently\nhint: give every job the same builder and compression flags"
+        );
         let mut keys = one.annotations.keys().chain(other.annotations.keys());
         if let Some(key) = keys.find(|key| one.annotations.get(*key) != other.annotations.get(*key)) {
             let show =
@@ -107,6 +121,11 @@ fn by_platform<'a>(parts: &'a [Part<'_>]) -> Result<Vec<(&'a str, &'a Image)>> {
         }
     }
     Ok(images)
+}
+
+/// The digests of each layer, before and after compression.
+fn blobs(image: &Image) -> impl Iterator<Item = (&Digest, &Digest)> {
+    image.config.rootfs.diff_ids.iter().zip(image.layers.iter().map(|layer| layer.descriptor.digest()))
 }
 
 fn shared_name(parts: &[Part<'_>]) -> Result<Repository> {

@@ -20,7 +20,7 @@ fn build_pushes_every_platform_and_tag_and_a_second_release_writes_nothing() {
     assert_eq!(site.requests(&["HEAD "]).len() + site.requests(&["GET "]).len(), site.requests(&[]).len());
     let arm = site.crane().args(["digest", "--platform", "linux/arm64", &format!("{REGISTRY}/app:1")]).succeed();
     let referrers = |name: &str| referrers::discover(&site, name).len();
-    assert_eq!([referrers("app:1"), referrers(&format!("app@{}", arm.trim_end()))], [2, 1]);
+    assert_eq!([referrers("app:1"), referrers(&format!("app@{}", arm.trim_end()))], [2, 2]);
     assert_eq!(site.scratchkit().args(["inspect", "--json", "layout"]).json()["digest"], digest);
 }
 

@@ -48,6 +48,16 @@ impl Claims {
         Ok(None)
     }
 
+    /// Adds those of another platform's build.
+    pub fn and(mut self, other: Self) -> Self {
+        self.builder.extend(other.builder);
+        self.compilers.extend(other.compilers);
+        self.inputs.extend(other.inputs);
+        self.vars.extend(other.vars);
+        self.flagged.extend(other.flagged);
+        self
+    }
+
     fn read(statement: &Value, platforms: &[Platform]) -> Result<Self> {
         let (build, builder) =
             (&statement["predicate"]["buildDefinition"], &statement["predicate"]["runDetails"]["builder"]);

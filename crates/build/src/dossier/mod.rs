@@ -16,6 +16,7 @@ pub(crate) use package::{Package, purl};
 pub use record::Record;
 pub(crate) use record::{Ingredient, Role, SourceRecord};
 pub use sbom::SbomFormat;
+pub use survey::linked_modules;
 
 use anyhow::{Context, Result};
 use scratchkit_oci::{Attachment, Digest, Image, ImageSet, Sidecar, Spool, Tree};
@@ -70,7 +71,7 @@ impl<'a> Dossier<'a> {
         text(&provenance::statement(self.digest, &self.parts))
     }
 
-    /// Both documents for what the tags name, and under an index also each platform's own SBOM, which scanners need.
+    /// Both documents for what the tags name, and under an index also for each platform, which scanners ask about.
     pub fn attachments(&self, format: SbomFormat) -> Vec<Attachment> {
         let sbom = |subject: &Digest, parts: &[Part<'_>]| Attachment {
             subject: subject.clone(),
@@ -79,18 +80,16 @@ impl<'a> Dossier<'a> {
             bytes: text(&format.document(subject, parts)),
             annotations: BTreeMap::new(),
         };
-        let provenance = Attachment {
-            subject: self.digest.clone(),
+        let provenance = |subject: &Digest, parts: &[Part<'_>]| Attachment {
+            subject: subject.clone(),
             media_type: provenance::MEDIA_TYPE,
             file_name: "provenance.json",
-            bytes: self.provenance(),
+            bytes: text(&provenance::statement(subject, parts)),
             annotations: [("in-toto.io/predicate-type", provenance::PREDICATE_TYPE)].into(),
         };
-        let below = self.parts.chunks(1).filter(|part| part[0].image.digest != *self.digest);
-        below
-            .map(|part| sbom(&part[0].image.digest, part))
-            .chain([sbom(self.digest, &self.parts), provenance])
-            .collect()
+        let platforms = self.parts.chunks(1).map(|part| (&part[0].image.digest, part));
+        let subjects = platforms.filter(|(digest, _)| *digest != self.digest).chain([(self.digest, &self.parts[..])]);
+        subjects.flat_map(|(subject, parts)| [sbom(subject, parts), provenance(subject, parts)]).collect()
     }
 }
 

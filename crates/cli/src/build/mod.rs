@@ -75,7 +75,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         if !outputs.json {
             report::note(image);
         }
-        arguments.documents.write(&layout, top.digest(), plan, outputs.push_flags.sbom_format)?;
+        arguments.documents.write(&layout, top.digest(), &plan.name, &plan.tags[0], outputs.push_flags.sbom_format)?;
         let pushed = outputs.publish(&layout, top.digest(), &plan.name, &plan.tags)?;
         if outputs.json {
             let mut result = report::describe(image);

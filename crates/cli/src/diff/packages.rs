@@ -1,4 +1,4 @@
-//! The packages of a file system, by the records of dpkg and apk.
+//! The packages of a file system, by the records of dpkg and apk, and by what its programs say of themselves.
 
 use super::Facts;
 use anyhow::{Context, Result};
@@ -35,6 +35,9 @@ pub(super) fn versions(tree: &Tree) -> Result<Facts> {
                 }
             }
         }
+    }
+    for (name, version) in scratchkit_build::linked_modules(tree)? {
+        found.entry(name).or_default().insert(version);
     }
     Ok(found.into_iter().map(|(name, versions)| (name, Vec::from_iter(versions).join(", "))).collect())
 }

@@ -29,7 +29,16 @@ impl Subject {
     pub(super) fn claims(&self, platforms: &[Platform]) -> Result<Option<Claims>> {
         match &self.reference {
             None => Dossier::of(&self.set)?.map(|dossier| dossier.claims(platforms)).transpose(),
-            Some(reference) => Claims::in_registry(reference, &self.set.digest, platforms),
+            Some(reference) => {
+                let about = |digest| Claims::in_registry(reference, digest, platforms);
+                if let Some(claims) = about(&self.set.digest)? {
+                    return Ok(Some(claims));
+                }
+                // An index that was merged from a registry has no provenance, but its manifests have.
+                let is_below = |image: &&Image| image.digest != self.set.digest && is_among(image, platforms);
+                let each = self.set.images.iter().filter(is_below).map(|image| about(&image.digest));
+                Ok(each.collect::<Result<Option<Vec<_>>>>()?.and_then(|each| each.into_iter().reduce(Claims::and)))
+            }
         }
     }
 

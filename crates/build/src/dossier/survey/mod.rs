@@ -80,6 +80,19 @@ impl Survey {
     }
 }
 
+/// The crates and Go modules in the programs of `tree`: each as `cargo/NAME` or `golang/NAME`, and its version.
+pub fn linked_modules(tree: &Tree) -> Result<Vec<(String, String)>> {
+    let mut modules = Vec::new();
+    for (path, content) in tree.iter().filter_map(|(path, entry)| Some((path, entry.content()?))) {
+        let program = program::read(content).with_context(|| format!("cannot read {path}"))?;
+        modules.extend(program.into_iter().flat_map(|it| it.modules).filter_map(|module| {
+            let (kind, _) = module.purl.as_ref()?.strip_prefix("pkg:")?.split_once('/')?;
+            Some((format!("{kind}/{}", module.name), module.version?))
+        }));
+    }
+    Ok(modules)
+}
+
 impl File {
     fn of(path: &ImagePath, entry: &Entry, buffer: &mut [u8]) -> Result<Self> {
         let (mut sha256, mut sha1, mut program) = (Sha256::new(), None, None);
