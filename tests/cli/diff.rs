@@ -93,7 +93,7 @@ fn an_image_equals_itself_in_an_archive_and_in_a_registry() {
 
 #[test]
 fn the_crates_in_programs_count_as_packages() {
-    let packages = differing(&pair("", "runtime.init = true\nruntime.tools = ['cp']"), &["a", "b"]).1["images"][0]["packages"].take();
+    let packages = differing(&pair("", "runtime.tools = ['cp']"), &["a", "b"]).1["images"][0]["packages"].take();
     let sha2 = packages.as_array().unwrap().iter().find(|change| change["name"] == "cargo/sha2");
     assert!(sha2.is_some_and(|change| change["a"].is_null() && change["b"].is_string()), "{packages}");
 }

@@ -76,3 +76,14 @@ fn a_flag_that_names_one_file_is_wrong_usage() {
         assert_eq!(fleet().command(&all(&[flag])).output().unwrap().status.code(), Some(2));
     }
 }
+
+#[test]
+fn a_new_tag_in_a_fleets_layout_takes_no_other_images_place() {
+    let folder = Folder::empty();
+    folder.write("a/image.toml", "").write("b/image.toml", "runtime.init = false");
+    folder.run(&["build", "a", "b", "--out", "out"]);
+    let digests = ["a", "b"].map(|name| folder.run(&["build", name, "--out", "out", "--tag", "2"]));
+    for (name, digest) in ["a", "b"].into_iter().zip(digests) {
+        assert_eq!(folder.json(&["inspect", &format!("out:localhost/{name}:2")])["digest"], digest.trim_end());
+    }
+}

@@ -109,3 +109,18 @@ fn several_platforms_give_one_index() {
     );
     assert_eq!(folder.build_with(&["--platform", "linux/arm/v7"]).digest, arm.digest);
 }
+
+#[test]
+fn an_output_never_replaces_an_input_or_lands_in_the_image() {
+    let folder = Folder::with("add = [{ path = 'file', to = '/file' }, { path = 'in', to = '/in' }]");
+    folder.write("file", "kept");
+    fs::create_dir(folder.path("in")).unwrap();
+    for flags in [["--archive", "image.toml"], ["--archive", "file"], ["--sbom", "file"], ["--out", "in"]] {
+        assert_mentions(&folder.fail(&[&["build"], &flags[..]].concat()), &["both an input and an output"]);
+    }
+    assert_eq!(fs::read(folder.path("file")).unwrap(), b"kept");
+    folder.build();
+    assert_mentions(&folder.fail(&["vendor", "--out", "out"]), &["is an OCI layout"]);
+    folder.write("in/digest", "");
+    assert_mentions(&folder.fail(&["build", "--out", "out", "--digest-file", "in/digest"]), &["inside this input"]);
+}

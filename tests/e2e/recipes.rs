@@ -42,7 +42,9 @@ fn another_user_in_another_folder_gets_the_same_bytes_from_the_vendor_folder_alo
     build.current_dir(first.path());
     let image = first.build_with(build, &["--locked"]);
     let sandbox = Sandbox::start();
-    assert_eq!(Command::new(unpacked(&sandbox, &image).join("usr/bin/greeter")).succeed(), GREETING);
+    let root = unpacked(&sandbox, &image);
+    assert_eq!(Command::new(root.join("usr/bin/greeter")).succeed(), GREETING);
+    assert!(fs::read_to_string(root.join("var/lib/dpkg/status.d/greeter-static")).unwrap().contains("zlib (= "));
 
     // With CRLF and a byte-order mark, an empty cache, one processor, another umask and no network.
     let second = Project::new(&fs::read_to_string(first.path().join("image.toml")).unwrap());
@@ -83,6 +85,30 @@ fn a_failure_shows_the_end_of_the_log_and_where_the_rest_is() {
 
     let said = fails_with(&GREETER.replace("$CC $CFLAGS", "cp /usr/bin/true \"$DESTDIR/usr/bin\"; $CC $CFLAGS"));
     assert!(said.contains("/usr/bin/true is not a static"), "{said}");
+    let said = fails_with(&GREETER.replace("-lz", "-lz -Wl,-z,execstack"));
+    assert!(said.contains("writable code"), "{said}");
+}
+
+#[test]
+fn a_download_is_built_with_or_without_a_top_folder_and_recorded_with_its_version_and_licence() {
+    for packed in ["tool-1", "--directory=tool-1 main.c LICENSE"] {
+        let (project, build) = greeter("", "");
+        project.write("tool-1/main.c", "int main(void) { return 0; }");
+        project.write("tool-1/LICENSE", "Free to all");
+        let vendor = format!(
+            "tar -cf source {packed}; sum=$(sha256sum <source | cut -c-64)
+            install -D source image.vendor/blobs/sha256/$sum; printf $sum"
+        );
+        let sum = required("sh", "dash").current_dir(project.path()).args(["-ec", &vendor]).succeed();
+        let source = format!("url = 'http://127.0.0.1:9/tool.tar'\nsha256 = '{sum}'\nversion = '1.2'\nlicense = 'MIT'");
+        let script = "script = '$CC main.c -o tool; install -D tool $DESTDIR/usr/bin/tool'";
+        project.write("recipes/greeter.toml", format!("{source}\n{script}"));
+        let sandbox = Sandbox::start();
+        let root = unpacked(&sandbox, &project.build_with(build, &[]));
+        Command::new(root.join("usr/bin/tool")).succeed();
+        let record = fs::read_to_string(root.join("var/lib/dpkg/status.d/greeter-static")).unwrap();
+        assert!(record.contains("Version: 1.2\nLicense: MIT\n") && record.contains("musl (= "), "{record}");
+    }
 }
 
 #[test]

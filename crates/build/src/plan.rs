@@ -48,6 +48,9 @@ impl Plan {
     }
 
     fn of(mut project: Project<'_>, request: &Request<'_>) -> Result<Self> {
+        let own_files: Vec<_> =
+            project.files.paths().flat_map(|path| [path.to_owned(), path.with_extension("lock")]).collect();
+        own_files.iter().try_for_each(|path| sources::refuse_output(path, &request.outputs))?;
         project.note_unlocked();
         project.fetch(request.shared)?;
         let files = project.files;

@@ -1,7 +1,7 @@
 //! A vendor folder: every locked input under its digest, as `blobs/sha256/HEX`.
 
 use crate::project::{Project, Selection};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use scratchkit_oci::{Content, Digest};
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -25,6 +25,11 @@ pub struct Vendored {
 pub fn vendor(selection: &Selection<'_>, folder: Option<&Path>) -> Result<Vendored> {
     Project::with(selection, |mut project| {
         let folder = folder.map_or_else(|| default_folder(&project.lock.path), Path::to_owned);
+        ensure!(
+            !folder.join("oci-layout").exists(),
+            "{} is an OCI layout, whose next build would remove these files\nhint: give the vendor folder its own place",
+            folder.display()
+        );
         project.fetch(&crate::Shared::default())?;
         let mut files = BTreeMap::new();
         for input in project.variants.iter().flat_map(|variant| &variant.inputs).flatten() {

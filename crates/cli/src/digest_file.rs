@@ -11,6 +11,10 @@ pub struct DigestFile {
 }
 
 impl DigestFile {
+    pub fn path(&self) -> Option<&PathBuf> {
+        self.digest_file.as_ref()
+    }
+
     /// Makes its folder, so that a wrong path fails before a tag has moved.
     pub fn prepare(&self) -> Result<()> {
         prepare(self.digest_file.as_deref(), "--digest-file")

@@ -31,12 +31,20 @@ impl Documents {
     }
 
     /// For what a build has just written to `layout`.
-    pub fn write(&self, layout: &Path, top: &Digest, name: &Repository, tag: &Tag, format: Option<SbomFormat>) -> Result<()> {
+    pub fn write(
+        &self,
+        layout: &Path,
+        top: &Digest,
+        name: &Repository,
+        tag: &Tag,
+        format: Option<SbomFormat>,
+    ) -> Result<()> {
         if self.files().next().is_none() {
             return Ok(());
         }
         let set = open_built(layout, top, name, tag)?;
-        let dossier = Dossier::of(&set)?.context("there is no record of the build\nhint: it is only in the layout that scratchkit built into")?;
+        let dossier = Dossier::of(&set)?
+            .context("there is no record of the build\nhint: it is only in the layout that scratchkit built into")?;
         let write =
             |path: &Path, bytes| fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()));
         self.sbom.iter().try_for_each(|path| write(path, dossier.sbom(format.unwrap_or(SbomFormat::of_file(path)))))?;
@@ -58,10 +66,9 @@ pub fn stage(staging: &Staging, plan: &Plan, images: &[WrittenImage], survey: bo
 /// What a build has just written to `layout`.
 pub fn open_built(layout: &Path, top: &Digest, name: &Repository, tag: &Tag) -> Result<ImageSet> {
     let (tag, shown) = (format!("{name}:{tag}"), layout.display());
-    let set = ImageSet::open(layout, Some(&tag))?;
-    ensure!(
-        set.digest == *top,
-        "another build has moved {tag} in {shown}\nhint: give each build its own --out or --tag"
-    );
+    let moved = || format!("another build has moved {tag} in {shown}\nhint: give each build its own --out or --tag");
+    let set = ImageSet::open(layout, Some(&tag))
+        .map_err(|error| anyhow::anyhow!("{error:#}\nhint: builds that share a layout need tags of their own"))?;
+    ensure!(set.digest == *top, moved());
     Ok(set)
 }

@@ -1,4 +1,5 @@
 //! The `scratchkit` program: arguments, diagnostics and progress.
+#![allow(rustdoc::broken_intra_doc_links, reason = "clap prints the comments, whose brackets are TOML's")]
 
 mod annotations;
 mod build;

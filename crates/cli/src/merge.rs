@@ -5,7 +5,7 @@ use crate::outputs::Outputs;
 use crate::{push, terminal};
 use anyhow::{Context, Result, bail, ensure};
 use scratchkit_build::Need;
-use scratchkit_oci::{Digest, Image, ImageSet, ImageWriter, Layers, Reference, Repository, StagedArchive, Tag};
+use scratchkit_oci::{Image, ImageSet, ImageWriter, Layers, Reference, Repository, StagedArchive, Tag};
 use serde_json::json;
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
@@ -103,9 +103,10 @@ fn by_platform<'a>(parts: &'a [Part<'_>]) -> Result<Vec<(&'a str, &'a Image)>> {
             one.config.created == other.config.created,
             "{a} and {b} have different `created` times\nhint: give every job the same SOURCE_DATE_EPOCH"
         );
-        let is_recompressed = |(content, blob)| blobs(other).any(|(theirs, same)| content == theirs && blob != same);
+        let is_recompressed =
+            |(content, blob)| other.layer_digests().any(|(theirs, same)| content == theirs && blob != same);
         ensure!(
-            !blobs(one).any(is_recompressed),
+            !one.layer_digests().any(is_recompressed),
             "{a} and {b} compress a layer differently\nhint: give every job the same builder and compression flags"
         );
         let mut keys = one.annotations.keys().chain(other.annotations.keys());
@@ -121,11 +122,6 @@ fn by_platform<'a>(parts: &'a [Part<'_>]) -> Result<Vec<(&'a str, &'a Image)>> {
         }
     }
     Ok(images)
-}
-
-/// The digests of each layer, before and after compression.
-fn blobs(image: &Image) -> impl Iterator<Item = (&Digest, &Digest)> {
-    image.config.rootfs.diff_ids.iter().zip(image.layers.iter().map(|layer| layer.descriptor.digest()))
 }
 
 fn shared_name(parts: &[Part<'_>]) -> Result<Repository> {

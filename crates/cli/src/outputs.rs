@@ -40,6 +40,10 @@ impl Outputs {
         }
     }
 
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        self.archive.iter().chain(self.digest_file.path()).cloned()
+    }
+
     pub fn open(&self, layout: &Path) -> Result<(Staging, Option<StagedArchive>)> {
         let staging = Staging::open(layout)?;
         self.digest_file.prepare()?;

@@ -61,5 +61,9 @@ fn helper_command<'a>(args: &[&'a [u8]]) -> Outcome<Vec<&'a [u8]>> {
         }
     }
     words.push(b"--");
+    // git puts shell code in front of a lone command, to set a variable that this one does not use.
+    if command == b"foreach" && matches!(rest, [only] if !only.contains(&b'$')) {
+        words.extend([b"sh".as_slice(), b"-c"]);
+    }
     Ok([&words[..], rest].concat())
 }

@@ -44,6 +44,11 @@ impl Content {
         Self(Arc::new(Place::Host { path, stamp: metadata.into() }))
     }
 
+    /// The same for a user's own file, which no checksum guards.
+    pub fn input(path: PathBuf, metadata: &Metadata) -> Self {
+        Self(Arc::new(Place::Host { path, stamp: Stamp::strict(metadata) }))
+    }
+
     pub(crate) fn span(file: &Arc<File>, offset: u64, size: u64) -> Self {
         static SPANS: AtomicU64 = AtomicU64::new(0);
         Self(Arc::new(Place::Span { file: file.clone(), offset, size, serial: SPANS.fetch_add(1, Ordering::Relaxed) }))
@@ -204,6 +209,24 @@ impl Seek for Reader {
 mod tests {
     use super::*;
     use std::fs;
+
+    #[test]
+    fn an_input_is_changed_by_a_write_whose_time_is_set_back_and_not_by_a_new_link() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("input");
+        let file = File::create(&path).unwrap();
+        file.write_all_at(b"a", 0).unwrap();
+        let content = Content::input(path.clone(), &file.metadata().unwrap());
+        fs::hard_link(&path, folder.path().join("link")).unwrap();
+        assert_eq!(content.head(1).unwrap(), b"a");
+
+        let before = file.metadata().unwrap();
+        while !Stamp::from(&before).is_settled(SystemTime::now()) {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+        file.write_all_at(b"b", 0).and_then(|()| file.set_modified(before.modified()?)).unwrap();
+        assert!(Content::input(path, &before).head(1).unwrap_err().to_string().contains("changed"));
+    }
 
     #[test]
     fn a_host_file_that_grew_shrank_or_vanished_is_an_error_that_names_it() {

@@ -125,6 +125,11 @@ fn choose<'a>(entries: &'a [Descriptor], tag: Option<&str>) -> Result<&'a Descri
 }
 
 impl Image {
+    /// The digests of each layer, before and after compression.
+    pub fn layer_digests(&self) -> impl Iterator<Item = (&Digest, &Digest)> {
+        self.config.rootfs.diff_ids.iter().zip(self.layers.iter().map(|layer| layer.descriptor.digest()))
+    }
+
     fn new(store: &Arc<Store>, digest: &Digest, manifest: &Manifest) -> Result<Self> {
         let (config, layers) = manifest.parts()?;
         let config: ImageConfig = store.document(config.digest())?;

@@ -9,7 +9,6 @@ use anyhow::Result;
 use oci_spec::image::Descriptor;
 use std::io;
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// More than the images that are built at once can have between them.
 const REMEMBERED: usize = 4096;
@@ -20,17 +19,11 @@ pub struct Layers<'a> {
     compression: Compression,
     cache: Option<&'a LayerCache>,
     staged: Memo<Key, Record>,
-    compressed: AtomicUsize,
 }
 
 impl<'a> Layers<'a> {
     pub fn new(staging: &'a Staging, compression: Compression, cache: Option<&'a LayerCache>) -> Self {
-        Self { staging, compression, cache, staged: Memo::new(REMEMBERED), compressed: AtomicUsize::new(0) }
-    }
-
-    /// How many layers had to be compressed so far.
-    pub fn compressed(&self) -> usize {
-        self.compressed.load(Ordering::Relaxed)
+        Self { staging, compression, cache, staged: Memo::new(REMEMBERED) }
     }
 
     /// Returns the blob, the digest of its tar stream, and whether it was had without compressing it.
@@ -87,7 +80,6 @@ impl<'a> Layers<'a> {
         let written = blob.finish(self.compression.media_type())?;
         let (key, digest) = (key::of_tar(&diff_id, self.compression), written.digest().clone());
         let record = Record { key, diff_id, digest, size: written.size(), checksum };
-        self.compressed.fetch_add(1, Ordering::Relaxed);
         if let Some(cache) = self.cache {
             cache.keep(&record, &self.staging.blob_path(&record.digest));
             cache.name(&keys.shape, &record);

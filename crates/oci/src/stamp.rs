@@ -19,20 +19,27 @@ pub(crate) struct Stamp {
     modified: Time,
     /// No program can set this one back.
     changed: Time,
+    /// Set where a new change time counts as a write, unless the number of hard links explains it.
+    links: Option<u64>,
 }
 
 impl From<&Metadata> for Stamp {
     fn from(file: &Metadata) -> Self {
         let (modified, changed) = ((file.mtime(), file.mtime_nsec()), (file.ctime(), file.ctime_nsec()));
-        Self { size: file.len(), device: file.dev(), inode: file.ino(), modified, changed }
+        Self { size: file.len(), device: file.dev(), inode: file.ino(), modified, changed, links: None }
     }
 }
 
 impl Stamp {
-    /// Leaves out the change time, which a new hard link moves too.
+    /// It also notices a write whose modification time was set back.
+    pub(crate) fn strict(file: &Metadata) -> Self {
+        Self { links: Some(file.nlink()), ..file.into() }
+    }
+
     pub(crate) fn still_holds(&self, file: &Metadata) -> bool {
         let now = Self::from(file);
-        (self.size, self.inode, self.modified) == (now.size, now.inode, now.modified)
+        let is_touched = self.links == Some(file.nlink()) && self.changed != now.changed;
+        !is_touched && (self.size, self.inode, self.modified) == (now.size, now.inode, now.modified)
     }
 
     /// Whether any write after `now` is sure to change the stamp.
@@ -47,7 +54,7 @@ impl Stamp {
     }
 
     pub(crate) fn to_bytes(&self) -> [u8; 56] {
-        let Self { size, device, inode, modified, changed } = *self;
+        let Self { size, device, inode, modified, changed, .. } = *self;
         let numbers = [size as i64, device as i64, inode as i64, modified.0, modified.1, changed.0, changed.1];
         numbers.map(i64::to_le_bytes).as_flattened().try_into().expect("seven numbers")
     }
@@ -60,7 +67,7 @@ mod tests {
     #[test]
     fn a_stamp_is_trusted_only_once_the_clock_has_moved_on() {
         let is_settled = |changed, milliseconds| {
-            let stamp = Stamp { size: 0, device: 0, inode: 0, modified: (0, 0), changed };
+            let stamp = Stamp { size: 0, device: 0, inode: 0, modified: (0, 0), changed, links: None };
             stamp.is_settled(SystemTime::UNIX_EPOCH + Duration::from_millis(milliseconds))
         };
         assert_eq!([9_000, 10_050, 10_200].map(|now| is_settled((10, 1), now)), [false, false, true]);

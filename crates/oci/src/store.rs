@@ -40,7 +40,10 @@ impl Store {
         match self {
             Self::Folder(folder) => {
                 let path = folder.join(name);
-                fs::metadata(&path).ok().filter(fs::Metadata::is_file).map(|metadata| Content::host(path, &metadata))
+                let metadata = fs::metadata(&path).ok().filter(fs::Metadata::is_file)?;
+                // Held open, because another build may replace or remove it. If it cannot be opened, reading says why.
+                let held = File::open(&path).and_then(|file| Ok((file.metadata()?.len(), Arc::new(file))));
+                Some(held.map_or_else(|_| Content::host(path, &metadata), |(size, file)| Content::span(&file, 0, size)))
             }
             Self::Archive(tree) => tree.resolve(name).ok()?.entry.content().cloned(),
             Self::Blobs(blobs) => blobs.get(name).cloned(),

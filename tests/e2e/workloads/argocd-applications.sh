@@ -97,6 +97,7 @@ daemon 127.0.0.1 6379 redis-server --protected-mode no --save ''
 configure
 cp -R images deploy
 cp workloads/argocd-install.yaml deploy/argocd/install.yaml
+says registry.example.com/argocd-debug:latest kustomize build deploy/argocd-debug
 sync_every_kind argocd
 sync_every_kind argocd-strict
 kubectl delete deployment,statefulset --all --wait=false

@@ -19,7 +19,7 @@ enter_repository() {
 
 replay_keyring() {
   WITH=("${git_env[@]}")
-  local gpg=(gpg --no-permission-warning) fingerprint
+  local gpg=(gpg --no-permission-warning) fingerprint said
   pod mkdir /tmp/keys
   printf '%s\n' %no-protection %transient-key 'Key-Type: RSA' 'Key-Length: 2048' 'Key-Usage: sign' \
     'Name-Email: keyring@example.com' 'Expire-Date: 6m' %commit | pod cp /dev/stdin /tmp/parameters
@@ -33,7 +33,8 @@ replay_keyring() {
   pod "${gpg[@]}" --import-ownertrust /tmp/trust
   pod "${gpg[@]}" --update-trustdb
   says 'BEGIN PGP PUBLIC KEY' pod "${gpg[@]}" -a --export "$SIGNER"
-  [[ $(pod gpg-wrapper.sh --no-permission-warning --list-secret-keys "$SIGNER") == 'gpg: error reading key: No secret key' ]]
+  said=$(pod gpg-wrapper.sh --no-permission-warning --list-secret-keys "$SIGNER")
+  [[ $said == 'gpg: error reading key: No secret key' ]]
   says 'sec ' pod gpg-wrapper.sh --no-permission-warning --list-secret-keys keyring@example.com
 }
 
@@ -60,13 +61,16 @@ replay_signatures() {
   says 'gpg: Good signature' pod git-verify-wrapper.sh origin/main
   says 'gpg: Good signature' pod git-verify-wrapper.sh signed
   says 'gpg: BAD signature' pod git-verify-wrapper.sh origin/forged
-  [[ -z $(pod git-verify-wrapper.sh plain) ]]
+  local said
+  said=$(pod git-verify-wrapper.sh plain)
+  [[ -z $said ]]
   says Signer pod git for-each-ref refs/tags/signed '--format=%(taggerdate),%(taggername) "%(taggeremail)"'
   says "GOODSIG $SIGNER" pod git verify-tag signed --raw
   pod git rev-list '--pretty=format:%G?,%H' --no-commit-header --grep=Argocd-gpg-seal: --regexp-ignore-case origin/main
   local list=(git rev-list '--pretty=format:%H,%G?,%GK,"%aD","%an <%ae>"' --no-commit-header)
   says ",G,$SIGNER," pod "${list[@]}" origin/main -1 --
   says ",B,$SIGNER," pod "${list[@]}" origin/forged -1 --
+  says ",N," pod "${list[@]}" --boundary origin/unsigned --not origin/main
 }
 
 replay_writing() {

@@ -16,6 +16,7 @@ round_trip() {
   IN=/tmp/$1
   says 'from: leaf' pod cat middle/leaf/map.yaml
   says middle/leaf pod git submodule status --recursive
+  says leaf pod git submodule --quiet foreach --recursive 'git log -1 --format=%s'
   pod git -c user.name=Pod -c user.email=pod@example.com commit --allow-empty --message "over $1"
   pod git push origin "HEAD:refs/heads/$1"
   says "over $1" git -C git/config.git log -1 "$1"

@@ -27,6 +27,16 @@ pub(super) fn metadata(path: &Path) -> Result<Metadata> {
     })
 }
 
+/// A build must not replace, or pack, what it is made from.
+pub(crate) fn refuse_output(input: &Path, outputs: &[PathBuf]) -> Result<()> {
+    let identity = |path: &Path| path.metadata().ok().map(|found| (found.dev(), found.ino()));
+    let input_identity = identity(input);
+    if input_identity.is_some() && outputs.iter().any(|output| identity(output) == input_identity) {
+        bail!("{} is both an input and an output of this build\nhint: write the output elsewhere", input.display());
+    }
+    Ok(())
+}
+
 /// `path` is one file.
 pub(super) fn refuse_choosing(path: &Path, add: &Add) -> Result<()> {
     let patterns = add.include.as_ref().or(add.exclude.as_ref()).map(|patterns| patterns.span);
@@ -136,7 +146,7 @@ pub(super) fn file(path: PathBuf, metadata: &Metadata) -> Result<(Content, u32)>
     if !metadata.is_file() {
         bail!("{} is a device, a pipe or a socket\nhint: name a regular file or a folder", path.display());
     }
-    Ok((Content::host(path, metadata), plain_mode(metadata.mode())))
+    Ok((Content::input(path, metadata), plain_mode(metadata.mode())))
 }
 
 /// The owner's executable bit alone counts, as in git: the other bits depend on a umask.

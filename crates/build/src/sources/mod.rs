@@ -27,6 +27,7 @@ use crate::lock::{Lock, Pinned};
 use crate::project::Observer;
 use anyhow::{Context, Result, ensure};
 use kind::Source;
+pub(crate) use local::refuse_output;
 use placement::Placement;
 use scratchkit_oci::{Content, Platform, RunConfig, Tree};
 use scratchkit_remote::{Remote, Wanted};
@@ -148,6 +149,7 @@ impl Sources<'_> {
     fn place_path(&mut self, placement: &mut Placement<'_>, path: PathBuf) -> Result<()> {
         let add = placement.add;
         let metadata = local::metadata(&path)?;
+        refuse_output(&path, self.outputs)?;
         if metadata.is_dir() {
             let is_for_files = add.extracts() || add.sha256.is_some();
             ensure!(!is_for_files, "{} is a folder\nhint: `extract` and `sha256` are for a file", path.display());

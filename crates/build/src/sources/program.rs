@@ -60,6 +60,7 @@ impl Sources<'_> {
                     )
                 })?;
                 anyhow::ensure!(!metadata.is_dir(), "{text} is a folder\nhint: name a file, or a layout as oci:{text}");
+                local::refuse_output(&path, self.outputs)?;
                 itself_or_member(local::file(path, &metadata)?.0, &to, placement)?
             }
             Home::Url(_) => itself_or_member(inputs[0].content().clone(), &to, placement)?,

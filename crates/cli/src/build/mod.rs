@@ -101,6 +101,7 @@ fn build(arguments: &Arguments, layout: &Path, compression: Compression, scratch
     let cache = cache_folder.as_deref().filter(|_| !arguments.no_cache).map(LayerCache::open);
     let mut outputs = vec![layout.to_owned()];
     outputs.extend(archive.iter().map(StagedArchive::temporary_path).chain(arguments.documents.files()));
+    outputs.extend(arguments.outputs.files());
     let survey = arguments.documents.files().next().is_some()
         || arguments.outputs.push && arguments.outputs.push_flags.attaches();
     outputs.extend(cache_folder.iter().cloned().chain(scratch.map(Path::to_owned)));
@@ -126,7 +127,7 @@ fn build(arguments: &Arguments, layout: &Path, compression: Compression, scratch
         Ok(Built { plan, top, images })
     });
     drop(progress);
-    let (built, has_new_layers) = (built?, layers.compressed() > 0);
+    let built = built?;
 
     if let (Some(archive), [Built { plan, top, images }]) = (&archive, &built[..]) {
         archive.write(&staging, top, images, &plan.name, &plan.tags)?;
@@ -137,7 +138,7 @@ fn build(arguments: &Arguments, layout: &Path, compression: Compression, scratch
     archive.map(StagedArchive::commit).transpose()?;
     if let Some(trouble) = cache.as_ref().and_then(LayerCache::trouble) {
         Watcher::default().warn(&format!("{trouble}; set SCRATCHKIT_CACHE to another folder, or pass --no-cache"));
-    } else if let Some(folder) = cache_folder.filter(|_| cache.is_some() && has_new_layers) {
+    } else if let Some(folder) = cache_folder.filter(|_| cache.is_some()) {
         scratchkit_build::cache::trim_layers(&folder);
     }
     Ok(built)

@@ -36,11 +36,12 @@ pub(super) fn retagged(layout: &Path, images: &[Tagging<'_>]) -> Result<Value> {
     };
     let mut manifests: Vec<Value> =
         serde_json::from_value::<Option<_>>(index["manifests"].take()).ok().context(damaged)?.unwrap_or_default();
+    // In a layout of several images, a tag alone would take another image's place.
+    let has_full_name = |notes: &Value| notes[REF_NAME].is_string() && notes[REF_NAME] == notes[IMAGE_NAME];
+    let is_of_fleet = images.len() > 1 || manifests.iter().any(|it| has_full_name(&it["annotations"]));
     for Tagging { top, name, tags } in images {
         for tag in tags.iter().map(Tag::to_string) {
             let full = format!("{name}:{tag}");
-            // One image of a fleet that is rebuilt alone keeps its place.
-            let is_of_fleet = images.len() > 1 || manifests.iter().any(|it| it["annotations"][REF_NAME] == *full);
             let ref_name = if is_of_fleet { &full } else { &tag };
             manifests.retain(|it| it["annotations"][REF_NAME] != **ref_name && it["annotations"][IMAGE_NAME] != *full);
             manifests.push(named(top, ref_name, &full));

@@ -26,7 +26,8 @@ prepare_tools() {
   cat >"/work/bin/$CC" <<END
 #!/bin/sh
 exec $CROSS-gcc -nostdinc -isystem $DEPS/include -isystem $("$CROSS-gcc" -print-file-name=include) -idirafter /work/kernel \\
-  -B$DEPS/lib -L$DEPS/lib -fPIE -static-pie -Wl,--gc-sections,-z,relro,-z,now,-z,noexecstack,-z,stack-size=2097152 "\$@"
+  -B$DEPS/lib -L$DEPS/lib -fPIE -static-pie -fstack-protector-strong \\
+  -Wl,--gc-sections,-z,relro,-z,now,-z,noexecstack,-z,stack-size=2097152 "\$@"
 END
   chmod +x "/work/bin/$CC"
   for result in /work/needs/*; do tar --extract --file="$result" --directory=/ ".$DEPS"; done
@@ -38,8 +39,11 @@ unpack_source() {
     # The lock has verified every file. This applies Debian's patches.
     dpkg-source --no-check --no-copy --extract "${descriptions[0]}" /work/source
   else
-    mkdir /work/source
-    tar --extract --no-same-owner --strip-components=1 --directory=/work/source --file=/work/in/archive
+    mkdir /work/unpacked
+    tar --extract --no-same-owner --directory=/work/unpacked --file=/work/in/archive
+    local top=(/work/unpacked/*)
+    [[ ${#top[@]} == 1 && -d ${top[0]} ]] || top=(/work/unpacked)
+    mv "${top[0]}" /work/source
   fi
 }
 
@@ -60,6 +64,8 @@ strip_and_check_programs() {
     headers=$("$CROSS-readelf" --file-header --program-headers --dynamic "$file" 2>/dev/null) || continue
     [[ $headers == *'(Position-Independent Executable'* && $headers == *GNU_RELRO* && ! $headers =~ INTERP|NEEDED ]] ||
       fail "${file#"$DESTDIR"} is not a static, position-independent program with RELRO: link it with \$CC"
+    [[ $headers == *BIND_NOW* && $headers != *' RWE '* ]] ||
+      fail "${file#"$DESTDIR"} has lazy binding or writable code: take -z lazy and -z execstack out of its flags"
     "$CROSS-strip" --remove-section=.comment "$file"
   done < <(find "$DESTDIR" -path "$DESTDIR$DEPS" -prune -o -type f -perm /111 -print0)
 }

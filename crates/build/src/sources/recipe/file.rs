@@ -54,6 +54,8 @@ struct Keys {
 
 pub(super) struct Recipe {
     pub(super) name: PackageName,
+    /// A recipe that it needs has the same source.
+    shares_source: bool,
     /// The whole file, with plain line ends.
     pub(super) text: String,
     pub(super) source: Source,
@@ -81,7 +83,7 @@ impl Recipe {
 
     /// It is not Debian's own package, which may be in the same image.
     pub(super) fn package_name(&self) -> String {
-        format!("{}-static", self.source_name())
+        format!("{}-static", if self.shares_source { self.name.as_str() } else { self.source_name() })
     }
 }
 
@@ -136,7 +138,10 @@ impl Book {
         self.open.pop();
         let Keys { license, script, files, tools, .. } = keys;
         let tools = tools.into_iter().map(|tool| tool.0).collect();
-        self.recipes.push(Recipe { name, text, source, license, needs, tools, script, files });
+        let mut recipe = Recipe { name, shares_source: false, text, source, license, needs, tools, script, files };
+        recipe.shares_source =
+            recipe.needs.iter().any(|place| self.recipes[*place].source_name() == recipe.source_name());
+        self.recipes.push(recipe);
         Ok(self.recipes.len() - 1)
     }
 
