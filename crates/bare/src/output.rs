@@ -81,7 +81,7 @@ pub fn join(pieces: &[&dyn Piece]) -> Vec<u8> {
     message
 }
 
-/// Joins its arguments, each a [`Piece`](crate::output::Piece), into a `Vec<u8>`.
+/// Joins its arguments, each a [`Piece`], into a `Vec<u8>`.
 #[macro_export]
 macro_rules! text {
     ($($piece:expr),* $(,)?) => { $crate::output::join(&[$(&$piece),*]) };

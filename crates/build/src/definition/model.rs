@@ -189,7 +189,7 @@ pub(crate) struct Add {
     pub(crate) libs: Option<At<bool>>,
     /// Libraries that the programs load at run time, by file name or path. It implies `libs`.
     pub(crate) dlopen: Option<At<Vec<String>>>,
-    /// With `image`: use its configuration wherever [config] says nothing.
+    /// With `image`: use its configuration wherever `[config]` says nothing.
     pub(crate) inherit_config: Option<At<bool>>,
     /// With `deb`: also take the packages that these depend on. Default: true.
     pub(crate) depends: Option<At<bool>>,
@@ -197,7 +197,7 @@ pub(crate) struct Add {
     pub(crate) without: Option<At<Vec<Parsed<PackageName>>>>,
     /// With `deb`: keep manuals and documentation. Copyright files are always kept.
     pub(crate) docs: Option<At<bool>>,
-    /// With `deb`: another suite than that of [debian].
+    /// With `deb`: another suite than that of `[debian]`.
     pub(crate) suite: Option<At<Parsed<Word>>>,
 }
 

@@ -69,6 +69,6 @@ pub(crate) struct FileEntry {
     pub(crate) absent: bool,
     /// In octal, such as "0755".
     pub(crate) mode: Option<Parsed<Mode>>,
-    /// "USER" or "USER:GROUP", by name or number, as in [[add]].
+    /// "USER" or "USER:GROUP", by name or number, as in `[[add]]`.
     pub(crate) owner: Option<At<String>>,
 }
