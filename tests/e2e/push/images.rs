@@ -15,8 +15,8 @@ fn build_pushes_every_platform_and_tag_and_a_second_release_writes_nothing() {
     site.assert_holds("app:1", &digest);
     site.assert_holds("app:latest", &digest);
     site.fault("none");
-    // Five of the image, three SBOMs, the provenance, and their empty config.
-    assert_eq!(counts(build().args(["--out", "layout"])), [0, 0, 10]);
+    // Five of the image, an SBOM and a provenance for each of three subjects, and their empty config.
+    assert_eq!(counts(build().args(["--out", "layout"])), [0, 0, 12]);
     assert_eq!(site.requests(&["HEAD "]).len() + site.requests(&["GET "]).len(), site.requests(&[]).len());
     let arm = site.crane().args(["digest", "--platform", "linux/arm64", &format!("{REGISTRY}/app:1")]).succeed();
     let referrers = |name: &str| referrers::discover(&site, name).len();
