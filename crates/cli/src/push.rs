@@ -1,7 +1,7 @@
 use crate::digest_file::DigestFile;
 use crate::{documents, terminal};
 use anyhow::{Context, Result, ensure};
-use indicatif::HumanBytes;
+use indicatif::{HumanBytes, ProgressBar};
 use scratchkit_build::{Dossier, SbomFormat};
 use scratchkit_oci::{Attachment, Digest, Reference, Repository, Tag};
 use scratchkit_remote::{Options, Push, Pushed, Remote, Source};
@@ -87,14 +87,15 @@ impl Flags {
         !self.no_attach
     }
 
-    fn attachments(&self, source: &Source) -> Result<Vec<Attachment>> {
+    fn attachments(&self, source: &Source, bar: &ProgressBar) -> Result<Vec<Attachment>> {
         let dossier = match source {
             _ if self.no_attach => return Ok(Vec::new()),
             Source::Local(set) => Dossier::of(set).context("cannot make the SBOM")?,
             Source::Registry(_) => None,
         };
         let Some(dossier) = dossier else {
-            terminal::note("no SBOM or provenance is attached: they need the layout that scratchkit built into");
+            let note = "no SBOM or provenance is attached: they need the layout that scratchkit built into";
+            bar.suspend(|| terminal::note(note));
             return Ok(Vec::new());
         };
         dossier.keep();
@@ -102,13 +103,12 @@ impl Flags {
     }
 
     fn push(&self, source: &Source, repository: &Repository, tags: &[Tag], digest: Option<&Digest>) -> Result<Pushed> {
-        let attachments = &self.attachments(source)?;
         let mut remote = Remote::new(Options { offline: false, vendor: Vec::new() })?;
         if self.plain_http {
             remote.allow_plain_http(repository.host())?;
         }
         let bar = terminal::transfer("uploading");
-        let progress = &|bytes| bar.inc(bytes);
+        let (attachments, progress) = (&|| self.attachments(source, &bar), &|bytes| bar.inc(bytes));
         let push = Push { source, attachments, repository, tags, digest, mount_from: &self.mount_from, progress };
         remote.push(&push).with_context(|| format!("cannot push to {repository}"))
     }

@@ -22,10 +22,19 @@ pub struct Attachment {
 }
 
 impl Graph {
+    /// A graph of `attachments` alone, whose subjects are in this one.
+    pub fn referrers(&self, attachments: &[Attachment]) -> Result<Self> {
+        let mut referrers = Self::default();
+        for attachment @ Attachment { subject, .. } in attachments {
+            let subject = self.document(subject).with_context(|| format!("the image has no manifest {subject}"))?;
+            referrers.attach(attachment, subject)?;
+        }
+        Ok(referrers)
+    }
+
     /// The artifact manifest holds no time, so the same attachment always has the same digest.
-    pub fn attach(&mut self, attachment: &Attachment) -> Result<()> {
-        let Attachment { subject, media_type, file_name, bytes, annotations } = attachment;
-        let subject = self.document(subject).with_context(|| format!("the image has no manifest {subject}"))?;
+    fn attach(&mut self, attachment: &Attachment, subject: &Document) -> Result<()> {
+        let Attachment { media_type, file_name, bytes, annotations, .. } = attachment;
         let blob = |kind: &str, bytes| json!({ "mediaType": kind, "digest": digest::of(bytes), "size": bytes.len() });
         let mut layer = blob(media_type, bytes);
         layer["annotations"] = json!({ ANNOTATION_TITLE: file_name });

@@ -47,7 +47,7 @@ pub struct Blob {
     pub content: Option<Content>,
 }
 
-/// Each document comes after its children, and an attachment after its subject.
+/// Each document comes after its children.
 #[derive(Default)]
 pub struct Graph {
     pub documents: Vec<Document>,

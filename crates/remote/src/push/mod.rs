@@ -7,8 +7,10 @@ use crate::retry::retrying;
 use crate::{Location, Remote, Wanted, fetch, parallel};
 use anyhow::{Context, Result, ensure};
 use homes::Homes;
-use scratchkit_oci::{Attachment, Blob, Content, Digest, Graph, ImageSet, Reference, Repository, Tag};
+use scratchkit_oci::{Attachment, Blob, Content, Digest, Document, Graph, ImageSet, Reference, Repository, Tag};
 use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::{slice, thread};
 
 /// Where an image is.
 pub enum Source {
@@ -19,7 +21,8 @@ pub enum Source {
 
 pub struct Push<'a> {
     pub source: &'a Source,
-    pub attachments: &'a [Attachment],
+    /// Is called while the image's blobs travel, since it may have to read every file.
+    pub attachments: &'a (dyn Fn() -> Result<Vec<Attachment>> + Sync),
     pub repository: &'a Repository,
     pub tags: &'a [Tag],
     /// The digest that the image must have.
@@ -44,24 +47,32 @@ pub(crate) fn push(remote: &Remote, push: &Push<'_>) -> Result<Pushed> {
     for other in push.mount_from {
         ensure!(other.host() == host, "{other} is in another registry\nhint: blobs are mounted only from {host}/NAME");
     }
-    let (digest, mut graph) = read(remote, push.source)?;
-    push.attachments.iter().try_for_each(|attachment| graph.attach(attachment))?;
+    let (digest, graph) = read(remote, push.source)?;
     if let Some(wanted) = push.digest {
         ensure!(*wanted == digest, "the image's digest is {digest}, and not {wanted}");
     }
     let client = remote.registries.destination(&remote.http, push.repository)?;
     let homes = Homes::new(&remote.http.settings, push.repository);
-    let mut blobs: Vec<&Blob> = graph.blobs.values().collect();
-    // The largest decides when the push ends.
-    blobs.sort_by_key(|blob| Reverse(blob.size));
-    let arrivals = parallel::map(&blobs, |blob| send_blob(remote, push, &client, &homes, blob))?;
+    let send_blobs = |graph: &Graph| {
+        let mut blobs: Vec<&Blob> = graph.blobs.values().collect();
+        // The largest decides when the push ends.
+        blobs.sort_by_key(|blob| Reverse(blob.size));
+        parallel::map(&blobs, |blob| Ok((send_blob(remote, push, &client, &homes, blob)?, blob.size)))
+    };
+    let (arrivals, attached) = thread::scope(|scope| {
+        let attached = scope.spawn(|| -> Result<_> {
+            let referrers = graph.referrers(&(push.attachments)()?)?;
+            Ok((send_blobs(&referrers)?, referrers))
+        });
+        (send_blobs(&graph), attached.join().expect("making documents does not panic"))
+    });
+    let (mut arrivals, (more, referrers)) = (arrivals?, attached?);
+    arrivals.extend(more);
 
     let retries = remote.http.settings.retries;
-    for document in &graph.documents {
-        let stored = retrying(retries, || client.put_by_digest(document));
-        let is_attachment = document.refers_to.is_some() && !push.attachments.is_empty();
-        if is_attachment { stored.context("cannot attach a document, which --no-attach leaves out") } else { stored }?;
-    }
+    graph.documents.iter().try_for_each(|document| put_documents(&client, retries, slice::from_ref(document)))?;
+    put_documents(&client, retries, &referrers.documents)
+        .context("cannot attach a document, which --no-attach leaves out")?;
     let top = graph.document(&digest).expect("a graph holds its top");
     for (moved, tag) in push.tags.iter().enumerate() {
         retrying(retries, || client.put_tag(tag, top)).with_context(|| {
@@ -70,14 +81,26 @@ pub(crate) fn push(remote: &Remote, push: &Push<'_>) -> Result<Pushed> {
             format!("cannot move the tag {tag}{after}")
         })?;
     }
-    let that = |wanted| blobs.iter().zip(&arrivals).filter(move |(_, arrival)| **arrival == wanted);
+    let that = |wanted| arrivals.iter().filter(move |(arrival, _)| *arrival == wanted);
     Ok(Pushed {
         digest,
         uploaded: that(Arrival::Uploaded).count(),
-        uploaded_bytes: that(Arrival::Uploaded).map(|(blob, _)| blob.size).sum(),
+        uploaded_bytes: that(Arrival::Uploaded).map(|(_, size)| size).sum(),
         mounted: that(Arrival::Mounted).count(),
         existing: that(Arrival::Existing).count(),
     })
+}
+
+/// All at once, so none may be a child of another. Each subject's list of referrers is written once.
+fn put_documents(client: &Client<'_>, retries: u8, documents: &[Document]) -> Result<()> {
+    let are_unlisted = parallel::map(documents, |document| retrying(retries, || client.put_by_digest(document)))?;
+    let unlisted = documents.iter().zip(are_unlisted).filter(|(_, is_unlisted)| *is_unlisted);
+    let mut lists: HashMap<&Digest, Vec<_>> = HashMap::new();
+    for (subject, entry) in unlisted.filter_map(|(document, _)| document.refers_to.as_ref()) {
+        lists.entry(subject).or_default().push(entry);
+    }
+    let lists = Vec::from_iter(lists);
+    parallel::map(&lists, |(subject, entries)| retrying(retries, || client.list_under_tag(subject, entries))).map(drop)
 }
 
 fn read(remote: &Remote, source: &Source) -> Result<(Digest, Graph)> {

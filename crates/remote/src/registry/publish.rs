@@ -13,16 +13,16 @@ use ureq::http::Method;
 const INDEX: &str = "application/vnd.oci.image.index.v1+json";
 
 impl Client<'_> {
-    pub(crate) fn put_by_digest(&self, document: &Document) -> Result<()> {
+    /// Returns whether it is a referrer that the registry does not list by itself.
+    pub(crate) fn put_by_digest(&self, document: &Document) -> Result<bool> {
         let selector = document.digest.as_ref();
         let stored = if self.holds(selector, document)? { None } else { Some(self.put(selector, document)?) };
-        let Some((subject, entry)) = &document.refers_to else { return Ok(()) };
-        let is_listed = match stored {
-            Some(response) => response.header("oci-subject") == Some(subject.as_ref()),
+        let Some((subject, _)) = &document.refers_to else { return Ok(false) };
+        Ok(match stored {
+            Some(response) => response.header("oci-subject") != Some(subject.as_ref()),
             // An earlier push may have ended between the manifest and the list.
-            None => self.lists_referrers(subject)?,
-        };
-        if is_listed { Ok(()) } else { self.list_under_tag(subject, entry) }
+            None => !self.lists_referrers(subject)?,
+        })
     }
 
     /// A registry with immutable tags refuses even to set one to what it is.
@@ -70,19 +70,22 @@ impl Client<'_> {
     }
 
     /// Nothing locks the tag, so the list is read again in case another client wrote it at the same time.
-    fn list_under_tag(&self, subject: &Digest, entry: &Value) -> Result<()> {
+    pub(crate) fn list_under_tag(&self, subject: &Digest, ours: &[&Value]) -> Result<()> {
         let tag = super::referrers::fallback_tag(subject);
-        let has_entry = |entries: &[Value]| entries.iter().any(|other| other["digest"] == entry["digest"]);
-        let (mut index, mut entries) = self.referrers_under(&tag)?;
-        if has_entry(&entries) {
+        let missing_from = |entries: &[Value]| {
+            let is_missing = |entry: &&Value| entries.iter().all(|other| other["digest"] != entry["digest"]);
+            Vec::from_iter(ours.iter().copied().filter(is_missing).cloned())
+        };
+        let (mut index, entries) = self.referrers_under(&tag)?;
+        let missing = missing_from(&entries);
+        if missing.is_empty() {
             return Ok(());
         }
-        entries.push(entry.clone());
-        index["manifests"] = entries.into();
+        index["manifests"] = [entries, missing].concat().into();
         self.put(&tag, &Document::new(serde_json::to_vec(&index)?)?)?;
         let overwritten =
             || Fault::new(&self.url(&format!("manifests/{tag}")), "another client overwrote it").passing();
-        ensure!(has_entry(&self.referrers_under(&tag)?.1), overwritten());
+        ensure!(missing_from(&self.referrers_under(&tag)?.1).is_empty(), overwritten());
         Ok(())
     }
 
