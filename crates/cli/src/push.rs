@@ -1,9 +1,9 @@
 use crate::digest_file::DigestFile;
 use crate::{documents, terminal};
 use anyhow::{Context, Result, ensure};
-use indicatif::{HumanBytes, ProgressBar};
+use indicatif::HumanBytes;
 use scratchkit_build::{Dossier, SbomFormat};
-use scratchkit_oci::{Attachment, Digest, Reference, Repository, Tag};
+use scratchkit_oci::{Attachment, Digest, ImageSet, Reference, Repository, Tag};
 use scratchkit_remote::{Options, Push, Pushed, Remote, Source};
 use serde_json::json;
 use std::path::Path;
@@ -87,28 +87,31 @@ impl Flags {
         !self.no_attach
     }
 
-    fn attachments(&self, source: &Source, bar: &ProgressBar) -> Result<Vec<Attachment>> {
-        let dossier = match source {
-            _ if self.no_attach => return Ok(Vec::new()),
-            Source::Local(set) => Dossier::of(set).context("cannot make the SBOM")?,
-            Source::Registry(_) => None,
-        };
-        let Some(dossier) = dossier else {
-            let note = "no SBOM or provenance is attached: they need the layout that scratchkit built into";
-            bar.suspend(|| terminal::note(note));
-            return Ok(Vec::new());
-        };
+    /// The image to make attachments of. It fails before any request, unlike making them.
+    fn documented<'a>(&self, source: &'a Source) -> Result<Option<&'a ImageSet>> {
+        match source {
+            _ if self.no_attach => {}
+            Source::Local(set) if Dossier::exists_for(set).context("cannot make the SBOM")? => return Ok(Some(set)),
+            _ => terminal::note("no SBOM or provenance is attached: they need the layout that scratchkit built into"),
+        }
+        Ok(None)
+    }
+
+    fn attachments(&self, set: Option<&ImageSet>) -> Result<Vec<Attachment>> {
+        let dossier = set.map(Dossier::of).transpose().context("cannot make the SBOM")?;
+        let Some(dossier) = dossier.flatten() else { return Ok(Vec::new()) };
         dossier.keep();
         Ok(dossier.attachments(self.sbom_format.unwrap_or_default()))
     }
 
     fn push(&self, source: &Source, repository: &Repository, tags: &[Tag], digest: Option<&Digest>) -> Result<Pushed> {
+        let documented = self.documented(source)?;
         let mut remote = Remote::new(Options { offline: false, vendor: Vec::new() })?;
         if self.plain_http {
             remote.allow_plain_http(repository.host())?;
         }
         let bar = terminal::transfer("uploading");
-        let (attachments, progress) = (&|| self.attachments(source, &bar), &|bytes| bar.inc(bytes));
+        let (attachments, progress) = (&|| self.attachments(documented), &|bytes| bar.inc(bytes));
         let push = Push { source, attachments, repository, tags, digest, mount_from: &self.mount_from, progress };
         remote.push(&push).with_context(|| format!("cannot push to {repository}"))
     }

@@ -44,10 +44,14 @@ struct Part<'a> {
 impl<'a> Dossier<'a> {
     /// `None` unless `set` is in the layout that it was built into.
     pub fn of(set: &'a ImageSet) -> Result<Option<Self>> {
-        let records = set.images.iter().map(Record::of).collect::<Result<Option<Vec<_>>>>()?;
-        let Some(records) = records else { return Ok(None) };
+        let Some(records) = records(set)? else { return Ok(None) };
         let parts = set.images.iter().zip(records).map(|(image, record)| Part::new(image, record));
         Ok(Some(Self { digest: &set.digest, parts: parts.collect::<Result<_>>()? }))
+    }
+
+    /// Whether [`Dossier::of`] has one. It reads no layer.
+    pub fn exists_for(set: &ImageSet) -> Result<bool> {
+        Ok(records(set)?.is_some())
     }
 
     /// The bytes of [`Sidecar::Survey`]. A build that still has its tree spares [`Dossier::of`] unpacking the layers.
@@ -91,6 +95,10 @@ impl<'a> Dossier<'a> {
         let subjects = platforms.filter(|(digest, _)| *digest != self.digest).chain([(self.digest, &self.parts[..])]);
         subjects.flat_map(|(subject, parts)| [sbom(subject, parts), provenance(subject, parts)]).collect()
     }
+}
+
+fn records(set: &ImageSet) -> Result<Option<Vec<Record>>> {
+    set.images.iter().map(Record::of).collect()
 }
 
 fn text(document: &Value) -> Vec<u8> {
