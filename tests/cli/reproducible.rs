@@ -39,10 +39,10 @@ fn golden_digests() {
 #[test]
 fn golden_digests_of_each_compression_at_any_thread_count() {
     let folder = project();
-    // Far enough for gzip's level for the bulk of a layer, and for several jobs of zstd.
+    // Far enough for gzip's levels for the bulk of a layer, and for several jobs of zstd.
     folder.write("in/sub/more", inputs()[1].1.repeat(3));
     for (flags, digest) in [
-        ("--compression=gzip", "sha256:02aae141ca8a3be06d6c446bd04de643768d344216bcaa500740b46046a47e8d"),
+        ("--compression=gzip", "sha256:23544127abbaa8c3c12c40a9693e1af3152396f35a16e18735acfeb005d4fe93"),
         ("--compression-level=6", "sha256:c901c9e02965494f9fcc2a3064c1a3ba03c7e750f6e500d61d9ca555a99762c0"),
         ("--compression=zstd", "sha256:4445b9e326b7999877803ec908e32ed120ab4350daeefe321ea9c2518a4a110d"),
         (

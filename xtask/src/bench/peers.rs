@@ -27,7 +27,7 @@ const CRANE: &str = r#"
 pub fn run(bench: &Bench) -> Result<Vec<Row>> {
     // The levels are those that the builder gives to the bulk of each.
     let mut rows = compare(bench, "large", &large_programs(bench.scratch)?, 1)?;
-    rows.extend(compare(bench, "many", &many_pages()?, 5)?);
+    rows.extend(compare(bench, "many", &many_pages()?, 4)?);
     Ok(rows)
 }
 

@@ -12,16 +12,17 @@ use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use libdeflater::{CompressionLvl, Compressor};
 use oci_spec::image::Digest;
 use sha2::{Digest as _, Sha256};
+use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
 use std::num::NonZeroUsize;
 use std::thread;
 
 // These constants decide every layer's digest.
 const CHUNK: usize = 1 << 20;
-const PROGRAM_LEVEL: i32 = 2;
-const TEXT_LEVEL: i32 = 5;
-/// Where a layer is large enough for time to matter, machine code gets a level that is a third faster and 4% larger.
-const BULK_LEVEL: i32 = 1;
+/// For machine code and for text. Searching harder for matches pays well on text, and hardly at all on machine code.
+const LEVELS: [i32; 2] = [2, 5];
+/// Where a layer is large enough for time to matter: these are a third faster, and 4% and 2% larger.
+const BULK_LEVELS: [i32; 2] = [1, 4];
 const BULK_FROM_CHUNK: u64 = 8;
 /// No name, no time, an unknown system.
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
@@ -32,8 +33,8 @@ pub(crate) fn identity(level: Option<u8>) -> String {
     format!("gzip {CHUNK} {BULK_FROM_CHUNK} {:?}", levels(level))
 }
 
-fn levels(stated: Option<u8>) -> [i32; 3] {
-    stated.map_or([PROGRAM_LEVEL, BULK_LEVEL, TEXT_LEVEL], |level| [level.into(); 3])
+fn levels(stated: Option<u8>) -> [[i32; 2]; 2] {
+    stated.map_or([LEVELS, BULK_LEVELS], |level| [[level.into(); 2]; 2])
 }
 
 /// Compresses what `produce` writes into `out`, and returns the digest of the uncompressed bytes.
@@ -53,10 +54,9 @@ pub(crate) fn compress(
         for _ in 0..jobs.get() {
             let work = work.clone();
             scope.spawn(move || {
-                // A small layer leaves most threads without work.
-                let mut encoder = None;
+                let mut encoder = Encoder::new(level);
                 for (mut chunk, done) in work {
-                    encoder.get_or_insert_with(|| Encoder::new(level)).encode(&mut chunk);
+                    encoder.encode(&mut chunk);
                     // The writer is gone only after an error, which it reports.
                     let _ = done.send(chunk);
                 }
@@ -109,28 +109,26 @@ impl Chunk {
 }
 
 struct Encoder {
-    for_programs: Compressor,
-    for_bulk: Compressor,
-    for_text: Compressor,
+    levels: [[i32; 2]; 2],
+    /// By level. Each is made on first use.
+    compressors: BTreeMap<i32, Compressor>,
     scratch: Vec<u8>,
 }
 
 impl Encoder {
     fn new(level: Option<u8>) -> Self {
-        let at = |level| Compressor::new(CompressionLvl::new(level).expect("a level of libdeflate"));
-        let [mut for_programs, for_bulk, for_text] = levels(level).map(at);
-        let scratch = vec![0; for_programs.deflate_compress_bound(CHUNK)];
-        Self { for_programs, for_bulk, for_text, scratch }
+        Self { levels: levels(level), compressors: BTreeMap::new(), scratch: Vec::new() }
     }
 
     fn encode(&mut self, chunk: &mut Chunk) {
         let raw = &chunk.raw[..chunk.filled];
-        // Searching harder for matches pays well on text, and hardly at all on machine code.
-        let compressor = match chunk.number {
-            _ if is_mostly_text(raw) => &mut self.for_text,
-            ..BULK_FROM_CHUNK => &mut self.for_programs,
-            _ => &mut self.for_bulk,
-        };
+        let level = self.levels[usize::from(chunk.number >= BULK_FROM_CHUNK)][usize::from(is_mostly_text(raw))];
+        let new = || Compressor::new(CompressionLvl::new(level).expect("a level of libdeflate"));
+        let compressor = self.compressors.entry(level).or_insert_with(new);
+        let worst_case = compressor.deflate_compress_bound(raw.len());
+        if self.scratch.len() < worst_case {
+            self.scratch = vec![0; worst_case];
+        }
         let length = compressor.deflate_compress(raw, &mut self.scratch).expect("the buffer has the worst case's size");
         chunk.deflated.clear();
         chunk.deflated.extend_from_slice(&self.scratch[..length]);
