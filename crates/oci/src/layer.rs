@@ -1,30 +1,33 @@
-//! Cuts one layer out of a tree, as a tar stream.
+//! Cuts a tree into layers, and writes each as a tar stream.
 
 use crate::compression::Sink;
 use crate::ustar::{self, Member};
 use crate::{Claim, Content, Entry, ImagePath, Kind, Meta, Tree};
 use anyhow::{Result, bail};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use tar::EntryType;
 
 pub(crate) type Entries<'tree> = [(ImagePath, &'tree Entry)];
 
-/// The entries of `layer`, each after all of its parent folders: unpackers invent metadata for a missing parent.
-pub(crate) fn select<'tree>(tree: &'tree Tree, layer: &str) -> Vec<(ImagePath, &'tree Entry)> {
-    let mut selected = Vec::new();
-    let mut unwritten_parents: Vec<(ImagePath, &Entry)> = Vec::new();
+/// The entries of each layer, each after all of its parent folders: unpackers invent metadata for a missing parent.
+pub(crate) fn cut(tree: &Tree) -> BTreeMap<&str, Vec<(ImagePath, &Entry)>> {
+    let mut layers: BTreeMap<&str, Vec<(ImagePath, &Entry)>> = BTreeMap::new();
+    let mut parents: Vec<(ImagePath, &Entry)> = Vec::new();
     for (path, entry) in tree.iter() {
-        while unwritten_parents.last().is_some_and(|(parent, _)| !is_below(&path, parent)) {
-            unwritten_parents.pop();
+        while parents.last().is_some_and(|(parent, _)| !is_below(&path, parent)) {
+            parents.pop();
         }
-        if entry.origin.layer == layer && !matches!(entry.kind, Kind::Folder(Claim::Parent)) {
-            selected.append(&mut unwritten_parents);
-            selected.push((path, entry));
-        } else if entry.is_folder() {
-            unwritten_parents.push((path, entry));
+        let folder = entry.is_folder().then(|| (path.clone(), entry));
+        if !matches!(entry.kind, Kind::Folder(Claim::Parent)) {
+            let layer = layers.entry(&entry.origin.layer).or_default();
+            let is_in_layer = |parent| layer.last().is_some_and(|(last, _)| is_below(last, parent) || last == parent);
+            let written = parents.iter().rposition(|(parent, _)| is_in_layer(parent)).map_or(0, |place| place + 1);
+            layer.extend_from_slice(&parents[written..]);
+            layer.push((path, entry));
         }
+        parents.extend(folder);
     }
-    selected
+    layers
 }
 
 fn is_below(path: &ImagePath, folder: &ImagePath) -> bool {

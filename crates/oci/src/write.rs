@@ -59,8 +59,9 @@ impl ImageWriter<'_> {
             history: Vec::new(),
         };
         let (staging, mut layers, mut reused) = (self.layers.staging, Vec::new(), Vec::new());
+        let mut cut = layer::cut(&image.tree);
         for (number, name) in image.layers.iter().enumerate() {
-            let entries = layer::select(&image.tree, name);
+            let entries = cut.remove(name.as_str()).unwrap_or_default();
             // Runtimes refuse an image with no layer at all.
             let needed = layers.is_empty() && number + 1 == image.layers.len();
             if entries.is_empty() && !needed {

@@ -11,7 +11,11 @@ use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+use std::thread;
+
+const ENTRIES_WORTH_A_THREAD: usize = 128;
+static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
 
 pub(super) fn metadata(path: &Path) -> Result<Metadata> {
     fs::metadata(path).map_err(|error| {
@@ -134,9 +138,19 @@ struct Level {
 
 impl Level {
     fn read(host: PathBuf, prefix: Vec<u8>) -> Result<Self> {
-        let described = |entry: fs::DirEntry| (entry.file_name(), Box::new(entry.metadata()));
-        let entries = fs::read_dir(&host).and_then(|entries| entries.map(|entry| entry.map(described)).collect());
-        let mut entries: Vec<_> = entries.with_context(|| format!("cannot read the folder {}", host.display()))?;
+        let listed = fs::read_dir(&host).and_then(Iterator::collect::<io::Result<Vec<_>>>);
+        let listed = listed.with_context(|| format!("cannot read the folder {}", host.display()))?;
+        let describe = |part: &[fs::DirEntry]| {
+            Vec::from_iter(part.iter().map(|entry| (entry.file_name(), Box::new(entry.metadata()))))
+        };
+        let mut entries = thread::scope(|scope| {
+            let mut parts = listed.chunks(listed.len().div_ceil(*CORES).max(ENTRIES_WORTH_A_THREAD));
+            let first = parts.next().unwrap_or_default();
+            let others = Vec::from_iter(parts.map(|part| scope.spawn(move || describe(part))));
+            let mut entries = describe(first);
+            entries.extend(others.into_iter().flat_map(|other| other.join().expect("asking does not panic")));
+            entries
+        });
         entries.sort_unstable_by(|(a, _), (b, _)| b.cmp(a));
         Ok(Self { host, prefix, entries })
     }

@@ -122,7 +122,9 @@ fn build(arguments: &Arguments, layout: &Path, compression: Compression, scratch
         let (top, images) = stage(&plan, &layers, jobs, &progress)?;
         plan.records.iter_mut().for_each(|record| record.compression_level = arguments.compression_level);
         documents::stage(&staging, &plan, &images, survey)?;
-        plan.images.clear();
+        // Freeing a large tree takes a tenth of a rebuild's time.
+        let trees = std::mem::take(&mut plan.images);
+        std::thread::spawn(|| drop(trees));
         plan.records.clear();
         Ok(Built { plan, top, images })
     });

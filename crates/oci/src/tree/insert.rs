@@ -3,6 +3,7 @@
 use super::{Claim, Entry, Kind, MAX_ENTRIES, Node, Origin, Tree, Unresolved};
 use crate::ImagePath;
 use anyhow::{Result, ensure};
+use std::collections::btree_map;
 use std::fmt;
 use std::sync::Arc;
 
@@ -48,11 +49,10 @@ impl Tree {
             let valid = (1..4096).contains(&target.len()) && !target.contains(&0);
             ensure!(valid, "the target of the symlink {path} is empty, too long or has a zero byte");
         }
-        let folder = self.make_folder(&path.parent(), &entry.origin, on_conflict)?;
+        let folder = self.make_folder(path.parent(), &entry.origin, on_conflict)?;
         let path = folder.join(name)?;
-        let Some(existing) = self.node(&path) else {
-            return self.add_node(&folder, name, entry, on_conflict).map(|()| path);
-        };
+        let Some(entry) = self.add_node(&folder, name, entry, on_conflict)? else { return Ok(path) };
+        let existing = self.node(&path).expect("its name is taken");
         if entry.is_folder() && matches!(existing.entry.kind, Kind::Symlink(_)) && on_conflict != OnConflict::Unpack {
             // A `lib/` folder written over `lib -> usr/lib` would hide everything in /usr/lib.
             if let Some(target) = self.resolve(path.relative()).ok().filter(|target| target.entry.is_folder()) {
@@ -63,21 +63,34 @@ impl Tree {
         Ok(path)
     }
 
-    fn add_node(&mut self, folder: &ImagePath, name: &[u8], entry: Entry, on_conflict: OnConflict) -> Result<()> {
+    /// Gives `entry` back if the name is taken.
+    fn add_node(
+        &mut self,
+        folder: &ImagePath,
+        name: &[u8],
+        entry: Entry,
+        on_conflict: OnConflict,
+    ) -> Result<Option<Entry>> {
+        let added = self.added;
+        let children = &mut self.node_mut(folder).expect("it was just resolved").children;
+        let btree_map::Entry::Vacant(place) = children.entry(name.into()) else { return Ok(Some(entry)) };
         ensure!(
             !name.starts_with(b".wh.") || on_conflict == OnConflict::Unpack,
             "{} cannot be in an image: a name that starts with `.wh.` deletes a file when the layer is unpacked\n\
              hint: rename it, or leave it out with `exclude`",
             folder.join(name)?
         );
+        ensure!(added < MAX_ENTRIES, "there are more than the limit of {MAX_ENTRIES} entries");
+        place.insert(Box::new(entry.into()));
         self.added += 1;
-        ensure!(self.added <= MAX_ENTRIES, "there are more than the limit of {MAX_ENTRIES} entries");
-        self.node_mut(folder).expect("it was just resolved").children.insert(name.into(), Box::new(entry.into()));
-        Ok(())
+        Ok(None)
     }
 
     /// Like `mkdir -p`, and it also creates the target of a dangling link. Returns the folder's real path.
-    fn make_folder(&mut self, folder: &ImagePath, origin: &Arc<Origin>, on_conflict: OnConflict) -> Result<ImagePath> {
+    fn make_folder(&mut self, folder: ImagePath, origin: &Arc<Origin>, on_conflict: OnConflict) -> Result<ImagePath> {
+        if self.get(&folder).is_some_and(Entry::is_folder) {
+            return Ok(folder);
+        }
         loop {
             let obstacle = match self.resolve(folder.relative()) {
                 Ok(found) if found.entry.is_folder() => return Ok(found.path),
