@@ -8,6 +8,7 @@ use serde_json::json;
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
+use std::thread;
 
 /// What a layer's history entry starts with; the layer's name follows.
 const CREATED_BY: &str = "scratchkit layer ";
@@ -49,6 +50,16 @@ pub struct ImageWriter<'a> {
 
 impl ImageWriter<'_> {
     pub fn write(&self, image: &NewImage) -> Result<WrittenImage> {
+        thread::scope(|scope| {
+            let origins = scope.spawn(|| origins::record(&image.tree));
+            let written = self.write_blobs(image)?;
+            let origins = origins.join().expect("listing origins does not panic")?;
+            self.layers.staging.put_sidecar(Sidecar::Origins, written.manifest.digest(), &origins)?;
+            Ok(written)
+        })
+    }
+
+    fn write_blobs(&self, image: &NewImage) -> Result<WrittenImage> {
         let mut config = ImageConfig {
             created: Some(image.created.clone()),
             os: "linux".to_owned(),
@@ -86,7 +97,6 @@ impl ImageWriter<'_> {
         let body = json!({ "config": config, "layers": descriptors });
         let mut manifest = self.put_document(MediaType::ImageManifest, body, &image.annotations)?;
         set_platform(&mut manifest, image.platform)?;
-        staging.put_sidecar(Sidecar::Origins, manifest.digest(), &origins::record(&image.tree)?)?;
         Ok(WrittenImage { platform: image.platform, manifest, config, layers, reused })
     }
 
