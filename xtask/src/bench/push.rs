@@ -2,7 +2,7 @@
 
 use super::Bench;
 use super::build::{definition_of, large_programs};
-use super::measure::{Cost, cost_of, side_by_side};
+use super::measure::{Cost, cost_of, in_turns};
 use super::table::{Row, Unit};
 use crate::tools::{self, Run};
 use anyhow::{Result, ensure};
@@ -30,20 +30,25 @@ pub fn run(bench: &Bench) -> Result<Vec<Row>> {
         Ok(cost)
     };
     // The first push after a plain build reads every file, for the SBOM. It leaves the result in the layout.
-    let first = || {
+    let mut first = || {
         for survey in fs::read_dir(layout.join("scratchkit-surveys"))? {
             fs::remove_file(survey?.path())?;
         }
         push(bench.builder, &[])
     };
-    let (first, beside_first) = side_by_side(bench.runs, first, || push(&crane, &[]))?;
-    let (attached, beside) = side_by_side(bench.runs, || push(bench.builder, &[]), || push(&crane, &[]))?;
-    let (ours, theirs) = side_by_side(bench.runs, || push(bench.builder, &["--no-attach"]), || push(&crane, &[]))?;
+    let [first, attached, bare, theirs] = in_turns(
+        bench.runs,
+        [&mut first, &mut || push(bench.builder, &[]), &mut || push(bench.builder, &["--no-attach"]), &mut || {
+            push(&crane, &[])
+        }],
+    )?;
+    let time =
+        |what, ours: Cost, limit| Row::ratio(what, Unit::Seconds, ours.seconds, ("crane", theirs.seconds), limit);
     Ok(vec![
-        Row::ratio("push large without SBOM, time", Unit::Seconds, ours.seconds, ("crane", theirs.seconds), Some(1.0)),
-        Row::ratio("push large with SBOM, time", Unit::Seconds, attached.seconds, ("crane", beside.seconds), None),
-        Row::ratio("push large, making the SBOM", Unit::Seconds, first.seconds, ("crane", beside_first.seconds), None),
-        Row::ratio("push large, peak memory", Unit::Bytes, ours.peak_bytes, ("crane", theirs.peak_bytes), None),
+        time("push large without SBOM, time", bare, Some(1.0)),
+        time("push large with SBOM, time", attached, None),
+        time("push large, making the SBOM", first, None),
+        Row::ratio("push large, peak memory", Unit::Bytes, bare.peak_bytes, ("crane", theirs.peak_bytes), None),
     ])
 }
 
