@@ -3,10 +3,9 @@
 use crate::Installed;
 use crate::package::Package;
 use anyhow::{Context, Result};
-use scratchkit_oci::{Claim, Content, Entry, ImagePath, Kind, OnConflict, Origin, Spool, Tree};
+use scratchkit_oci::{Claim, Content, Entry, ImagePath, Kind, OnConflict, Origin, Spool, Tree, in_shares};
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::thread;
 
 const MERGED: [&str; 4] = ["bin", "sbin", "lib", "lib64"];
 const DOCS: [&str; 6] = ["doc", "doc-base", "man", "info", "lintian", "bug"];
@@ -111,10 +110,6 @@ fn read_in_parallel(files: &[(&str, &Content)], origin: &Arc<Origin>) -> Result<
         });
         packages.collect()
     };
-    let share = files.len().div_ceil(thread::available_parallelism().map_or(1, usize::from)).max(1);
-    thread::scope(|scope| {
-        let workers: Vec<_> = files.chunks(share).map(|share| scope.spawn(|| read(share))).collect();
-        let shares = workers.into_iter().map(|worker| worker.join().expect("reading a package does not panic"));
-        Ok(shares.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
-    })
+    let shares = in_shares(files, 1, read).into_iter().collect::<Result<Vec<_>>>()?;
+    Ok(shares.into_iter().flatten().collect())
 }

@@ -4,18 +4,16 @@ use super::filter::{Filter, Verdict};
 use super::placement::Placement;
 use crate::definition::{Add, Problem};
 use anyhow::{Context, Result, anyhow, bail};
-use scratchkit_oci::{Claim, Content, Entry, ImagePath, Kind, Meta, OnConflict, Origin, Tree};
+use scratchkit_oci::{Claim, Content, Entry, ImagePath, Kind, Meta, OnConflict, Origin, Tree, in_shares};
 use std::ffi::OsString;
 use std::fs::{self, Metadata};
 use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
-use std::thread;
+use std::sync::Arc;
 
 const ENTRIES_WORTH_A_THREAD: usize = 128;
-static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
 
 pub(super) fn metadata(path: &Path) -> Result<Metadata> {
     fs::metadata(path).map_err(|error| {
@@ -143,14 +141,7 @@ impl Level {
         let describe = |part: &[fs::DirEntry]| {
             Vec::from_iter(part.iter().map(|entry| (entry.file_name(), Box::new(entry.metadata()))))
         };
-        let mut entries = thread::scope(|scope| {
-            let mut parts = listed.chunks(listed.len().div_ceil(*CORES).max(ENTRIES_WORTH_A_THREAD));
-            let first = parts.next().unwrap_or_default();
-            let others = Vec::from_iter(parts.map(|part| scope.spawn(move || describe(part))));
-            let mut entries = describe(first);
-            entries.extend(others.into_iter().flat_map(|other| other.join().expect("asking does not panic")));
-            entries
-        });
+        let mut entries = Vec::from_iter(in_shares(&listed, ENTRIES_WORTH_A_THREAD, describe).into_iter().flatten());
         entries.sort_unstable_by(|(a, _), (b, _)| b.cmp(a));
         Ok(Self { host, prefix, entries })
     }
