@@ -51,7 +51,7 @@ fn names(list: &BTreeSet<String>) -> Vec<&str> {
 fn of_every_runtime_program_and_of_the_builder() {
     let builder = format!("add = [{{ path = {:?}, to = '/opt/', platforms = ['linux/amd64'] }}]", dist_builder());
     let project = Project::new(&format!("{}\n{builder}", crate::platforms::every_program()));
-    let programs: BTreeSet<&str> = scratchkit_runtime::PROGRAMS.iter().map(|program| program.name).collect();
+    let programs: BTreeSet<&str> = scratchkit_embed::PROGRAMS.iter().map(|program| program.name).collect();
     for (platform, has_builder) in [("linux/amd64", true), ("linux/arm64", false)] {
         let mut lists = listed_by_both(&project.build_with(Command::new(dist_builder()), &["--platform", platform]));
         assert_eq!(lists.remove("scratchkit").is_some_and(|list| names(&list).contains(&"clap")), has_builder);

@@ -13,7 +13,7 @@ const BOTH: &str = "platforms = ['linux/arm64', 'linux/amd64']";
 
 /// The part of a definition that brings every runtime program.
 pub fn every_program() -> String {
-    let names = scratchkit_runtime::PROGRAMS.iter().map(|program| program.name);
+    let names = scratchkit_embed::PROGRAMS.iter().map(|program| program.name);
     let tools: BTreeSet<&str> = names.filter(|name| !name.starts_with("scratchkit-")).collect();
     format!("runtime.tools = {:?}\nlaunch.expand = true", Vec::from_iter(tools))
 }

@@ -13,7 +13,7 @@ const COPY: &[&str] = &["cp", "ln", "mkdir"];
 #[test]
 fn programs_are_small_and_static() {
     for name in ["cp", "ln", "mkdir"] {
-        let elf = scratchkit_runtime::program(name, std::env::consts::ARCH).unwrap().bytes;
+        let elf = scratchkit_embed::program(name, std::env::consts::ARCH).unwrap().bytes;
         assert!(elf.len() <= 96 << 10, "{name} has {} bytes", elf.len());
         let number = |at: usize| usize::from(u16::from_le_bytes([elf[at], elf[at + 1]]));
         let segments: Vec<usize> = (0..number(56)).map(|index| number(number(32) + index * number(54))).collect();

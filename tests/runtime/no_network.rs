@@ -18,8 +18,8 @@ fn calls_socket(arch: &str, code: &[u8]) -> bool {
 
 #[test]
 fn only_probe_has_the_system_call() {
-    assert!(scratchkit_runtime::PROGRAMS.iter().any(|program| program.name == "probe"));
-    let tested = scratchkit_runtime::PROGRAMS.iter().filter(|program| ["x86_64", "aarch64"].contains(&program.arch));
+    assert!(scratchkit_embed::PROGRAMS.iter().any(|program| program.name == "probe"));
+    let tested = scratchkit_embed::PROGRAMS.iter().filter(|program| ["x86_64", "aarch64"].contains(&program.arch));
     for program in tested {
         assert_eq!(calls_socket(program.arch, program.bytes), program.name == "probe", "{}", program.name);
     }
@@ -49,7 +49,7 @@ fn only_probe_depends_on_network_code() {
 /// A path from the machine that compiled a program would make images differ between machines.
 #[test]
 fn no_program_holds_a_source_path() {
-    for program in scratchkit_runtime::PROGRAMS {
+    for program in scratchkit_embed::PROGRAMS {
         let text = String::from_utf8_lossy(program.bytes);
         for path in ["/registry/src/", &format!("{}/crates/", workspace_root().display())] {
             assert!(!text.contains(path), "{} holds {path}", program.name);

@@ -42,7 +42,7 @@ pub fn scratch() -> tempfile::TempDir {
 
 /// Writes the runtime program `name`, exactly as images get it, into `folder`.
 pub fn install_runtime_program(name: &str, folder: &Path) -> PathBuf {
-    let program = scratchkit_runtime::program(name, std::env::consts::ARCH).expect("no such runtime program");
+    let program = scratchkit_embed::program(name, std::env::consts::ARCH).expect("no such runtime program");
     let path = folder.join(name);
     write_executable(&path, program.bytes);
     path

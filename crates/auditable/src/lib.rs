@@ -29,11 +29,7 @@ impl Crates {
     pub fn embed(&self, package: &str, program: &mut Vec<u8>) -> Result<()> {
         let list = self.0.list(package)?.to_string();
         let compressed = miniz_oxide::deflate::compress_to_vec_zlib(list.as_bytes(), COMPRESSION_LEVEL);
-        section::add(program, SECTION, &compressed).with_context(|| {
-            format!(
-                "the program of {package} is not an ELF file with a table of sections\n\
-                 hint: do not let the linker remove that table, or add the file with `path`"
-            )
-        })
+        section::add(program, SECTION, &compressed)
+            .with_context(|| format!("the program of {package} is not an ELF file with a table of sections"))
     }
 }

@@ -1,8 +1,8 @@
 //! Annotations that come from the CI job, and not from the definition.
 
-use anyhow::{Context, Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
-use scratchkit_build::Plan;
+use scratchkit_builder::Plan;
+use scratchkit_common::{Context, Result, ensure};
 
 #[derive(clap::Args)]
 pub struct Annotations {
@@ -33,7 +33,7 @@ impl Annotations {
             .into_iter()
             .filter_map(|(name, value)| Some((format!("org.opencontainers.image.{name}"), value.clone()?)));
         for (key, value) in self.pairs.iter().cloned().chain(standard) {
-            ensure!(!has_login(&value), "the URL for {key} holds credentials\nhint: leave out the part up to `@`");
+            ensure!(!has_login(&value), "the URL for {key} holds credentials", hint = "leave out the part up to `@`");
             for (image, record) in plan.images.iter_mut().zip(&mut plan.records) {
                 record.flagged.insert(key.clone());
                 image.annotations.insert(key.clone(), value.clone());

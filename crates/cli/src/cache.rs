@@ -1,9 +1,9 @@
 //! `cache info` and `cache prune`.
 
 use crate::terminal;
-use anyhow::Result;
 use indicatif::HumanBytes;
-use scratchkit_build::cache::{self, Bucket, CacheEntry, Limits};
+use scratchkit_builder::cache::{self, Bucket, CacheEntry, Limits};
+use scratchkit_common::Result;
 use serde_json::{Value, json};
 use std::time::Duration;
 

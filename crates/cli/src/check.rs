@@ -1,6 +1,6 @@
 use crate::terminal::{self, printable};
-use anyhow::{Context, Result};
-use scratchkit_build::{Auditor, Finding, Need, Severity};
+use scratchkit_builder::{Auditor, Finding, Need, Severity};
+use scratchkit_common::{Context, Result};
 use scratchkit_oci::{Image, Platform};
 use serde_json::json;
 use std::path::PathBuf;

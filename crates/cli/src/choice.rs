@@ -1,8 +1,8 @@
 //! The flags of the commands that read a definition.
 
 use crate::terminal::Watcher;
-use anyhow::{Context, Result};
-use scratchkit_build::{LockUse, Plan, Request, Selection, Shared};
+use scratchkit_builder::{LockUse, Plan, Request, Selection, Shared};
+use scratchkit_common::{Context, Result};
 use scratchkit_oci::{Platform, Tag};
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,4 @@
-use anyhow::{Context, Result, ensure};
+use scratchkit_common::{Context, Result, ensure};
 use scratchkit_oci::Digest;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -30,6 +30,6 @@ impl DigestFile {
 /// Makes the folder of the file that `flag` names.
 pub fn prepare(path: Option<&Path>, flag: &str) -> Result<()> {
     let Some(path) = path else { return Ok(()) };
-    ensure!(!path.is_dir(), "{} is a folder\nhint: {flag} takes a file's name", path.display());
+    ensure!(!path.is_dir(), "{} is a folder", path.display(), hint = "{flag} takes a file's name");
     path.parent().map_or(Ok(()), fs::create_dir_all).with_context(|| format!("cannot write {}", path.display()))
 }

@@ -1,8 +1,8 @@
 //! The SBOM and the provenance of a build, as files.
 
 use crate::digest_file;
-use anyhow::{Context, Result, ensure};
-use scratchkit_build::{Dossier, Plan, SbomFormat};
+use scratchkit_builder::{Dossier, Plan, SbomFormat};
+use scratchkit_common::{Context, Result, ensure, error};
 use scratchkit_oci::{Digest, ImageSet, Repository, Sidecar, Staging, Tag, WrittenImage};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -25,7 +25,7 @@ impl Documents {
     /// Makes their folders, so that a wrong path fails before the build.
     pub fn prepare(&self) -> Result<()> {
         let is_shared = self.sbom.is_some() && self.sbom == self.provenance;
-        ensure!(!is_shared, "--sbom and --provenance name one file\nhint: give each its own");
+        ensure!(!is_shared, "--sbom and --provenance name one file", hint = "give each its own");
         digest_file::prepare(self.sbom.as_deref(), "--sbom")?;
         digest_file::prepare(self.provenance.as_deref(), "--provenance")
     }
@@ -44,7 +44,8 @@ impl Documents {
         }
         let set = open_built(layout, top, name, tag)?;
         let dossier = Dossier::of(&set)?
-            .context("there is no record of the build\nhint: it is only in the layout that scratchkit built into")?;
+            .context("there is no record of the build")
+            .hint("it is only in the layout that scratchkit built into")?;
         let write =
             |path: &Path, bytes| fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()));
         self.sbom.iter().try_for_each(|path| write(path, dossier.sbom(format.unwrap_or(SbomFormat::of_file(path)))))?;
@@ -66,9 +67,9 @@ pub fn stage(staging: &Staging, plan: &Plan, images: &[WrittenImage], survey: bo
 /// What a build has just written to `layout`.
 pub fn open_built(layout: &Path, top: &Digest, name: &Repository, tag: &Tag) -> Result<ImageSet> {
     let (tag, shown) = (format!("{name}:{tag}"), layout.display());
-    let moved = || format!("another build has moved {tag} in {shown}\nhint: give each build its own --out or --tag");
+    let moved = || error!("another build has moved {tag} in {shown}", hint = "give each build its own --out or --tag");
     let set = ImageSet::open(layout, Some(&tag))
-        .map_err(|error| anyhow::anyhow!("{error:#}\nhint: builds that share a layout need tags of their own"))?;
-    ensure!(set.digest == *top, moved());
+        .map_err(|error| error!("{error:#}", hint = "builds that share a layout need tags of their own"))?;
+    ensure!(set.digest == *top, "{}", moved());
     Ok(set)
 }

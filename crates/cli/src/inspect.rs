@@ -1,7 +1,7 @@
 use crate::terminal::{self, printable};
-use anyhow::Result;
 use indicatif::HumanBytes;
-use scratchkit_build::Need;
+use scratchkit_builder::Need;
+use scratchkit_common::Result;
 use scratchkit_oci::{Image, Layer};
 use serde_json::json;
 use std::time::Duration;

@@ -1,8 +1,8 @@
 //! Ending a build early, with nothing left behind.
 
 use crate::terminal;
-use anyhow::{Context, Result};
-use scratchkit_oci::TempFolder;
+use scratchkit_common::{Context, Result, TempFolder, error};
+use scratchkit_sandbox::{Runner, SignalSender};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level;
@@ -13,7 +13,7 @@ pub fn clean_up_on_signal() -> Result<()> {
     std::thread::spawn(move || {
         let Some(signal) = signals.forever().next() else { return };
         TempFolder::abandon_all();
-        terminal::report(&anyhow::anyhow!("interrupted by {}", low_level::signal_name(signal).unwrap_or("a signal")));
+        terminal::report(&error!("interrupted by {}", low_level::signal_name(signal).unwrap_or("a signal")));
         // A shell stops its loop only for a program that the signal itself ended. PID 1 cannot be ended so.
         if std::process::id() != 1 {
             let _ = low_level::emulate_default_handler(signal);
@@ -27,8 +27,15 @@ pub fn clean_up_on_signal() -> Result<()> {
 pub fn gather_temporary_files() -> Result<TempFolder> {
     let parent = std::path::absolute(std::env::temp_dir())?;
     let folder = TempFolder::new_in(&parent);
-    let folder =
-        folder.with_context(|| format!("cannot write to {}\nhint: TMPDIR chooses another folder", parent.display()))?;
+    let folder = folder
+        .with_context(|| error!("cannot write to {}", parent.display(), hint = "TMPDIR chooses another folder"))?;
     let _already_set = tempfile::env::override_temp_dir(folder.path());
     Ok(folder)
+}
+
+/// From here on, signals go to the containers of `runner`, and no longer end this process.
+pub fn forward_signals(runner: &Runner) -> Result<()> {
+    let (mut signals, sender) = (Signals::new(SignalSender::signals())?, runner.signal_sender());
+    std::thread::spawn(move || signals.forever().for_each(|signal| sender.send(signal)));
+    Ok(())
 }

@@ -2,9 +2,9 @@
 
 use crate::choice::{Choice, Definition};
 use crate::terminal::{self, Watcher, printable};
-use anyhow::Result;
 use indicatif::HumanBytes;
-use scratchkit_build::LockUse;
+use scratchkit_builder::LockUse;
+use scratchkit_common::Result;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -18,7 +18,7 @@ pub struct LockArguments {
 
 pub fn lock(arguments: &LockArguments) -> Result<()> {
     let usage = if arguments.update { LockUse::Update } else { LockUse::Prefer };
-    let (path, changes) = scratchkit_build::lock(&arguments.definition.selection(usage, &Watcher::default()))?;
+    let (path, changes) = scratchkit_builder::lock(&arguments.definition.selection(usage, &Watcher::default()))?;
     terminal::print(changes.iter().map(|line| printable(line) + "\n").collect::<String>())?;
     terminal::note(&format!("{} {}", path.display(), if changes.is_empty() { "is up to date" } else { "is written" }));
     Ok(())
@@ -35,7 +35,7 @@ pub struct VendorArguments {
 
 pub fn vendor(arguments: &VendorArguments) -> Result<()> {
     let vendored =
-        scratchkit_build::vendor(&arguments.choice.selection(&Watcher::default()), arguments.out.as_deref())?;
+        scratchkit_builder::vendor(&arguments.choice.selection(&Watcher::default()), arguments.out.as_deref())?;
     for line in &vendored.lock_changes {
         terminal::note(&format!("lock: {}", printable(line)));
     }

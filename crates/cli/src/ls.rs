@@ -1,7 +1,8 @@
 use crate::terminal::{self, printable};
-use anyhow::Result;
-use scratchkit_build::Need;
-use scratchkit_oci::{Content, Entry, ImagePath, Kind, Platform, Spool};
+use scratchkit_builder::Need;
+use scratchkit_common::Result;
+use scratchkit_oci::Platform;
+use scratchkit_tree::{Content, Entry, ImagePath, Kind, Spool};
 use serde_json::json;
 
 #[derive(clap::Args)]

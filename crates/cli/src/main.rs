@@ -22,8 +22,8 @@ mod terminal;
 mod test;
 mod verify;
 
-use anyhow::Result;
 use clap::{CommandFactory, Parser};
+use scratchkit_common::Result;
 use std::process::ExitCode;
 
 /// Builds FROM-scratch OCI images from a short TOML file, with no daemon and no root.
@@ -87,7 +87,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Run(arguments) => return run::run(arguments),
         Command::Test(arguments) => return test::run(&arguments),
         Command::Cache(arguments) => cache::run(&arguments)?,
-        Command::Schema => terminal::print_json(&scratchkit_build::schema())?,
+        Command::Schema => terminal::print_json(&scratchkit_builder::schema())?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "scratchkit", &mut script);

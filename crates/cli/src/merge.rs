@@ -3,12 +3,11 @@
 use crate::documents::Documents;
 use crate::outputs::Outputs;
 use crate::{push, terminal};
-use anyhow::{Context, Result, bail, ensure};
-use scratchkit_build::Need;
+use scratchkit_builder::Need;
+use scratchkit_common::{Context, Result, bail, ensure};
 use scratchkit_oci::{Image, ImageSet, ImageWriter, Layers, Reference, Repository, StagedArchive, Tag};
 use serde_json::json;
 use std::collections::BTreeSet;
-use std::num::NonZeroUsize;
 
 #[derive(clap::Args)]
 #[command(mut_arg("out", |flag| flag.required_unless_present_any(["archive", "push"])))]
@@ -41,7 +40,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let images = by_platform(&parts)?;
     let name = arguments.name.clone().map_or_else(|| shared_name(&parts), Ok)?;
     let tags = if arguments.tags.is_empty() { shared_tags(&parts)? } else { arguments.tags.clone() };
-    ensure!(!outputs.push || name.host() != "localhost", "{name} names no registry\nhint: give --name REGISTRY/NAME");
+    ensure!(
+        !outputs.push || name.host() != "localhost",
+        "{name} names no registry",
+        hint = "give --name REGISTRY/NAME"
+    );
 
     let (staging, archive) = outputs.open(&layout)?;
     arguments.documents.prepare()?;
@@ -49,7 +52,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         |(from, image): &(&str, &Image)| staging.copy_image(image).with_context(|| format!("cannot merge {from}"));
     let written = images.iter().map(copy).collect::<Result<Vec<_>>>()?;
     let layers = Layers::new(&staging, Default::default(), None);
-    let writer = ImageWriter { layers: &layers, jobs: NonZeroUsize::MIN, advance: &|_| {} };
+    let writer = ImageWriter { layers: &layers, advance: &|_| {} };
     let top = writer.top(&written, &images[0].1.annotations)?;
     archive.as_ref().map(|archive| archive.write(&staging, &top, &written, &name, &tags)).transpose()?;
     staging.commit(&top, &name, &tags)?;
@@ -97,27 +100,30 @@ fn by_platform<'a>(parts: &'a [Part<'_>]) -> Result<Vec<(&'a str, &'a Image)>> {
         let platform = one.config.platform_name();
         ensure!(
             one.config.platform().is_none() || one.config.platform() != other.config.platform(),
-            "{a} and {b} both hold an image for {platform}\nhint: give each job a --platform of its own"
+            "{a} and {b} both hold an image for {platform}",
+            hint = "give each job a --platform of its own"
         );
         ensure!(
             one.config.created == other.config.created,
-            "{a} and {b} have different `created` times\nhint: give every job the same SOURCE_DATE_EPOCH"
+            "{a} and {b} have different `created` times",
+            hint = "give every job the same SOURCE_DATE_EPOCH"
         );
         let is_recompressed =
             |(content, blob)| other.layer_digests().any(|(theirs, same)| content == theirs && blob != same);
         ensure!(
             !one.layer_digests().any(is_recompressed),
-            "{a} and {b} compress a layer differently\nhint: give every job the same builder and compression flags"
+            "{a} and {b} compress a layer differently",
+            hint = "give every job the same builder and compression flags"
         );
         let mut keys = one.annotations.keys().chain(other.annotations.keys());
         if let Some(key) = keys.find(|key| one.annotations.get(*key) != other.annotations.get(*key)) {
             let show =
                 |image: &Image| image.annotations.get(key).map_or("not set".to_owned(), |text| format!("{text:?}"));
             bail!(
-                "the annotation {key:?} is {} in {a}, and {} in {b}\n\
-                 hint: build every platform from one commit, with the same flags and no {{{{arch}}}} in annotations",
+                "the annotation {key:?} is {} in {a}, and {} in {b}",
                 show(one),
-                show(other)
+                show(other),
+                hint = "build every platform from one commit, with the same flags and no {{{{arch}}}} in annotations"
             );
         }
     }
@@ -126,7 +132,7 @@ fn by_platform<'a>(parts: &'a [Part<'_>]) -> Result<Vec<(&'a str, &'a Image)>> {
 
 fn shared_name(parts: &[Part<'_>]) -> Result<Repository> {
     let names = shared(parts, "name", |reference| Some(reference.repository().to_string()))?;
-    let [name] = &names[..] else { bail!("the images have several names: {}\nhint: give --name", names.join(", ")) };
+    let [name] = &names[..] else { bail!("the images have several names: {}", names.join(", "), hint = "give --name") };
     name.parse()
 }
 
@@ -140,12 +146,13 @@ fn shared(parts: &[Part<'_>], flag: &str, of: fn(Reference) -> Option<String>) -
     let first = found(&parts[0]);
     for part in parts {
         let (a, b, own) = (parts[0].location, part.location, found(part));
-        ensure!(!own.is_empty(), "{b} has no {flag}\nhint: give --{flag}");
+        ensure!(!own.is_empty(), "{b} has no {flag}", hint = "give --{flag}");
         ensure!(
             own == first,
-            "the {flag}s differ: {a} has {}, and {b} has {}\nhint: if they belong together, give --{flag}",
+            "the {flag}s differ: {a} has {}, and {b} has {}",
             first.join(", "),
-            own.join(", ")
+            own.join(", "),
+            hint = "if they belong together, give --{flag}"
         );
     }
     Ok(first)

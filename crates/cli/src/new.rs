@@ -1,5 +1,5 @@
 use crate::terminal;
-use anyhow::{Context, Result, ensure};
+use scratchkit_common::{Context, Result, ensure};
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -28,7 +28,7 @@ to = "/hello.txt"
 pub fn run(Arguments { folder }: &Arguments) -> Result<()> {
     let path = folder.join("image.toml");
     let shown = path.strip_prefix(".").unwrap_or(&path).display();
-    ensure!(!path.exists(), "{shown} exists already\nhint: edit it, or name another folder");
+    ensure!(!path.exists(), "{shown} exists already", hint = "edit it, or name another folder");
     let text = cargo_package(folder).map_or_else(|| FOR_ANY_PROGRAM.to_owned(), |package| for_cargo(&package));
     fs::create_dir_all(folder)
         .and_then(|()| fs::File::create_new(&path)?.write_all(text.as_bytes()))

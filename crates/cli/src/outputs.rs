@@ -2,8 +2,8 @@
 
 use crate::digest_file::DigestFile;
 use crate::{interrupt, push};
-use anyhow::Result;
-use scratchkit_oci::{Digest, Repository, StagedArchive, Staging, Tag, TempFolder};
+use scratchkit_common::{Result, TempFolder};
+use scratchkit_oci::{Digest, Repository, StagedArchive, Staging, Tag};
 use scratchkit_remote::Pushed;
 use std::path::{Path, PathBuf};
 

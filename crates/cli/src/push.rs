@@ -1,8 +1,8 @@
 use crate::digest_file::DigestFile;
 use crate::{documents, terminal};
-use anyhow::{Context, Result, ensure};
 use indicatif::HumanBytes;
-use scratchkit_build::{Dossier, SbomFormat};
+use scratchkit_builder::{Dossier, SbomFormat};
+use scratchkit_common::{Context, Result, ensure};
 use scratchkit_oci::{Attachment, Digest, ImageSet, Reference, Repository, Tag};
 use scratchkit_remote::{Options, Push, Pushed, Remote, Source};
 use serde_json::json;
@@ -48,15 +48,16 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let (repository, digest) = (reference.repository(), reference.digest());
     ensure!(
         arguments.reference.starts_with(&format!("{}/", repository.host())),
-        "{} names no registry\nhint: for Docker Hub, write {reference}",
-        arguments.reference
+        "{} names no registry",
+        arguments.reference,
+        hint = "for Docker Hub, write {reference}"
     );
     let tags = match (reference.tag(), digest) {
         (None, None) => vec!["latest".parse()?],
         (tag, _) => tag.into_iter().cloned().collect(),
     };
     arguments.digest_file.prepare()?;
-    let pushed = arguments.flags.push(&scratchkit_build::find_image(&arguments.image)?, repository, &tags, digest)?;
+    let pushed = arguments.flags.push(&scratchkit_builder::find_image(&arguments.image)?, repository, &tags, digest)?;
     arguments.digest_file.write(&pushed.digest)?;
     if arguments.json {
         let tags: Vec<String> = tags.iter().map(Tag::to_string).collect();
@@ -72,7 +73,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 pub fn check_name(name: &Repository) -> Result<()> {
     ensure!(
         name.host() != "localhost",
-        "{name} names no registry\nhint: set `name` in the definition to REGISTRY/NAME"
+        "{name} names no registry",
+        hint = "set `name` in the definition to REGISTRY/NAME"
     );
     Ok(())
 }

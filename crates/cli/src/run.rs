@@ -1,8 +1,9 @@
 use crate::terminal::{self, printable};
-use anyhow::{Context, Result, bail, ensure};
-use scratchkit_build::Need;
-use scratchkit_oci::{ImagePath, Platform, Spool};
-use scratchkit_run::{Capability, Container, Interrupted, Mount, Runner, Runtime, Settings, Source};
+use scratchkit_builder::Need;
+use scratchkit_common::{Context, Error, Result, bail, ensure};
+use scratchkit_oci::Platform;
+use scratchkit_sandbox::{Capability, Container, Interrupted, Mount, Runner, Runtime, Settings, Source};
+use scratchkit_tree::{ImagePath, Spool};
 use std::env::{self, VarError};
 use std::process::ExitCode;
 
@@ -82,7 +83,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     if let Some(caveat) = container.caveat() {
         note(&caveat);
     }
-    Runner::new()?.attach(&container).map(ExitCode::from).or_else(exit_if_interrupted)
+    let runner = Runner::default();
+    crate::interrupt::forward_signals(&runner)?;
+    runner.attach(&container).map(ExitCode::from).or_else(exit_if_interrupted)
 }
 
 fn variables(flags: Vec<String>) -> Result<Vec<(String, String)>> {
@@ -104,6 +107,6 @@ pub fn note(caveat: &str) {
     terminal::note(&format!("note: {}", printable(caveat)));
 }
 
-pub fn exit_if_interrupted(error: anyhow::Error) -> Result<ExitCode> {
-    error.downcast().map(|interrupted: Interrupted| interrupted.exit_code().into())
+pub fn exit_if_interrupted(error: Error) -> Result<ExitCode> {
+    error.downcast_ref().map(|interrupted: &Interrupted| interrupted.exit_code().into()).ok_or(error)
 }

@@ -1,9 +1,9 @@
 //! Results go to stdout; progress and errors to stderr.
 
-use anyhow::{Context, Result};
 use clap::builder::styling::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use scratchkit_build::{Need, Observer};
+use scratchkit_builder::{Need, Observer};
+use scratchkit_common::{Context, Error, Result};
 use scratchkit_oci::ImageSet;
 use std::io::{self, Write};
 use std::path::Path;
@@ -32,7 +32,7 @@ pub fn note(line: &str) {
     let _ = writeln!(anstream::stderr(), "{line}");
 }
 
-pub fn report(error: &anyhow::Error) {
+pub fn report(error: &Error) {
     let lines: Vec<String> = format!("{error:#}").lines().map(printable).collect();
     let message = lines.join("\n").replace("\nhint:", &format!("\n{HINT}hint:{HINT:#}"));
     note(&format!("{ERROR}error:{ERROR:#} {message}"));
@@ -96,5 +96,5 @@ impl Observer for Watcher {
 
 /// Opens an IMAGE argument.
 pub fn open_image(location: &str, need: Need) -> Result<ImageSet> {
-    scratchkit_build::open_image(location, need, &Watcher::default())
+    scratchkit_builder::open_image(location, need, &Watcher::default())
 }

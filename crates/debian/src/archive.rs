@@ -2,8 +2,8 @@
 
 use crate::apt::{self, Index, Machine, Source};
 use crate::{Repository, Word};
-use anyhow::{Context, Result, ensure};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use scratchkit_common::{Context, Result, ensure};
 use scratchkit_oci::{Digest, Platform};
 use scratchkit_remote::{Delegate, Location, Remote, Wanted};
 use std::collections::BTreeSet;
@@ -64,8 +64,8 @@ impl Archive {
     pub fn index(&self, platform: Platform, with_sources: bool, remote: &Remote) -> Result<Index> {
         ensure!(
             !remote.is_offline(),
-            "the lock does not have these packages, and --offline forbids asking for them\n\
-             hint: run `scratchkit vendor` where there is a network"
+            "the lock does not have these packages, and --offline forbids asking for them",
+            hint = "run `scratchkit vendor` where there is a network"
         );
         let family = ["", "-updates", "-security"].map(|ending| format!("{}{ending}", self.suite.0));
         let mut sources = Vec::new();
@@ -90,8 +90,9 @@ impl Archive {
     pub fn wanted(&self, file: &PoolFile) -> Result<Wanted> {
         ensure!(
             !file.path.split('/').any(|name| name == ".."),
-            "the path of {} leads out of the repository\nhint: run `scratchkit lock --update`",
-            file.name
+            "the path of {} leads out of the repository",
+            file.name,
+            hint = "run `scratchkit lock --update`"
         );
         let path = utf8_percent_encode(&file.path, ESCAPED).to_string();
         let serving = |suite: Option<&str>| -> Vec<&str> {
@@ -108,7 +109,7 @@ impl Archive {
             from.push(Location::Delegated(Delegate(Arc::new(move |to| machine.download(&suite, &path, to)))));
         }
         let name = format!("{} {}", file.name, file.version);
-        ensure!(!from.is_empty(), "no repository has {} for {name}\nhint: add one to `repositories`", file.suite);
+        ensure!(!from.is_empty(), "no repository has {} for {name}", file.suite, hint = "add one to `repositories`");
         Ok(Wanted { name, digest: file.digest.clone(), size: Some(file.size), from })
     }
 }

@@ -2,8 +2,8 @@
 
 use crate::PackageName;
 use crate::stanza::Stanza;
-use anyhow::{Context, Result};
-use scratchkit_oci::{ImagePath, Tree};
+use scratchkit_common::{Context, Result};
+use scratchkit_tree::{ImagePath, Tree};
 use std::collections::BTreeMap;
 
 /// Where images without dpkg keep one file for each package, and `NAME.md5sums` beside it.

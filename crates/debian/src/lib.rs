@@ -3,8 +3,6 @@
 //! 1. An [`Archive`] opens an [`Index`], in which apt resolves a [`Request`] to [`PoolFile`]s. Only this needs apt.
 //! 2. [`Archive::wanted`] says where any such file is had.
 //! 3. [`Root::unpack`] makes one tree of the packages, and says which [`Installed`] package owns what.
-//!
-//! An error's message may end in a line that starts with `hint: `.
 
 mod apt;
 mod archive;

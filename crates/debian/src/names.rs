@@ -1,6 +1,6 @@
 //! What users write. apt reads options, patterns and regular expressions in the same places, so all is checked first.
 
-use anyhow::{Error, Result, bail, ensure};
+use scratchkit_common::{Error, Result, bail, ensure};
 use std::fmt;
 use std::str::FromStr;
 
@@ -18,7 +18,8 @@ impl FromStr for PackageName {
     fn from_str(text: &str) -> Result<Self> {
         ensure!(
             is_made_of(text, "+-._"),
-            "{text:?} is not a package's name\nhint: give each package its own string, such as \"libpq5\""
+            "{text:?} is not a package's name",
+            hint = "give each package its own string, such as \"libpq5\""
         );
         Ok(Self(text.to_ascii_lowercase()))
     }
@@ -44,7 +45,8 @@ impl FromStr for Requirement {
         let (name, version) = text.split_once('=').map_or((text, None), |(name, version)| (name, Some(version.trim())));
         ensure!(
             !name.contains(['<', '>']) && version.is_none_or(|version| is_made_of(version, ".+-~:")),
-            "{text:?} names no exact version\nhint: write NAME or NAME=VERSION"
+            "{text:?} names no exact version",
+            hint = "write NAME or NAME=VERSION"
         );
         Ok(Self { name: name.trim().parse()?, version: version.map(str::to_owned) })
     }
@@ -67,7 +69,8 @@ impl FromStr for Word {
     fn from_str(text: &str) -> Result<Self> {
         ensure!(
             is_made_of(text, "-._/") && !text.ends_with('/'),
-            "{text:?} is not the name of a suite or a component\nhint: they look like \"trixie\" and \"main\""
+            "{text:?} is not the name of a suite or a component",
+            hint = "they look like \"trixie\" and \"main\""
         );
         Ok(Self(text.to_owned()))
     }
@@ -98,7 +101,7 @@ impl FromStr for Repository {
             Some((scheme, rest)) if matches!(scheme.as_str(), "http" | "https") && !rest.contains(['?', '#', '"']) => {
                 format!("{scheme}://{rest}")
             }
-            _ => bail!("a repository is an HTTP or HTTPS URL\nhint: write \"URL\", or \"URL SUITE COMPONENT\""),
+            _ => bail!("a repository is an HTTP or HTTPS URL", hint = "write \"URL\", or \"URL SUITE COMPONENT\""),
         };
         let suite = words.next().map(str::parse).transpose()?;
         Ok(Self { url, suite, components: words.map(str::parse).collect::<Result<_>>()? })

@@ -2,8 +2,8 @@
 
 use crate::stanza::Stanza;
 use crate::{Installed, PackageName};
-use anyhow::{Context, Result, ensure};
-use scratchkit_oci::{Content, Origin, Spool, Tree};
+use scratchkit_common::{Context, Result, ensure};
+use scratchkit_tree::{Content, Origin, Spool, Tree};
 use std::sync::Arc;
 
 const MAGIC: &[u8] = b"!<arch>\n";
@@ -27,7 +27,7 @@ impl Package {
         };
         ensure!(member("debian-binary")?.head(2)? == b"2.", "it is not in version 2 of the .deb format");
         let mut unpack = |name: &str| {
-            scratchkit_oci::unpack(member(name)?, origin, spool).with_context(|| format!("its {name} is unusable"))
+            scratchkit_tree::unpack(member(name)?, origin, spool).with_context(|| format!("its {name} is unusable"))
         };
         let (files, data) = (unpack("control.tar")?, unpack("data.tar")?);
         let control = Stanza::parse_all(&Installed::text(&files, "control")?).into_iter().next();

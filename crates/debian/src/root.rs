@@ -2,8 +2,8 @@
 
 use crate::Installed;
 use crate::package::Package;
-use anyhow::{Context, Result};
-use scratchkit_oci::{Claim, Content, Entry, ImagePath, Kind, OnConflict, Origin, Spool, Tree, in_shares};
+use scratchkit_common::{Context, Result, threads};
+use scratchkit_tree::{Claim, Content, Entry, ImagePath, Kind, OnConflict, Origin, Spool, Tree};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -103,13 +103,15 @@ fn after_merging(path: &ImagePath, entry: &Entry) -> Option<Entry> {
 }
 
 fn read_in_parallel(files: &[(&str, &Content)], origin: &Arc<Origin>) -> Result<Vec<Package>> {
-    let read = |share: &[(&str, &Content)]| -> Result<Vec<Package>> {
+    let read = |share: &&[(&str, &Content)]| -> Result<Vec<Package>> {
         let mut spool = Spool::temporary()?;
         let packages = share.iter().map(|(name, file)| {
             Package::read(file, origin, &mut spool).with_context(|| format!("cannot unpack the package {name}"))
         });
         packages.collect()
     };
-    let shares = in_shares(files, 1, read).into_iter().collect::<Result<Vec<_>>>()?;
+    // Each group of packages shares one temporary file.
+    let groups = Vec::from_iter(files.chunks(files.len().div_ceil(2 * threads::budget()).max(1)));
+    let shares = threads::map(&groups, 1, read).into_iter().collect::<Result<Vec<_>>>()?;
     Ok(shares.into_iter().flatten().collect())
 }

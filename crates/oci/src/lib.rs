@@ -1,65 +1,25 @@
-//! File trees, layers, OCI layouts and archives, written and read back. No network, no subprocess.
+//! OCI images on disk: layers, layouts and archives, written and read back. It uses no network and starts no program.
 //!
-//! An error's message may end in a line that starts with `hint: `.
+//! Each module uses only those before it: `model`, `compress`, `layout`, `cache`, `read`, `write`.
 
-mod archive;
-mod attachment;
-mod compression;
-mod config;
-mod content;
-mod decompress;
-mod digest;
-mod docker_archive;
-mod flatten;
-mod graph;
-mod gzip;
-mod image;
-mod json;
-mod layer;
-mod layer_cache;
-mod layers;
+mod cache;
+mod compress;
 mod layout;
-mod manifest;
-mod memo;
-mod merge;
+mod model;
 mod origins;
-mod path;
-mod platform;
-mod reference;
-mod shares;
-mod sidecar;
-mod spool;
-mod stamp;
-mod store;
-mod temp_folder;
-mod tree;
-mod unpack;
-mod untar;
-mod unzip;
-mod ustar;
+mod read;
 mod write;
 
-pub use archive::StagedArchive;
-pub use attachment::Attachment;
-pub use compression::Compression;
-pub use config::{Healthcheck, History, ImageConfig, RunConfig};
-pub use content::Content;
-pub use graph::{Blob, Document, Graph};
-pub use image::{Image, ImageSet, Layer};
-pub use layer_cache::LayerCache;
-pub use layers::Layers;
-pub use layout::{Staging, Tagging};
-pub use manifest::Manifest;
-pub use memo::Memo;
+pub use cache::LayerCache;
+pub use compress::Compression;
+pub use layout::{Sidecar, Staging, Tagging};
+pub use model::attachment::Attachment;
+pub use model::config::{Healthcheck, History, ImageConfig, RunConfig};
+pub use model::graph::{Blob, Document, Graph};
+pub use model::manifest::Manifest;
+pub use model::platform::Platform;
+pub use model::reference::{Reference, Repository, Tag};
 pub use oci_spec::image::{Descriptor, Digest};
 pub use origins::Origins;
-pub use path::ImagePath;
-pub use platform::Platform;
-pub use reference::{Reference, Repository, Tag};
-pub use shares::in_shares;
-pub use sidecar::Sidecar;
-pub use spool::Spool;
-pub use temp_folder::TempFolder;
-pub use tree::{Claim, Conflict, Entry, FIXED_TIME, Kind, Meta, OnConflict, Origin, Resolved, Tree, Unresolved};
-pub use unpack::unpack;
-pub use write::{ImageWriter, NewImage, WrittenImage};
+pub use read::{Image, ImageSet, Layer};
+pub use write::{ImageWriter, Layers, NewImage, StagedArchive, WrittenImage};

@@ -1,8 +1,9 @@
 //! Where each file came from. This is kept beside the blobs, because it names lines of a definition, and a comment
 //! that moves them must not change the digest.
 
-use crate::{Tree, json};
-use anyhow::Result;
+use crate::model::json;
+use scratchkit_common::Result;
+use scratchkit_tree::Tree;
 use std::collections::BTreeMap;
 
 /// A JSON object from paths to labels, without the entries that came from where their folder did.

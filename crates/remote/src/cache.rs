@@ -1,7 +1,7 @@
 //! Files by digest, in a folder that several processes may share.
 
 use crate::settings::Environment;
-use anyhow::{Context, Result};
+use scratchkit_common::{Context, Error, Result, error};
 use scratchkit_oci::Digest;
 use sha2::{Digest as _, Sha256};
 use std::collections::BTreeMap;
@@ -22,7 +22,7 @@ const ABANDONED: Duration = Duration::from_secs(2 * 86_400);
 
 pub(crate) fn folder(environment: &Environment) -> Result<PathBuf> {
     let folder = environment.path("SCRATCHKIT_CACHE").or_else(|| environment.xdg("XDG_CACHE_HOME", ".cache"));
-    folder.context("there is no cache folder, because HOME is not set\nhint: set SCRATCHKIT_CACHE")
+    folder.context("there is no cache folder, because HOME is not set").hint("set SCRATCHKIT_CACHE")
 }
 
 /// Keeps `cache prune` from the downloads and recipes in `folder` until this process ends, since it reads them by path.
@@ -78,9 +78,9 @@ impl Cache {
         Ok(path)
     }
 
-    pub(crate) fn unwritable(&self, error: io::Error) -> anyhow::Error {
+    pub(crate) fn unwritable(&self, error: io::Error) -> Error {
         let folder = self.whole.display();
-        anyhow::anyhow!("cannot write to the cache {folder}: {error}\nhint: set SCRATCHKIT_CACHE to another folder")
+        error!("cannot write to the cache {folder}: {error}", hint = "set SCRATCHKIT_CACHE to another folder")
     }
 
     /// Removes what killed processes have left.

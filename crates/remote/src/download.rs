@@ -6,7 +6,7 @@ use crate::http::{self, Request, Response};
 use crate::registry::MAX_MANIFEST_SIZE;
 use crate::retry::retrying;
 use crate::{Location, Remote, Wanted};
-use anyhow::{Result, bail, ensure};
+use scratchkit_common::{Result, bail, ensure};
 use sha2::{Digest as _, Sha256};
 use std::io::Write;
 use std::path::PathBuf;
@@ -28,7 +28,8 @@ pub(crate) fn download(
         let (actual, expected) = (cache::digest_of_file(file.path())?, &wanted.digest);
         ensure!(
             actual == *expected,
-            "its digest is {actual}, not {expected}\nhint: check what the mirror serves for it"
+            "its digest is {actual}, not {expected}",
+            hint = "check what the mirror serves for it"
         );
         progress(file.as_file().metadata()?.len());
         return cache.keep(file, &actual);

@@ -1,6 +1,7 @@
 //! Why a request failed, and whether another try may help.
 
 use crate::host;
+use scratchkit_common::Error;
 use std::fmt;
 use std::time::Duration;
 use url::Url;
@@ -45,9 +46,15 @@ impl Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.place, self.cause)?;
-        self.hint.iter().try_for_each(|hint| write!(f, "\nhint: {hint}"))
+        write!(f, "{}: {}", self.place, self.cause)
     }
 }
 
-impl std::error::Error for Fault {}
+impl From<Fault> for Error {
+    fn from(mut fault: Fault) -> Self {
+        match fault.hint.take() {
+            Some(hint) => Self::new(fault).with_hint(hint),
+            None => Self::new(fault),
+        }
+    }
+}

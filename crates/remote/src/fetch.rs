@@ -1,14 +1,15 @@
 //! Finding pinned files: in vendor folders, then in the cache, then on the network.
 
 use crate::fault::VENDOR_FIRST;
-use crate::{Remote, Wanted, cache, download, parallel};
-use anyhow::{Context, Result, bail, ensure};
+use crate::{Remote, TRANSFERS, Wanted, cache, download};
+use scratchkit_common::threads;
+use scratchkit_common::{Context, Error, Result, ensure, error};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 pub(crate) fn all(remote: &Remote, wanted: &[Wanted], progress: &(dyn Fn(u64) + Sync)) -> Result<Vec<PathBuf>> {
     let (unique, places) = merge(wanted);
-    let paths = parallel::map(&unique, |file| one(remote, file, progress))?;
+    let paths = threads::map_waiting(&unique, TRANSFERS, |file| one(remote, file, progress))?;
     Ok(places.into_iter().map(|index| paths[index].clone()).collect())
 }
 
@@ -45,17 +46,17 @@ pub(crate) fn one(remote: &Remote, wanted: &Wanted, progress: &dyn Fn(u64)) -> R
     }
     ensure!(
         !remote.is_offline(),
-        "{name} ({digest}) is in no vendor folder and not in the cache, and --offline forbids downloading it\n\
-         hint: {VENDOR_FIRST}"
+        "{name} ({digest}) is in no vendor folder and not in the cache, and --offline forbids downloading it",
+        hint = "{VENDOR_FIRST}"
     );
     let (cache, mut failures) = (cache?, Vec::new());
     for location in &wanted.from {
         match download::download(remote, &cache, wanted, location, progress) {
             Ok(path) => return Ok(path),
-            Err(error) => failures.push(format!("{error:#}")),
+            Err(error) => failures.push(error),
         }
     }
-    bail!("cannot download {name}: {}", summary(&failures))
+    Err(summary(failures).context(format!("cannot download {name}")))
 }
 
 fn verify_vendored(path: &Path, wanted: &Wanted) -> Result<()> {
@@ -64,19 +65,23 @@ fn verify_vendored(path: &Path, wanted: &Wanted) -> Result<()> {
     let actual = cache::digest_of_file(path).with_context(|| format!("cannot read {shown}"))?;
     ensure!(
         actual == wanted.digest,
-        "{shown}, the vendored copy of {name}, is damaged: its digest is {actual}\n\
-         hint: restore it, or delete it and run `scratchkit vendor`"
+        "{shown}, the vendored copy of {name}, is damaged: its digest is {actual}",
+        hint = "restore it, or delete it and run `scratchkit vendor`"
     );
     Ok(())
 }
 
 /// The cause at each location, and the hint of the first that has one.
-fn summary(failures: &[String]) -> String {
-    let causes: Vec<&str> = failures.iter().filter_map(|failure| failure.split("\nhint: ").next()).collect();
-    let hint = failures.iter().find_map(|failure| failure.find("\nhint: ").map(|start| &failure[start..]));
-    match causes[..] {
-        [] => "no place to get it from is known".to_owned(),
-        [only] => format!("{only}{}", hint.unwrap_or_default()),
-        _ => format!("every location failed\n  {}{}", causes.join("\n  "), hint.unwrap_or_default()),
+fn summary(mut failures: Vec<Error>) -> Error {
+    if failures.len() <= 1 {
+        return failures.pop().unwrap_or_else(|| error!("no place to get it from is known"));
+    }
+    let lines = failures
+        .iter()
+        .flat_map(|failure| [format!("  {}", failure.message())].into_iter().chain(failure.details().to_vec()));
+    let error = error!("every location failed").with_details(lines);
+    match failures.iter().find_map(Error::hint) {
+        Some(hint) => error.with_hint(hint),
+        None => error,
     }
 }

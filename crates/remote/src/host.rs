@@ -1,6 +1,6 @@
 //! URLs and hosts: reading them, comparing them, and showing them without their secrets.
 
-use anyhow::{Context, Result, ensure};
+use scratchkit_common::{Context, Error, Result, ensure, error};
 use std::str::FromStr;
 use url::{Position, Url};
 
@@ -9,7 +9,7 @@ pub(crate) const HUB: &str = "registry-1.docker.io";
 /// The text is never quoted, because where its secrets are is unknown until it has been parsed.
 pub(crate) fn parse_url(text: &str) -> Result<Url> {
     let url = Url::parse(text).map_err(|error| {
-        anyhow::anyhow!("a URL is not valid: {error}\nhint: in a password, write `/`, `?` and `#` as %2F, %3F and %23")
+        error!("a URL is not valid: {error}", hint = "in a password, write `/`, `?` and `#` as %2F, %3F and %23")
     })?;
     ensure!(matches!(url.scheme(), "http" | "https"), "a URL starts with neither http:// nor https://");
     Ok(url)
@@ -56,14 +56,14 @@ pub(crate) struct Host {
 }
 
 impl FromStr for Host {
-    type Err = anyhow::Error;
+    type Err = Error;
 
     /// People also write a URL here. Its scheme and path are ignored.
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim().split_once("://").map_or(text.trim(), |(_, rest)| rest);
         // A scheme that has no default port keeps any port that is written.
         let url = Url::parse(&format!("host://{text}")).ok().filter(|url| url.has_host());
-        let url = url.context("it is not a host\nhint: write HOST or HOST:PORT")?;
+        let url = url.context("it is not a host").hint("write HOST or HOST:PORT")?;
         Ok(Self { name: api_host(url.host_str().unwrap_or_default()).to_ascii_lowercase(), port: url.port() })
     }
 }

@@ -1,6 +1,6 @@
 //! HTTP, credentials, mirrors, the download cache and the registry protocol.
 //!
-//! An error's message may end in a line that starts with `hint: `. No type that holds a secret has `Debug`.
+//! No type that holds a secret has `Debug`.
 
 mod cache;
 mod credentials;
@@ -9,7 +9,7 @@ mod fault;
 mod fetch;
 mod host;
 mod http;
-mod parallel;
+
 mod push;
 mod registry;
 mod retry;
@@ -18,16 +18,20 @@ mod settings;
 pub use cache::{DOWNLOADS_BUCKET, PUSHES_BUCKET, hold_cache};
 pub use push::{Push, Pushed, Source};
 
-use anyhow::{Result, ensure};
 use cache::Cache;
 use credentials::Credential;
 use http::Http;
 use registry::Registries;
-use scratchkit_oci::{Content, Digest, Reference, Repository};
+use scratchkit_common::{Result, ensure};
+use scratchkit_oci::{Digest, Reference, Repository};
+use scratchkit_tree::Content;
 use settings::{Environment, Settings};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+/// How many downloads or uploads run at once.
+const TRANSFERS: usize = 8;
 
 pub struct Options {
     pub offline: bool,

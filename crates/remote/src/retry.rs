@@ -1,7 +1,7 @@
 //! Trying again after a passing fault.
 
 use crate::fault::Fault;
-use anyhow::Result;
+use scratchkit_common::{Error, Result};
 use std::time::Duration;
 
 const FIRST_WAIT: Duration = Duration::from_millis(250);
@@ -13,7 +13,7 @@ pub(crate) fn retrying<T>(retries: u8, attempt: impl FnMut() -> Result<T>) -> Re
     with_sleep(retries, attempt, std::thread::sleep)
 }
 
-pub(crate) fn is_passing(error: &anyhow::Error) -> bool {
+pub(crate) fn is_passing(error: &Error) -> bool {
     error.downcast_ref::<Fault>().is_some_and(|fault| fault.retry_after.is_some())
 }
 

@@ -23,7 +23,7 @@ fn segments(elf: &[u8]) -> impl Iterator<Item = (usize, u8)> {
 fn is_static_and_at_most_32_kib() {
     const PT_DYNAMIC: u8 = 2;
     const PT_INTERP: u8 = 3;
-    let init = scratchkit_runtime::program("scratchkit-init", std::env::consts::ARCH).unwrap().bytes;
+    let init = scratchkit_embed::program("scratchkit-init", std::env::consts::ARCH).unwrap().bytes;
     assert!(init.len() <= 32 * 1024, "{} bytes", init.len());
     assert!(segments(init).count() > 0 && segments(init).all(|(_, kind)| kind != PT_DYNAMIC && kind != PT_INTERP));
 }

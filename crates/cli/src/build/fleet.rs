@@ -2,7 +2,7 @@
 
 use super::Built;
 use crate::terminal;
-use anyhow::{Result, anyhow, bail};
+use scratchkit_common::{Result, bail, error};
 use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -42,7 +42,7 @@ pub fn build_all(
             Ok(image) => built.push(image),
             Err(error) => {
                 if failed.len() < EXPLAINED {
-                    terminal::report(&anyhow!("cannot build {}: {error:#}", definition.display()));
+                    terminal::report(&error!("cannot build {}: {error:#}", definition.display()));
                 }
                 failed.push(definition.display().to_string());
             }
@@ -62,7 +62,7 @@ fn refuse_shared_names(definitions: &[&Path], built: &[Built]) -> Result<()> {
             let (first, digest) = *owners.entry(name.clone()).or_insert((definition, top.digest()));
             if digest != top.digest() {
                 let (first, second) = (first.display(), definition.display());
-                bail!("both {first} and {second} are {name}\nhint: give each its own `name` or `tags`");
+                bail!("both {first} and {second} are {name}", hint = "give each its own `name` or `tags`");
             }
         }
     }

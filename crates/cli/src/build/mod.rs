@@ -9,10 +9,10 @@ use crate::documents::{self, Documents};
 use crate::outputs::Outputs;
 use crate::terminal::Watcher;
 use crate::{push, terminal};
-use anyhow::Result;
 use clap::error::ErrorKind;
 use indicatif::ProgressBar;
-use scratchkit_build::{Observer, Plan, Shared};
+use scratchkit_builder::{Observer, Plan, Shared};
+use scratchkit_common::Result;
 use scratchkit_oci::{
     Compression, Descriptor, ImageWriter, LayerCache, Layers, NewImage, StagedArchive, Staging, Tag, Tagging,
     WrittenImage,
@@ -109,6 +109,7 @@ fn build(arguments: &Arguments, layout: &Path, compression: Compression, scratch
     let (layers, shared) = (Layers::new(&staging, compression, cache.as_ref()), Shared::default());
     let definitions: Vec<&Path> =
         [arguments.choice.path()].into_iter().chain(arguments.more.iter().map(PathBuf::as_path)).collect();
+    arguments.jobs.map(scratchkit_common::threads::limit);
     let progress = terminal::progress("compressing", 0);
     let built = fleet::build_all(&definitions, jobs(arguments.jobs)?, |definition, jobs| {
         let watcher = Watcher::beside(&progress, (definitions.len() > 1).then_some(definition));
@@ -141,7 +142,7 @@ fn build(arguments: &Arguments, layout: &Path, compression: Compression, scratch
     if let Some(trouble) = cache.as_ref().and_then(LayerCache::trouble) {
         Watcher::default().warn(&format!("{trouble}; set SCRATCHKIT_CACHE to another folder, or pass --no-cache"));
     } else if let Some(folder) = cache_folder.filter(|_| cache.is_some()) {
-        scratchkit_build::cache::trim_layers(&folder);
+        scratchkit_builder::cache::trim_layers(&folder);
     }
     Ok(built)
 }
@@ -162,7 +163,7 @@ fn jobs(stated: Option<NonZeroUsize>) -> Result<NonZeroUsize> {
 fn stage(
     plan: &Plan,
     layers: &Layers<'_>,
-    jobs: NonZeroUsize,
+    _jobs: NonZeroUsize,
     progress: &ProgressBar,
 ) -> Result<(Descriptor, Vec<WrittenImage>)> {
     // The bar shows itself from here on. A hidden one would still cost time for every file.
@@ -175,7 +176,7 @@ fn stage(
             progress.inc(bytes);
         }
     };
-    let writer = ImageWriter { layers, jobs, advance: &advance };
+    let writer = ImageWriter { layers, advance: &advance };
     let images = plan.images.iter().map(|image| writer.write(image)).collect::<Result<Vec<_>>>()?;
     Ok((writer.top(&images, &plan.images[0].annotations)?, images))
 }

@@ -1,8 +1,8 @@
 //! How two file systems differ.
 
 use super::{Change, Facts};
-use anyhow::Result;
-use scratchkit_oci::{Entry, Kind, Tree};
+use scratchkit_common::Result;
+use scratchkit_tree::{Entry, Kind, Tree};
 
 #[derive(Default)]
 pub(super) struct Changes {

@@ -6,9 +6,10 @@ mod packages;
 mod show;
 
 use crate::terminal;
-use anyhow::{Context, Result};
-use scratchkit_build::Need;
-use scratchkit_oci::{Digest, Image, ImageSet, Layer, Platform, Spool};
+use scratchkit_builder::Need;
+use scratchkit_common::{Context, Result};
+use scratchkit_oci::{Digest, Image, ImageSet, Layer, Platform};
+use scratchkit_tree::Spool;
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::ExitCode;
 

@@ -1,8 +1,8 @@
 //! The packages of a file system, by the records of dpkg and apk, and by what its programs say of themselves.
 
 use super::Facts;
-use anyhow::{Context, Result};
-use scratchkit_oci::{Entry, Tree};
+use scratchkit_common::{Context, Result};
+use scratchkit_tree::{Entry, Tree};
 use std::collections::{BTreeMap, BTreeSet};
 
 const MAX_RECORDS_SIZE: u64 = 256 << 20;
@@ -36,7 +36,7 @@ pub(super) fn versions(tree: &Tree) -> Result<Facts> {
             }
         }
     }
-    for (name, version) in scratchkit_build::linked_modules(tree)? {
+    for (name, version) in scratchkit_builder::linked_modules(tree)? {
         found.entry(name).or_default().insert(version);
     }
     Ok(found.into_iter().map(|(name, versions)| (name, Vec::from_iter(versions).join(", "))).collect())

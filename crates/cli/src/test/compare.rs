@@ -1,8 +1,8 @@
 //! Expected against actual. Each function returns the lines of a failure, or none.
 
-use scratchkit_build::{Expected, FileState, Output, TestRun};
-use scratchkit_oci::{Entry, ImagePath, Tree};
-use scratchkit_run::{Captured, Ending, MAX_OUTPUT};
+use scratchkit_builder::{Expected, FileState, Output, TestRun};
+use scratchkit_sandbox::{Captured, Ending, MAX_OUTPUT};
+use scratchkit_tree::{Entry, ImagePath, Tree};
 
 /// How many bytes of a text are shown.
 const SHOWN: usize = 2000;

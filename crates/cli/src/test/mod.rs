@@ -7,10 +7,11 @@ use crate::build;
 use crate::choice::Choice;
 use crate::run::{exit_if_interrupted, note};
 use crate::terminal::{self, printable};
-use anyhow::{Context, Result, ensure};
-use scratchkit_build::{Plan, Test, TestRun};
-use scratchkit_oci::{ImageConfig, ImageSet, Spool, Staging, Tree};
-use scratchkit_run::{Captured, Container, Interrupted, Mount, Runner, Runtime, Settings, Source};
+use scratchkit_builder::{Plan, Test, TestRun};
+use scratchkit_common::{Context, Result, ensure};
+use scratchkit_oci::{ImageConfig, ImageSet, Staging};
+use scratchkit_sandbox::{Captured, Container, Interrupted, Mount, Runner, Runtime, Settings, Source};
+use scratchkit_tree::{Spool, Tree};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
@@ -42,7 +43,8 @@ struct Outcome<'a> {
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let plan = arguments.choice.plan(Vec::new(), arguments.junit.iter().cloned().collect())?;
     let tests = choose(&plan, arguments.filter.as_deref())?;
-    let mut session = Session { runner: Runner::new()?, runtime: arguments.runtime, caveats: BTreeSet::new() };
+    let mut session = Session { runner: Runner::default(), runtime: arguments.runtime, caveats: BTreeSet::new() };
+    crate::interrupt::forward_signals(&session.runner)?;
     let outcomes = match session.run_all(&plan, &tests) {
         Ok(outcomes) => outcomes,
         Err(error) => return exit_if_interrupted(error),
@@ -62,12 +64,13 @@ fn choose<'a>(plan: &'a Plan, filter: Option<&str>) -> Result<Vec<&'a Test>> {
     for platform in plan.images.iter().map(|image| image.platform) {
         ensure!(
             plan.tests.iter().any(|test| test.platform == platform),
-            "the definition has no tests for {platform}\nhint: add a [[test]] with run = [\"PROGRAM\", \"--version\"]"
+            "the definition has no tests for {platform}",
+            hint = "add a [[test]] with run = [\"PROGRAM\", \"--version\"]"
         );
     }
     let filter = filter.unwrap_or_default();
     let chosen: Vec<&Test> = plan.tests.iter().filter(|test| test.name.contains(filter)).collect();
-    ensure!(!chosen.is_empty(), "no test's name contains {filter:?}\nhint: without --filter, every name is shown");
+    ensure!(!chosen.is_empty(), "no test's name contains {filter:?}", hint = "without --filter, every name is shown");
     Ok(chosen)
 }
 
@@ -105,7 +108,7 @@ impl Session {
         if let Some(run) = &test.run {
             match self.capture(run, config, tree) {
                 Ok(captured) => failure.extend(compare::run(run, &captured)),
-                Err(error) if error.is::<Interrupted>() => return Err(error),
+                Err(error) if error.downcast_ref::<Interrupted>().is_some() => return Err(error),
                 Err(error) => failure.extend(format!("{}: not run: {error:#}", test.place).lines().map(str::to_owned)),
             }
         }

@@ -1,7 +1,7 @@
 //! What a rebuild takes from the image, because it came from the first build's flags and not from the definition.
 
-use anyhow::{Context, Result, bail};
-use scratchkit_build::{Claims, Observer, Plan};
+use scratchkit_builder::{Claims, Observer, Plan};
+use scratchkit_common::{Context, Result, bail, error};
 use scratchkit_oci::{Compression, Image, ImageSet, Platform};
 use std::collections::BTreeSet;
 
@@ -10,11 +10,11 @@ pub(super) fn platforms(set: &ImageSet, asked: &[Platform]) -> Result<Vec<Platfo
     let has = |platform: &&Platform| set.images.iter().any(|image| image.config.platform() == Some(**platform));
     if let Some(absent) = asked.iter().find(|platform| !has(platform)) {
         let present: Vec<String> = set.images.iter().map(|image| image.config.platform_name()).collect();
-        bail!("there is no image for {absent}\nhint: it has {}", present.join(", "));
+        bail!("there is no image for {absent}", hint = "it has {}", present.join(", "));
     }
     let platform = |image: &Image| {
         let name = image.config.platform_name();
-        let unknown = || format!("scratchkit cannot build for {name}\nhint: choose the others with --platform");
+        let unknown = || error!("scratchkit cannot build for {name}", hint = "choose the others with --platform");
         image.config.platform().with_context(unknown)
     };
     if asked.is_empty() { set.images.iter().map(platform).collect() } else { Ok(asked.to_vec()) }

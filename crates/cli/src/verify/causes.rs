@@ -2,7 +2,7 @@
 
 use crate::diff::{Change, changes};
 use crate::terminal::printable;
-use scratchkit_build::Claims;
+use scratchkit_builder::Claims;
 use serde_json::{Value, json};
 
 #[derive(Default)]

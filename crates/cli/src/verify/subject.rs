@@ -1,8 +1,8 @@
 //! The image that is being verified.
 
 use crate::terminal;
-use anyhow::{Result, ensure};
-use scratchkit_build::{Claims, Dossier, Need};
+use scratchkit_builder::{Claims, Dossier, Need};
+use scratchkit_common::{Result, ensure};
 use scratchkit_oci::{Image, ImageSet, Platform, Reference};
 use scratchkit_remote::Source;
 
@@ -15,10 +15,10 @@ pub(super) struct Subject {
 
 impl Subject {
     pub(super) fn open(location: &str, offline: bool) -> Result<Self> {
-        match scratchkit_build::find_image(location)? {
+        match scratchkit_builder::find_image(location)? {
             Source::Local(set) => check_blobs(&set).map(|()| Self { set, reference: None }),
             Source::Registry(reference) => {
-                ensure!(!offline, "--offline forbids asking for {reference}\nhint: verify a layout or an archive");
+                ensure!(!offline, "--offline forbids asking for {reference}", hint = "verify a layout or an archive");
                 let set = terminal::open_image(location, Need::Configs)?;
                 Ok(Self { reference: Some(reference.with_digest(set.digest.clone())), set })
             }
@@ -66,7 +66,7 @@ fn check_blobs(set: &ImageSet) -> Result<()> {
     for blob in set.graph()?.blobs.values() {
         let (digest, actual) = (&blob.digest, blob.content.as_ref().map(|content| content.digest()).transpose()?);
         let state = if actual.is_some() { "damaged" } else { "missing" };
-        ensure!(actual.as_ref() == Some(digest), "the blob {digest} is {state}\nhint: fetch the image again");
+        ensure!(actual.as_ref() == Some(digest), "the blob {digest} is {state}", hint = "fetch the image again");
     }
     Ok(())
 }

@@ -3,8 +3,9 @@
 use super::state::State;
 use super::{Source, decoded, quote, without_logins};
 use crate::stanza::Stanza;
-use anyhow::{Context, Result, bail, ensure};
-use scratchkit_oci::{Content, Platform};
+use scratchkit_common::{Context, Result, bail, ensure};
+use scratchkit_oci::Platform;
+use scratchkit_tree::Content;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
@@ -51,9 +52,9 @@ impl Index {
             let missing = source.components.iter().find(|component| !answers || is_needed && lacks(component.as_str()));
             if let Some(component) = missing {
                 bail!(
-                    "{url} has no {suite}/{} for {architecture}\n\
-                     hint: check `suite`, `components` and `repositories`, and that the suite has this architecture",
-                    component.as_str()
+                    "{url} has no {suite}/{} for {architecture}",
+                    component.as_str(),
+                    hint = "check `suite`, `components` and `repositories`, and that the suite has this architecture"
                 );
             }
         }
@@ -105,7 +106,7 @@ fn trust(state: &State, keyring: Option<&Path>) -> Result<()> {
     let Some(path) = keyring else {
         // A machine without apt lacks both, and apt is the one to name.
         state.run("apt-get", ["--version"])?;
-        ensure!(has_debians, "Debian's keys are missing\nhint: install debian-archive-keyring, or set `keyring`");
+        ensure!(has_debians, "Debian's keys are missing", hint = "install debian-archive-keyring, or set `keyring`");
         return Ok(());
     };
     let read = || Content::host(path.to_owned(), &path.metadata()?).read_at_most(MAX_KEYRING);
@@ -119,8 +120,9 @@ fn trust(state: &State, keyring: Option<&Path>) -> Result<()> {
     let starts_with_public_key = matches!(bytes.first(), Some(0x98..=0x9a | 0xc6));
     ensure!(
         starts_with_public_key,
-        "{} holds no OpenPGP public key\nhint: make it with `gpg --export`",
-        path.display()
+        "{} holds no OpenPGP public key",
+        path.display(),
+        hint = "make it with `gpg --export`"
     );
     state.write("keys/own.gpg", bytes)
 }
@@ -153,5 +155,5 @@ fn update(state: &State) -> Result<()> {
     } else {
         ("apt cannot get the lists of packages", "check the repository's URL, the proxy and the network")
     };
-    bail!("{fault}:{said}\nhint: {cure}")
+    bail!("{fault}:{said}", hint = "{cure}")
 }

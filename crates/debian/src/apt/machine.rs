@@ -3,7 +3,7 @@
 use super::state::State;
 use super::{authority, decoded, is_security, quote, run, without_logins};
 use crate::stanza::Stanza;
-use anyhow::{Context, Result, anyhow, ensure};
+use scratchkit_common::{Context, Result, ensure, error};
 use std::fs::File;
 use std::io;
 use std::path::Path;
@@ -24,7 +24,7 @@ struct Urls {
 
 impl Machine {
     pub(crate) fn url_of(&self, suite: &str) -> Result<&str> {
-        let urls = self.0.get_or_init(discover).as_ref().map_err(|error| anyhow!("{error:#}"))?;
+        let urls = self.0.get_or_init(discover).as_ref().map_err(|error| error!("{error:#}"))?;
         Ok(if is_security(suite) { &urls.security } else { &urls.main })
     }
 
@@ -38,8 +38,8 @@ impl Machine {
             let (user, password) = (decoded(user), decoded(password));
             ensure!(
                 !user.contains(char::is_whitespace) && !password.contains(char::is_whitespace),
-                "the login for {plain} has a space, which apt's auth.conf cannot hold\n\
-                 hint: name the repository in your configuration, with its login in the environment"
+                "the login for {plain} has a space, which apt's auth.conf cannot hold",
+                hint = "name the repository in your configuration, with its login in the environment"
             );
             state.write("auth.conf", format!("machine {plain} login {user} password {password}\n"))?;
             state.set_path("Dir::Etc::netrc", "auth.conf")?;
@@ -48,9 +48,10 @@ impl Machine {
         let reply = state.run(HELPER, ["download-file", &format!("{plain}{path}"), &file.to_string_lossy()])?;
         ensure!(
             reply.succeeded,
-            "apt cannot download it:{}\nhint: mirrors drop old packages, and may list one before they serve it; \
-             build from a vendor folder (`scratchkit vendor`), or run `scratchkit lock --update`",
-            quote(reply.stderr.lines().filter(|line| *line != "E: Download Failed"))
+            "apt cannot download it:{}",
+            quote(reply.stderr.lines().filter(|line| *line != "E: Download Failed")),
+            hint = "mirrors drop old packages, and may list one before they serve it; \
+             build from a vendor folder (`scratchkit vendor`), or run `scratchkit lock --update`"
         );
         Ok(io::copy(&mut File::open(file)?, &mut File::create(to)?).map(drop)?)
     }
@@ -63,7 +64,8 @@ fn discover() -> Result<Urls> {
     };
     // The second needs the machine's own lists, which may be missing or damaged.
     choose(&targets(&["--no-release-info"])?, &targets(&[]).unwrap_or_default())
-        .context("this machine's apt has no source for Debian\nhint: name a mirror in `[debian] repositories`")
+        .context("this machine's apt has no source for Debian")
+        .hint("name a mirror in `[debian] repositories`")
 }
 
 /// A wrong choice cannot do harm, because only Debian's keys are trusted.

@@ -12,7 +12,7 @@ pub(crate) use machine::Machine;
 pub use resolve::Request;
 pub(crate) use source::Source;
 
-use anyhow::{Context, Result, bail};
+use scratchkit_common::{Context, Result, bail, ensure};
 use std::io::ErrorKind;
 use std::process::{Command, Stdio};
 
@@ -30,8 +30,8 @@ fn run(command: &mut Command) -> Result<Reply> {
     let program = command.get_program().display().to_string();
     let output = match command.env("LC_ALL", "C").env_remove("LANGUAGE").stdin(Stdio::null()).output() {
         Err(error) if error.kind() == ErrorKind::NotFound => bail!(
-            "this needs apt, and {program} is not installed\n\
-             hint: lock on a machine with apt; then build anywhere with a vendor folder or `[debian] repositories`"
+            "this needs apt, and {program} is not installed",
+            hint = "lock on a machine with apt; then build anywhere with a vendor folder or `[debian] repositories`"
         ),
         other => other.with_context(|| format!("cannot run {program}"))?,
     };
@@ -41,7 +41,7 @@ fn run(command: &mut Command) -> Result<Reply> {
 
 impl Reply {
     fn stdout(self) -> Result<String> {
-        anyhow::ensure!(self.succeeded, "apt failed:{}", quote(self.stderr.lines()));
+        ensure!(self.succeeded, "apt failed:{}", quote(self.stderr.lines()));
         Ok(self.stdout)
     }
 }

@@ -4,7 +4,7 @@ use super::index::base;
 use super::{Index, decoded, quote};
 use crate::stanza::Stanza;
 use crate::{PackageName, PoolFile, Requirement};
-use anyhow::{Context, Result, bail, ensure};
+use scratchkit_common::{Context, Result, bail, ensure};
 
 #[derive(Default)]
 pub struct Request<'a> {
@@ -48,14 +48,14 @@ impl Index {
             Some((_, likely)) => format!("did you mean `{likely}`?"),
             None => "check the name, `suite` and `components`".to_owned(),
         };
-        bail!("{} has no package {name}\nhint: {hint}", self.title)
+        bail!("{} has no package {name}", self.title, hint = "{hint}")
     }
 
     fn require_version(&self, package: &Requirement) -> Result<()> {
         let (name, Some(version)) = (package.name.as_str(), &package.version) else { return Ok(()) };
         let mut known: Vec<String> = self.offers(&[name])?.into_iter().map(|[_, version, _]| version).collect();
         known.dedup();
-        ensure!(known.contains(version), "{} has no {package}\nhint: it has {}", self.title, known.join(", "));
+        ensure!(known.contains(version), "{} has no {package}", self.title, hint = "it has {}", known.join(", "));
         Ok(())
     }
 
@@ -100,10 +100,10 @@ impl Index {
             self.state.run("apt-get", flags.into_iter().chain(request.packages.iter().map(|it| it.to_string())))?;
         ensure!(
             reply.succeeded,
-            "these packages do not go together in {}:{}\n\
-             hint: name the versions that fit, leave a dependency out with `without`, or use two entries",
+            "these packages do not go together in {}:{}",
             self.title,
-            quote(reply.stdout.lines().skip_while(|line| !line.contains("unmet")).chain(reply.stderr.lines()))
+            quote(reply.stdout.lines().skip_while(|line| !line.contains("unmet")).chain(reply.stderr.lines())),
+            hint = "name the versions that fit, leave a dependency out with `without`, or use two entries"
         );
         Ok(reply.stdout)
     }

@@ -2,8 +2,8 @@
 
 use super::authority;
 use crate::Word;
-use anyhow::{Context, Result, ensure};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use scratchkit_common::{Context, Result, ensure};
 use scratchkit_remote::Access;
 
 pub(crate) struct Source {
@@ -19,8 +19,9 @@ impl Source {
     pub(crate) fn reached_by(access: Access, suite: &str, components: &[Word]) -> Result<Self> {
         ensure!(
             access.authorization.is_none() || access.login.is_some(),
-            "apt cannot send a bearer token to {}\nhint: give the token as the password of a user",
-            authority(&access.url)
+            "apt cannot send a bearer token to {}",
+            authority(&access.url),
+            hint = "give the token as the password of a user"
         );
         let (scheme, rest) = access.url.split_once("://").context("a mirror rule gives no URL")?;
         let escaped = |text| utf8_percent_encode(text, NON_ALPHANUMERIC);

@@ -3,7 +3,7 @@
 use super::{Index, run};
 use crate::stanza::Stanza;
 use crate::{PoolFile, Requirement};
-use anyhow::{Context, Result, ensure};
+use scratchkit_common::{Context, Result, ensure};
 use std::process::Command;
 
 impl Index {
@@ -14,8 +14,9 @@ impl Index {
         offers.retain(|offer| offer.get("Package") == name);
         ensure!(
             !offers.is_empty(),
-            "{} has no source package {name}\nhint: check the name, and that the mirror has sources",
-            self.title
+            "{} has no source package {name}",
+            self.title,
+            hint = "check the name, and that the mirror has sources"
         );
         let mut sorted: Vec<&Stanza> = Vec::new();
         for offer in &offers {
@@ -28,7 +29,7 @@ impl Index {
         sorted.dedup_by_key(|offer| offer.get("Version").to_owned());
         let listed = sorted.iter().map(|offer| offer.get("Version")).collect::<Vec<_>>().join(", ");
         sorted.retain(|offer| package.version.as_ref().is_none_or(|version| offer.get("Version") == version));
-        ensure!(!sorted.is_empty(), "{} has no source package {package}\nhint: it has {listed}", self.title);
+        ensure!(!sorted.is_empty(), "{} has no source package {package}", self.title, hint = "it has {listed}");
 
         let mut revisions = Vec::new();
         for offer in sorted {

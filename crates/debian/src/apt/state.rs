@@ -1,7 +1,7 @@
 //! A private folder in which apt has its whole state. It starts empty, so no earlier list or key is ever trusted.
 
 use super::{Reply, run};
-use anyhow::{Context, Result, ensure};
+use scratchkit_common::{Context, Result, ensure};
 use std::ffi::OsStr;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
@@ -33,7 +33,7 @@ pub(super) struct State {
 impl State {
     pub(super) fn new() -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("apt").permissions(Permissions::from_mode(0o700)).tempdir();
-        let folder = folder.context("cannot create a temporary folder\nhint: TMPDIR chooses where")?;
+        let folder = folder.context("cannot create a temporary folder").hint("TMPDIR chooses where")?;
         let mut state = Self { folder, settings: SETTINGS.to_owned() };
         for name in ["lists/partial", "archives/partial", "keys", "empty"] {
             fs::create_dir_all(state.path(name))?;
@@ -65,7 +65,7 @@ impl State {
     }
 
     pub(super) fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<()> {
-        fs::write(self.path(name), bytes).context("cannot write a temporary file\nhint: TMPDIR chooses the folder")
+        fs::write(self.path(name), bytes).context("cannot write a temporary file").hint("TMPDIR chooses the folder")
     }
 
     pub(super) fn set(&mut self, key: &str, value: &str) -> Result<()> {

@@ -1,9 +1,9 @@
 //! Blobs in a staging folder: new ones, and those that an earlier build made.
 
 use super::Staging;
-use crate::digest::{Hashing, blob_name};
-use anyhow::Result;
 use oci_spec::image::{Descriptor, Digest, MediaType};
+use scratchkit_common::Result;
+use scratchkit_tree::digest::{Hashing, blob_name};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::num::NonZeroU64;

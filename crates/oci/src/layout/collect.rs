@@ -1,8 +1,8 @@
 //! Removes the blobs that no entry of the index leads to.
 
 use super::BY_DIGEST;
-use anyhow::Result;
 use oci_spec::image::Digest;
+use scratchkit_common::Result;
 use serde_json::Value;
 use std::collections::HashSet;
 use std::fs;
@@ -33,7 +33,7 @@ fn used_blobs(layout: &Path, index: &Value) -> Option<HashSet<String>> {
         if !opened.insert(manifest.digest().to_owned()) {
             continue;
         }
-        let bytes = fs::read(layout.join(crate::digest::blob_name(&manifest))).ok()?;
+        let bytes = fs::read(layout.join(scratchkit_tree::digest::blob_name(&manifest))).ok()?;
         let document: Value = serde_json::from_slice(&bytes).ok()?;
         if document["schemaVersion"] != 2 {
             return None;

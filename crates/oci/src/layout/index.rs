@@ -1,8 +1,8 @@
 //! A layout's `index.json`. It stays a JSON value, so that what other tools wrote there survives.
 
 use crate::{Repository, Tag};
-use anyhow::{Context, Result};
 use oci_spec::image::{Descriptor, MediaType};
+use scratchkit_common::{Context, Result, error};
 use serde_json::{Value, json};
 use std::path::Path;
 use std::{fs, io};
@@ -29,13 +29,13 @@ pub struct Tagging<'a> {
 
 /// The layout's index with the tags moved.
 pub(super) fn retagged(layout: &Path, images: &[Tagging<'_>]) -> Result<Value> {
-    let damaged = "its index.json is damaged\nhint: remove the folder, or give --out another one";
+    let damaged = || error!("its index.json is damaged", hint = "remove the folder, or give --out another one");
     let mut index = match fs::read(layout.join("index.json")) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => index_of(Vec::new()),
-        read => serde_json::from_slice(&read?).ok().filter(Value::is_object).context(damaged)?,
+        read => serde_json::from_slice(&read?).ok().filter(Value::is_object).with_context(damaged)?,
     };
     let mut manifests: Vec<Value> =
-        serde_json::from_value::<Option<_>>(index["manifests"].take()).ok().context(damaged)?.unwrap_or_default();
+        serde_json::from_value::<Option<_>>(index["manifests"].take()).ok().with_context(damaged)?.unwrap_or_default();
     // In a layout of several images, a tag alone would take another image's place.
     let has_full_name = |notes: &Value| notes[REF_NAME].is_string() && notes[REF_NAME] == notes[IMAGE_NAME];
     let is_of_fleet = images.len() > 1 || manifests.iter().any(|it| has_full_name(&it["annotations"]));

@@ -6,14 +6,18 @@
 mod blob;
 mod collect;
 mod index;
+mod sidecar;
 
 pub(crate) use blob::share;
 pub use index::Tagging;
 pub(crate) use index::{IMAGE_NAME, REF_NAME, index_of, named};
+pub use sidecar::Sidecar;
 
-use crate::{Repository, Sidecar, Tag, TempFolder, digest, json};
-use anyhow::{Context, Result, bail};
+use crate::model::json;
+use crate::{Repository, Tag};
 use oci_spec::image::{Descriptor, Digest, MediaType};
+use scratchkit_common::{Context, Result, TempFolder, bail};
+use scratchkit_tree::digest;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -43,14 +47,14 @@ impl Staging {
 
     fn try_open(layout: &Path) -> Result<Self> {
         if layout.is_file() {
-            bail!("it is a file\nhint: --out takes a folder, and --archive writes a file");
+            bail!("it is a file", hint = "--out takes a folder, and --archive writes a file");
         }
         if layout.exists() {
             let names = fs::read_dir(layout)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
             let stranger = names.iter().find(|name| !TempFolder::is_name_of_one(name) && *name != "lost+found");
             // The marker is a build's first file there, so it is looked for last.
             if let Some(name) = stranger.filter(|_| !layout.join(MARKER.0).is_file()) {
-                bail!("it is not an OCI layout, and holds {name:?}\nhint: give --out a new or empty folder");
+                bail!("it is not an OCI layout, and holds {name:?}", hint = "give --out a new or empty folder");
             }
         }
         let folder = TempFolder::new_in(layout)?;

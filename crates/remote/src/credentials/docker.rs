@@ -2,9 +2,10 @@
 
 use super::Credential;
 use crate::host::{self, Host};
-use crate::settings::{Environment, read_text};
-use anyhow::{Context, Result, anyhow, ensure};
+use crate::settings::Environment;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
+use scratchkit_common::text;
+use scratchkit_common::{Context, Result, ensure, error};
 use serde_json::Value;
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -17,7 +18,7 @@ pub(super) fn find(environment: &Environment, url: &Url) -> Result<Option<Creden
     let Some(path) = folder.map(|folder| folder.join("config.json")).filter(|path| path.exists()) else {
         return Ok(None);
     };
-    let text = read_text(&path)?;
+    let text = text::read(&path)?;
     if text.trim().is_empty() {
         return Ok(None);
     }
@@ -62,7 +63,7 @@ fn stored(entry: &Value) -> Result<Option<Credential>> {
     let decoded = BASE64_STANDARD_NO_PAD.decode(encoded).ok().and_then(|bytes| String::from_utf8(bytes).ok());
     // `echo USER:PASSWORD | base64` leaves a line end.
     let pair = decoded.as_ref().and_then(|text| text.trim_end_matches(['\r', '\n']).split_once(':'));
-    let (user, password) = pair.context("`auth` is not USER:PASSWORD in base64\nhint: run `docker login` again")?;
+    let (user, password) = pair.context("`auth` is not USER:PASSWORD in base64").hint("run `docker login` again")?;
     Ok(login(&user.into(), &password.into()))
 }
 
@@ -86,16 +87,16 @@ fn ask_helper(environment: &Environment, helper: &str, key: &str) -> Result<Opti
         child.wait_with_output()
     });
     let output = output.map_err(|error| {
-        anyhow!("cannot run {program}: {error}\nhint: install it, or take it out of Docker's config.json")
+        error!("cannot run {program}: {error}", hint = "install it, or take it out of Docker's config.json")
     })?;
-    let hint = format!("hint: to see why, run: echo {key} | {program} get");
+    let hint = format!("to see why, run: echo {key} | {program} get");
     if !output.status.success() {
         let is_absent = String::from_utf8_lossy(&output.stdout).contains("credentials not found");
-        ensure!(is_absent, "{program} failed ({})\n{hint}", output.status);
+        ensure!(is_absent, "{program} failed ({})", output.status, hint = "{hint}");
         return Ok(None);
     }
-    let answer: Value =
-        serde_json::from_slice(&output.stdout).map_err(|_| anyhow!("{program} did not answer with JSON\n{hint}"))?;
+    let answer: Value = serde_json::from_slice(&output.stdout)
+        .map_err(|_| error!("{program} did not answer with JSON", hint = "{hint}"))?;
     let field = |name: &str| answer.as_object()?.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|it| it.1);
     Ok(field("Secret").and_then(|secret| login(field("Username").unwrap_or(&Value::Null), secret)))
 }

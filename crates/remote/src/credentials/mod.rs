@@ -6,9 +6,9 @@ mod variables;
 
 use crate::host;
 use crate::settings::{Environment, Settings};
-use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
+use scratchkit_common::Result;
 use url::Url;
 
 #[derive(Clone)]

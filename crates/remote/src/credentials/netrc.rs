@@ -2,13 +2,14 @@
 
 use super::Credential;
 use crate::host::Host;
-use crate::settings::{Environment, read_text};
-use anyhow::Result;
+use crate::settings::Environment;
+use scratchkit_common::Result;
+use scratchkit_common::text;
 use url::Url;
 
 pub(super) fn find(environment: &Environment, url: &Url) -> Result<Option<Credential>> {
     let Some(path) = environment.file("NETRC", environment.in_home(".netrc")) else { return Ok(None) };
-    let text = read_text(&path)?;
+    let text = text::read(&path)?;
     let (name, port) = (url.host_str().unwrap_or_default(), url.port_or_known_default());
     let (mut rest, mut is_ours, mut user, mut password) = (&text[..], false, None, None);
     while let Some(keyword) = word(&mut rest) {

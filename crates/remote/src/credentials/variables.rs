@@ -3,7 +3,7 @@
 use super::Credential;
 use crate::host::Host;
 use crate::settings::Environment;
-use anyhow::{Context, Result, bail, ensure};
+use scratchkit_common::{Context, Result, bail, ensure, error};
 use std::collections::BTreeSet;
 use url::Url;
 
@@ -20,7 +20,7 @@ pub(super) fn find(environment: &Environment, url: &Url) -> Result<Option<Creden
             continue;
         }
         let host = value("HOST")?.with_context(|| {
-            format!("the credential in {group}_* is bound to no host\nhint: set {group}_HOST to HOST or HOST:PORT")
+            error!("the credential in {group}_* is bound to no host", hint = "set {group}_HOST to HOST or HOST:PORT")
         })?;
         if !host.parse::<Host>().with_context(|| format!("bad {group}_HOST"))?.matches(url) {
             continue;
@@ -31,7 +31,7 @@ pub(super) fn find(environment: &Environment, url: &Url) -> Result<Option<Creden
                 ensure!(token.chars().all(|c| c.is_ascii_graphic()), "{group}_TOKEN has a character that no token has");
                 Credential::Bearer(token.to_owned())
             }
-            _ => bail!("{group}_* is neither basic nor bearer\nhint: set either USER and PASSWORD, or TOKEN alone"),
+            _ => bail!("{group}_* is neither basic nor bearer", hint = "set either USER and PASSWORD, or TOKEN alone"),
         }));
     }
     Ok(None)

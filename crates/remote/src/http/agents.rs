@@ -5,7 +5,7 @@ use super::{proxy_for, roots};
 use crate::credentials::Credential;
 use crate::host;
 use crate::settings::Settings;
-use anyhow::{Result, anyhow};
+use scratchkit_common::{Result, error};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
@@ -66,7 +66,7 @@ fn agent(settings: &Settings, tls: bool, proxy: Option<&Url>) -> Result<Agent> {
     Ok(match proxy {
         None => config.build().new_agent(),
         Some(proxy) if tls => {
-            let tunnel = Proxy::new(proxy.as_str()).map_err(|_| anyhow!("{} is not a proxy", host::shown(proxy)))?;
+            let tunnel = Proxy::new(proxy.as_str()).map_err(|_| error!("{} is not a proxy", host::shown(proxy)))?;
             config.proxy(Some(tunnel)).build().new_agent()
         }
         Some(_) => {

@@ -15,7 +15,7 @@ use crate::fault::Fault;
 use crate::host;
 use crate::settings::Settings;
 use agents::{Agents, Route};
-use anyhow::{Result, bail, ensure};
+use scratchkit_common::{Result, bail, ensure};
 use std::io::Read;
 use ureq::SendBody;
 use ureq::http::{self, Method};

@@ -2,8 +2,8 @@
 
 use crate::host::{self, Host};
 use crate::settings::Environment;
-use anyhow::{Context, Result};
 use ipnet::IpNet;
+use scratchkit_common::{Context, Result};
 use std::net::IpAddr;
 use url::Url;
 

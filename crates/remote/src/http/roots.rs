@@ -1,8 +1,9 @@
 //! The certificate authorities that are trusted: Mozilla's, the system's and the user's.
 
-use crate::settings::{Settings, read_bytes};
-use anyhow::{Result, anyhow};
+use crate::settings::Settings;
 use scratchkit_certs::Certificate;
+use scratchkit_common::text;
+use scratchkit_common::{Result, error};
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -36,6 +37,6 @@ pub(crate) fn roots_as_pem(settings: &Settings) -> Result<Option<String>> {
 }
 
 fn read(path: &Path) -> Result<Vec<Certificate>> {
-    scratchkit_certs::read(&read_bytes(path)?)
-        .map_err(|refusal| anyhow!("{} {}\nhint: {}", path.display(), refusal.cause(), refusal.cure()))
+    scratchkit_certs::read(&text::read_bytes(path)?)
+        .map_err(|refusal| error!("{} {}", path.display(), refusal.cause(), hint = "{}", refusal.cure()))
 }

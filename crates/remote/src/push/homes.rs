@@ -1,7 +1,8 @@
 //! Which repository of a registry each blob was last pushed to. It only suggests a mount, so no fault here is an error.
 
 use crate::cache;
-use crate::settings::{Settings, read_text};
+use crate::settings::Settings;
+use scratchkit_common::text;
 use scratchkit_oci::{Digest, Repository};
 use std::fs;
 use std::path::PathBuf;
@@ -19,7 +20,7 @@ impl Homes {
     }
 
     pub(super) fn recall(&self, blob: &Digest) -> Option<Repository> {
-        read_text(&self.folder.as_ref()?.join(blob.digest())).ok()?.parse().ok()
+        text::read(&self.folder.as_ref()?.join(blob.digest())).ok()?.parse().ok()
     }
 
     pub(super) fn remember(&self, blob: &Digest) {

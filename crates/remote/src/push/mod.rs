@@ -4,10 +4,12 @@ mod homes;
 
 use crate::registry::{Arrival, Client};
 use crate::retry::retrying;
-use crate::{Location, Remote, Wanted, fetch, parallel};
-use anyhow::{Context, Result, ensure};
+use crate::{Location, Remote, TRANSFERS, Wanted, fetch};
 use homes::Homes;
-use scratchkit_oci::{Attachment, Blob, Content, Digest, Document, Graph, ImageSet, Reference, Repository, Tag};
+use scratchkit_common::threads;
+use scratchkit_common::{Context, Result, ensure, error};
+use scratchkit_oci::{Attachment, Blob, Digest, Document, Graph, ImageSet, Reference, Repository, Tag};
+use scratchkit_tree::Content;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::{slice, thread};
@@ -45,7 +47,11 @@ pub struct Pushed {
 pub(crate) fn push(remote: &Remote, push: &Push<'_>) -> Result<Pushed> {
     let host = push.repository.host();
     for other in push.mount_from {
-        ensure!(other.host() == host, "{other} is in another registry\nhint: blobs are mounted only from {host}/NAME");
+        ensure!(
+            other.host() == host,
+            "{other} is in another registry",
+            hint = "blobs are mounted only from {host}/NAME"
+        );
     }
     let (digest, graph) = read(remote, push.source)?;
     if let Some(wanted) = push.digest {
@@ -57,7 +63,7 @@ pub(crate) fn push(remote: &Remote, push: &Push<'_>) -> Result<Pushed> {
         let mut blobs: Vec<&Blob> = graph.blobs.values().collect();
         // The largest decides when the push ends.
         blobs.sort_by_key(|blob| Reverse(blob.size));
-        parallel::map(&blobs, |blob| Ok((send_blob(remote, push, &client, &homes, blob)?, blob.size)))
+        threads::map_waiting(&blobs, TRANSFERS, |blob| Ok((send_blob(remote, push, &client, &homes, blob)?, blob.size)))
     };
     let (arrivals, attached) = thread::scope(|scope| {
         let attached = scope.spawn(|| -> Result<_> {
@@ -93,14 +99,18 @@ pub(crate) fn push(remote: &Remote, push: &Push<'_>) -> Result<Pushed> {
 
 /// All at once, so none may be a child of another. Each subject's list of referrers is written once.
 fn put_documents(client: &Client<'_>, retries: u8, documents: &[Document]) -> Result<()> {
-    let are_unlisted = parallel::map(documents, |document| retrying(retries, || client.put_by_digest(document)))?;
+    let are_unlisted =
+        threads::map_waiting(documents, TRANSFERS, |document| retrying(retries, || client.put_by_digest(document)))?;
     let unlisted = documents.iter().zip(are_unlisted).filter(|(_, is_unlisted)| *is_unlisted);
     let mut lists: HashMap<&Digest, Vec<_>> = HashMap::new();
     for (subject, entry) in unlisted.filter_map(|(document, _)| document.refers_to.as_ref()) {
         lists.entry(subject).or_default().push(entry);
     }
     let lists = Vec::from_iter(lists);
-    parallel::map(&lists, |(subject, entries)| retrying(retries, || client.list_under_tag(subject, entries))).map(drop)
+    threads::map_waiting(&lists, TRANSFERS, |(subject, entries)| {
+        retrying(retries, || client.list_under_tag(subject, entries))
+    })
+    .map(drop)
 }
 
 fn read(remote: &Remote, source: &Source) -> Result<(Digest, Graph)> {
@@ -127,7 +137,7 @@ fn send_blob(remote: &Remote, push: &Push<'_>, client: &Client<'_>, homes: &Home
         (None, Some(origin)) => download(remote, origin, blob),
         (content, _) => content
             .clone()
-            .with_context(|| format!("the blob {} is missing\nhint: build or fetch the image again", blob.digest)),
+            .with_context(|| error!("the blob {} is missing", blob.digest, hint = "build or fetch the image again")),
     };
     let arrival = retrying(remote.http.settings.retries, || client.put_blob(blob, &mounts, &content, push.progress))?;
     homes.remember(&blob.digest);

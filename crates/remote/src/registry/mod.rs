@@ -15,8 +15,8 @@ use crate::credentials::{self, Credential};
 use crate::fault::Fault;
 use crate::host;
 use crate::http::{Http, Request, Response};
-use anyhow::{Context, Result, bail};
 use challenge::Challenge;
+use scratchkit_common::{Context, Result, bail, error};
 use scratchkit_oci::Repository;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -55,7 +55,7 @@ impl Registries {
     /// `url` is `BASE/v2/NAME`.
     fn at<'a>(&self, http: &'a Http, url: Url) -> Result<Client<'a>> {
         let (prefix, name) = url.path().split_once("/v2/").with_context(|| {
-            format!("{} is no repository in a registry\nhint: its mirror rule must keep /v2/", host::shown(&url))
+            error!("{} is no repository in a registry", host::shown(&url), hint = "its mirror rule must keep /v2/")
         })?;
         let mut base = url.clone();
         base.set_path(&format!("{prefix}/v2/"));

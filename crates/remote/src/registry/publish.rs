@@ -5,7 +5,7 @@ use super::upload::{NO_REPOSITORY, accepted};
 use super::{Client, MAX_MANIFEST_SIZE};
 use crate::fault::Fault;
 use crate::http::{Body, Request, Response};
-use anyhow::{Result, bail, ensure};
+use scratchkit_common::{Result, bail, ensure};
 use scratchkit_oci::{Digest, Document, Tag};
 use serde_json::{Value, json};
 use ureq::http::Method;

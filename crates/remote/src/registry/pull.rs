@@ -4,9 +4,9 @@ use super::Client;
 use crate::fault::VENDOR_FIRST;
 use crate::http::{self, Request, Response};
 use crate::retry::retrying;
-use crate::settings::read_bytes;
 use crate::{Location, Remote, Wanted, cache, fetch};
-use anyhow::{Context, Result, bail, ensure};
+use scratchkit_common::text;
+use scratchkit_common::{Context, Result, bail, ensure};
 use scratchkit_oci::{Digest, Reference};
 use serde_json::Value;
 use sha2::{Digest as _, Sha256};
@@ -39,9 +39,9 @@ pub(crate) fn manifest(remote: &Remote, reference: &Reference) -> Result<(Digest
     if let Some(digest) = reference.digest() {
         let from = vec![Location::Manifest(reference.repository().clone())];
         let wanted = Wanted { name: reference.to_string(), digest: digest.clone(), size: None, from };
-        return Ok((digest.clone(), read_bytes(&fetch::one(remote, &wanted, &|_| {})?)?));
+        return Ok((digest.clone(), text::read_bytes(&fetch::one(remote, &wanted, &|_| {})?)?));
     }
-    ensure!(!remote.is_offline(), "--offline forbids asking what {reference} is now\nhint: {VENDOR_FIRST}");
+    ensure!(!remote.is_offline(), "--offline forbids asking what {reference} is now", hint = "{VENDOR_FIRST}");
     let (digest, bytes) = retrying(remote.http.settings.retries, || by_tag(remote, reference))
         .with_context(|| format!("cannot resolve {reference}"))?;
     // It is about to be fetched by its digest, and registries ration requests for manifests.

@@ -4,8 +4,9 @@ use super::{Client, MAX_MANIFEST_SIZE};
 use crate::http::Request;
 use crate::retry::retrying;
 use crate::{Location, Remote, Wanted, fetch};
-use anyhow::{Context, Result};
-use scratchkit_oci::{Content, Digest, Manifest, Reference};
+use scratchkit_common::{Context, Result};
+use scratchkit_oci::{Digest, Manifest, Reference};
+use scratchkit_tree::Content;
 use serde_json::Value;
 
 /// Where a registry without the referrers API has the list.

@@ -3,7 +3,7 @@
 use super::challenge::Challenge;
 use crate::credentials::Credential;
 use crate::http::{self, Body, Http, Request, Response};
-use anyhow::{Result, bail};
+use scratchkit_common::{Result, bail};
 use serde_json::Value;
 use std::collections::BTreeSet;
 use ureq::http::Method;

@@ -2,8 +2,9 @@
 
 use super::Client;
 use crate::http::{Body, Request, Response};
-use anyhow::{Result, bail, ensure};
-use scratchkit_oci::{Blob, Content};
+use scratchkit_common::{Result, bail, ensure, error};
+use scratchkit_oci::Blob;
+use scratchkit_tree::Content;
 use std::cell::Cell;
 use std::io::{self, Read};
 use ureq::http::Method;
@@ -90,7 +91,7 @@ impl Client<'_> {
     }
 
     fn upload(&self, session: &Session, blob: &Blob, content: &Content, progress: &dyn Fn(u64)) -> Result<()> {
-        let damaged = || format!("the blob {} is damaged\nhint: build or fetch the image again", blob.digest);
+        let damaged = || error!("the blob {} is damaged", blob.digest, hint = "build or fetch the image again");
         ensure!(content.size() == blob.size, damaged());
         let mut url = session.url.clone();
         url.query_pairs_mut().append_pair("digest", blob.digest.as_ref());

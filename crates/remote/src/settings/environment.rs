@@ -1,13 +1,9 @@
 //! Environment variables, and the files that they lead to.
 
-use anyhow::{Context, Result, ensure};
+use scratchkit_common::{Context, Result};
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
-
-const MAX_FILE_SIZE: u64 = 16 << 20;
+use std::path::PathBuf;
 
 pub(crate) struct Environment(BTreeMap<OsString, OsString>);
 
@@ -46,25 +42,4 @@ impl Environment {
     pub(crate) fn file(&self, variable: &str, default: Option<PathBuf>) -> Option<PathBuf> {
         self.path(variable).or(default.filter(|path| path.exists()))
     }
-}
-
-pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes))
-        .with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(bytes.len() as u64 <= MAX_FILE_SIZE, "{} is larger than the limit of 16 MiB", path.display());
-    Ok(bytes)
-}
-
-/// UTF-8, or the UTF-16 that PowerShell writes, without a byte-order mark or carriage returns.
-pub(crate) fn read_text(path: &Path) -> Result<String> {
-    let text = match &read_bytes(path)?[..] {
-        [0xff, 0xfe, rest @ ..] => {
-            let units: Vec<u16> = rest.as_chunks().0.iter().map(|pair| u16::from_le_bytes(*pair)).collect();
-            String::from_utf16_lossy(&units)
-        }
-        bytes => String::from_utf8_lossy(bytes).into_owned(),
-    };
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
 }

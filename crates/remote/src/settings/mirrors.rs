@@ -1,7 +1,7 @@
 //! Rules that replace the start of a URL. A rule for image names becomes one for the registry's URLs.
 
 use crate::host;
-use anyhow::{Context, Result, ensure};
+use scratchkit_common::{Context, Result, ensure};
 use url::Url;
 
 #[derive(Default)]

@@ -3,11 +3,12 @@
 mod environment;
 mod mirrors;
 
-pub(crate) use environment::{Environment, read_bytes, read_text};
+pub(crate) use environment::Environment;
 
 use crate::host::{self, Host};
-use anyhow::{Context, Result, anyhow};
 use mirrors::Mirrors;
+use scratchkit_common::text;
+use scratchkit_common::{Context, Error, Result, error};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -43,14 +44,14 @@ impl Settings {
         let default = environment.xdg("XDG_CONFIG_HOME", ".config").map(|folder| folder.join("config.toml"));
         let path = environment.file("SCRATCHKIT_CONFIG", default);
         let mut file = path.as_deref().map(File::read).transpose()?.unwrap_or_default();
-        let words = |name| Ok::<_, anyhow::Error>(environment.text(name)?.unwrap_or_default().split_whitespace());
+        let words = |name| Ok::<_, Error>(environment.text(name)?.unwrap_or_default().split_whitespace());
 
         let mut mirrors = Mirrors::default();
         for (from, to) in &file.mirrors {
             mirrors.add(from, to).context("bad rule in the configuration's [mirrors]")?;
         }
         for rule in words("SCRATCHKIT_MIRRORS")? {
-            let sides = rule.split_once('=').context("it has no `=`\nhint: write FROM=TO, with spaces between rules");
+            let sides = rule.split_once('=').context("it has no `=`").hint("write FROM=TO, with spaces between rules");
             sides.and_then(|(from, to)| mirrors.add(from, to)).context("bad rule in SCRATCHKIT_MIRRORS")?;
         }
 
@@ -86,11 +87,11 @@ impl Settings {
 
 impl File {
     fn read(path: &Path) -> Result<Self> {
-        let text = read_text(path)?;
+        let text = text::read(path)?;
         let mut file: Self = toml::from_str(&text).map_err(|error| {
             let start = error.span().map_or(0, |span| span.start);
             let line = 1 + text.bytes().take(start).filter(|byte| *byte == b'\n').count();
-            anyhow!("{}:{line}: {}", path.display(), without_values(error.message()))
+            error!("{}:{line}: {}", path.display(), without_values(error.message()))
         })?;
         let folder = path.parent().unwrap_or(Path::new(""));
         file.ca_certificates.iter_mut().for_each(|path| *path = folder.join(&path));
@@ -110,6 +111,6 @@ fn without_values(message: &str) -> String {
 }
 
 fn number<T: FromStr>(environment: &Environment, name: &str) -> Result<Option<T>> {
-    let parse = |text: &str| text.trim().parse().map_err(|_| anyhow!("{name} is not a number in its range: {text:?}"));
+    let parse = |text: &str| text.trim().parse().map_err(|_| error!("{name} is not a number in its range: {text:?}"));
     environment.text(name)?.map(parse).transpose()
 }

@@ -1,8 +1,8 @@
 //! A user with an empty home, and an environment of the test's own.
 
 use crate::server::{AUTHORITY, Server, reply};
-use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use scratchkit_common::Result;
 use scratchkit_oci::Digest;
 use scratchkit_remote::{Location, Options, Remote, Wanted};
 use sha2::{Digest as _, Sha256};

@@ -1,0 +1,95 @@
+//! A provenance read back, as named values that two builds can be compared by.
+
+use super::Dossier;
+use super::provenance::{BUILD_TYPE, MEDIA_TYPE, Resource};
+use scratchkit_common::{Context, Result};
+use scratchkit_oci::{Digest, Platform, Reference};
+use scratchkit_remote::{Options, Remote};
+use serde::Deserialize;
+use serde_json::Value;
+use std::collections::{BTreeMap, BTreeSet};
+
+const MAX_SIZE: u64 = 64 << 20;
+
+type Facts = BTreeMap<String, String>;
+
+#[derive(Default)]
+pub struct Claims {
+    /// The versions of scratchkit and its compiler, and the digests of its programs in the image.
+    pub builder: Facts,
+    /// What compiled the programs of each local source.
+    pub compilers: Facts,
+    pub inputs: Facts,
+    /// The names that `--var` set.
+    pub vars: BTreeSet<String>,
+    /// The keys of the annotations that flags set.
+    pub flagged: BTreeSet<String>,
+    pub compression_level: Option<u8>,
+}
+
+impl Dossier<'_> {
+    /// Without what concerns only other platforms.
+    pub fn claims(&self, platforms: &[Platform]) -> Result<Claims> {
+        Claims::read(&super::provenance::statement(self.digest, &self.parts), platforms)
+    }
+}
+
+impl Claims {
+    /// Those of the newest provenance that scratchkit attached to `subject` in the repository of `image`.
+    pub fn in_registry(image: &Reference, subject: &Digest, platforms: &[Platform]) -> Result<Option<Self>> {
+        let remote = Remote::new(Options { offline: false, vendor: Vec::new() })?;
+        for document in remote.attached(image, subject, MEDIA_TYPE)?.iter().rev() {
+            // Other tools attach statements of this type too.
+            let statement: Value = serde_json::from_slice(&document.read_at_most(MAX_SIZE)?).unwrap_or_default();
+            if statement["predicate"]["buildDefinition"]["buildType"] == BUILD_TYPE {
+                return Self::read(&statement, platforms).map(Some).context("its provenance is damaged");
+            }
+        }
+        Ok(None)
+    }
+
+    /// Adds those of another platform's build.
+    pub fn and(mut self, other: Self) -> Self {
+        self.builder.extend(other.builder);
+        self.compilers.extend(other.compilers);
+        self.inputs.extend(other.inputs);
+        self.vars.extend(other.vars);
+        self.flagged.extend(other.flagged);
+        self
+    }
+
+    fn read(statement: &Value, platforms: &[Platform]) -> Result<Self> {
+        let (build, builder) =
+            (&statement["predicate"]["buildDefinition"], &statement["predicate"]["runDetails"]["builder"]);
+        let mut claims = Self {
+            builder: Facts::deserialize(&builder["version"])?,
+            vars: BTreeSet::deserialize(&build["externalParameters"]["vars"])?,
+            flagged: Facts::deserialize(&build["externalParameters"]["annotations"])?.into_keys().collect(),
+            compression_level: Option::deserialize(&build["externalParameters"]["compressionLevel"])?,
+            ..Self::default()
+        };
+        let resources = |list: &Value| -> Result<Vec<Resource>> {
+            let mut resources = Vec::<Resource>::deserialize(list)?;
+            let is_wanted = |name: &String| platforms.iter().any(|platform| platform.to_string() == *name);
+            resources.retain(|resource| resource.annotations.get("platform").is_none_or(is_wanted));
+            Ok(resources)
+        };
+        claims.builder.extend(resources(&builder["builderDependencies"])?.iter().map(fact));
+        for resource in resources(&build["resolvedDependencies"])? {
+            let (name, value) = fact(&resource);
+            claims.compilers.extend(resource.annotations.get("compilers").map(|it| (name.clone(), it.clone())));
+            // A source package has several files under its one name.
+            claims.inputs.entry(name).and_modify(|values| *values += &format!(", {value}")).or_insert(value);
+        }
+        Ok(claims)
+    }
+}
+
+fn fact(resource: &Resource) -> (String, String) {
+    let note = |key: &str, before: &str, after: &str| {
+        resource.annotations.get(key).map(|text| format!("{before}{text}{after}")).unwrap_or_default()
+    };
+    let name = format!("{}{}{}", resource.name, note("source", " of ", ""), note("platform", " (", ")"));
+    let digests: Vec<String> = resource.digest.iter().map(|(algorithm, hex)| format!("{algorithm}:{hex}")).collect();
+    (name, note("version", "", " ") + &digests.join(" "))
+}

@@ -1,0 +1,77 @@
+//! Cuts a tree into layers, and writes each as a tar stream.
+
+use super::sink::Sink;
+use scratchkit_common::{Result, bail};
+use scratchkit_tree::archive::ustar::{self, Member};
+use scratchkit_tree::{Claim, Content, Entry, ImagePath, Kind, Meta, Tree};
+use std::collections::{BTreeMap, HashMap};
+use tar::EntryType;
+
+pub(crate) type Entries<'tree> = [(ImagePath, &'tree Entry)];
+
+/// The entries of each layer, each after all of its parent folders: unpackers invent metadata for a missing parent.
+pub(crate) fn cut(tree: &Tree) -> BTreeMap<&str, Vec<(ImagePath, &Entry)>> {
+    let mut layers: BTreeMap<&str, Vec<(ImagePath, &Entry)>> = BTreeMap::new();
+    let mut parents: Vec<(ImagePath, &Entry)> = Vec::new();
+    for (path, entry) in tree.iter() {
+        while parents.last().is_some_and(|(parent, _)| !is_below(&path, parent)) {
+            parents.pop();
+        }
+        let folder = entry.is_folder().then(|| (path.clone(), entry));
+        if !matches!(entry.kind, Kind::Folder(Claim::Parent)) {
+            let layer = layers.entry(&entry.origin.layer).or_default();
+            let is_in_layer = |parent| layer.last().is_some_and(|(last, _)| is_below(last, parent) || last == parent);
+            let written = parents.iter().rposition(|(parent, _)| is_in_layer(parent)).map_or(0, |place| place + 1);
+            layer.extend_from_slice(&parents[written..]);
+            layer.push((path, entry));
+        }
+        parents.extend(folder);
+    }
+    layers
+}
+
+fn is_below(path: &ImagePath, folder: &ImagePath) -> bool {
+    path.relative().strip_prefix(folder.relative()).is_some_and(|rest| rest.starts_with(b"/"))
+}
+
+/// Visits each header of the tar stream, with the bytes that follow it.
+pub(crate) fn for_each_member(
+    entries: &Entries<'_>,
+    mut visit: impl FnMut(Member<'_>, Option<&Content>) -> Result<()>,
+) -> Result<()> {
+    let mut written: HashMap<usize, (&ImagePath, &Meta)> = HashMap::with_capacity(entries.len());
+    for (path, entry) in entries {
+        let plain = Member { name: path.relative(), kind: EntryType::Regular, size: 0, link: b"", meta: &entry.meta };
+        match &entry.kind {
+            Kind::Folder(_) => {
+                let name = &[path.relative(), b"/"].concat();
+                visit(Member { name, kind: EntryType::Directory, ..plain }, None)
+            }
+            Kind::Symlink(link) => visit(Member { kind: EntryType::Symlink, link, ..plain }, None),
+            Kind::File(content) => {
+                let (first, meta) = *written.entry(content.identity()).or_insert((path, &entry.meta));
+                if first != path && *meta == entry.meta {
+                    visit(Member { kind: EntryType::Link, link: first.relative(), ..plain }, None)
+                } else {
+                    visit(Member { size: content.size(), ..plain }, Some(content))
+                }
+            }
+            Kind::Special => bail!("{path} is a device or a pipe", hint = "leave it out with `exclude`"),
+        }?;
+    }
+    Ok(())
+}
+
+/// `advance` is told of the bytes of content as they are read.
+pub(crate) fn write_tar(entries: &Entries<'_>, mut out: &mut dyn Sink, advance: &dyn Fn(u64)) -> Result<()> {
+    for_each_member(entries, |member, body| {
+        member.write_header(&mut out)?;
+        let Some(content) = body else { return Ok(()) };
+        let mut reader = content.open()?;
+        while let read @ 1.. = out.read_from(&mut reader)? {
+            advance(read as u64);
+        }
+        Ok(out.write_all(ustar::padding(content.size()))?)
+    })?;
+    Ok(out.write_all(&ustar::END)?)
+}

@@ -1,0 +1,72 @@
+//! Applies an image's layers in order, as a runtime would, to get its file system.
+
+use crate::{Digest, Image, Layer};
+use scratchkit_common::{Context, Result, ensure};
+use scratchkit_tree::archive::decompress::decompress;
+use scratchkit_tree::archive::untar::{self, Member};
+use scratchkit_tree::digest::{self, Hashing};
+use scratchkit_tree::{ImagePath, Origin, Spool, Tree};
+use std::io;
+use std::sync::Arc;
+
+impl Image {
+    /// Every layer's digests are checked on the way. An entry's origin is its layer, numbered from 1.
+    pub fn flatten(&self, spool: &mut Spool) -> Result<Tree> {
+        let diff_ids = &self.config.rootfs.diff_ids;
+        ensure!(diff_ids.len() == self.layers.len(), "its config and its manifest list different numbers of layers");
+        let mut tree = Tree::default();
+        for ((layer, diff_id), number) in self.layers.iter().zip(diff_ids).zip(1..) {
+            let origin = Origin::new(&layer.created_by, format!("{number}"));
+            self.read_layer(layer, diff_id, spool)
+                .and_then(|members| apply(&mut tree, members, &origin))
+                .with_context(|| format!("cannot read layer {number}"))?;
+        }
+        Ok(tree)
+    }
+
+    fn read_layer(&self, layer: &Layer, diff_id: &Digest, spool: &mut Spool) -> Result<Vec<Member>> {
+        let mut blob = Hashing::new(self.store.blob(layer.descriptor.digest())?.open()?);
+        let members = decompress(&mut blob).and_then(|tar| {
+            let mut tar = Hashing::new(tar);
+            let members = untar::members(&mut tar, spool)?;
+            digest::verify(&tar.digest(), diff_id).map(|()| members)
+        });
+        io::copy(&mut blob, &mut io::sink())?;
+        // A wrong digest explains any other error, so it is reported first.
+        digest::verify(&blob.digest(), layer.descriptor.digest())?;
+        members
+    }
+}
+
+fn apply(tree: &mut Tree, members: Vec<Member>, origin: &Arc<Origin>) -> Result<()> {
+    let is_whiteout = |member: &Member| member.path.names().any(|name| name.starts_with(b".wh."));
+    // Whiteouts hide only what lower layers hold, wherever they stand in their own.
+    let (whiteouts, members): (Vec<_>, Vec<_>) = members.into_iter().partition(is_whiteout);
+    let folders: Vec<&ImagePath> =
+        members.iter().filter(|member| member.is_folder()).map(|member| &member.path).collect();
+    // A folder that replaces a lower symlink must do so first, or its whiteouts would act on the link's target.
+    for folder in folders {
+        if let Some(replaced) = tree.real_path(folder).filter(|path| tree.get(path).is_some_and(|old| !old.is_folder()))
+        {
+            tree.remove(&replaced);
+        }
+    }
+    for whiteout in whiteouts {
+        hide(tree, &whiteout.path)?;
+    }
+    scratchkit_tree::archive::lay_over(tree, members, origin)
+}
+
+fn hide(tree: &mut Tree, whiteout: &ImagePath) -> Result<()> {
+    let Some(whiteout) = tree.real_path(whiteout) else { return Ok(()) };
+    let folder = whiteout.parent();
+    let hidden: Vec<Vec<u8>> = match whiteout.name().and_then(|name| name.strip_prefix(b".wh.")) {
+        Some(b".wh..opq") => tree.children(&folder).map(|(name, _)| name.to_vec()).collect(),
+        Some(b"" | b".") | None => Vec::new(),
+        Some(name) => vec![name.to_vec()],
+    };
+    for name in hidden {
+        tree.remove(&folder.join(name)?);
+    }
+    Ok(())
+}

@@ -1,0 +1,173 @@
+//! Opens an image in a layout or an archive, ours or not.
+
+use super::docker_archive;
+use super::store::Store;
+use crate::Graph;
+use crate::layout::{IMAGE_NAME, REF_NAME};
+use crate::model::json;
+use crate::origins::Origins;
+use crate::{ImageConfig, Manifest, Platform, Sidecar};
+use oci_spec::image::{Descriptor, Digest};
+use scratchkit_common::{Context, Result, bail, ensure, error};
+use scratchkit_tree::Content;
+use std::collections::BTreeMap;
+use std::fs::Permissions;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// What a tag points to: an image for each of one or more platforms.
+pub struct ImageSet {
+    pub digest: Digest,
+    pub names: Vec<String>,
+    pub images: Vec<Image>,
+}
+
+pub struct Image {
+    /// The manifest's digest.
+    pub digest: Digest,
+    pub annotations: BTreeMap<String, String>,
+    pub config: ImageConfig,
+    pub layers: Vec<Layer>,
+    pub(crate) store: Arc<Store>,
+}
+
+pub struct Layer {
+    pub descriptor: Descriptor,
+    pub created_by: String,
+}
+
+impl ImageSet {
+    /// Splits `DIR`, `DIR:TAG`, `FILE` or `FILE:TAG`, by which of them exists below `folder`.
+    pub fn locate<'a>(folder: &Path, location: &'a str) -> Option<(PathBuf, Option<&'a str>)> {
+        let splits = location.rmatch_indices(':').map(|(at, _)| (&location[..at], Some(&location[at + 1..])));
+        let candidates = [(location, None)].into_iter().chain(splits).filter(|(path, _)| !path.is_empty());
+        candidates.map(|(path, tag)| (folder.join(path), tag)).find(|(path, _)| path.exists())
+    }
+
+    /// Opens a layout, or an OCI or Docker archive.
+    pub fn open(path: &Path, tag: Option<&str>) -> Result<Self> {
+        Self::try_open(path, tag).with_context(|| format!("cannot open {}", path.display()))
+    }
+
+    fn try_open(path: &Path, tag: Option<&str>) -> Result<Self> {
+        let store = Store::open(path)?;
+        let (store, entries) = match store.json_file::<Manifest>("index.json")? {
+            Some(index) => (store, index.manifests.unwrap_or_default()),
+            None if path.is_file() => {
+                docker_archive::convert(&store)?.context("it is an archive, but not of an image")?
+            }
+            None => bail!("it has no index.json", hint = "give the folder that `scratchkit build --out` wrote"),
+        };
+        let digest = choose(&entries, tag)?.digest();
+        let same = entries.iter().filter(|entry| entry.digest() == digest);
+        let names = same.filter_map(|entry| annotation(entry, IMAGE_NAME).or(annotation(entry, REF_NAME)));
+        Self::new(store, digest, names.map(str::to_owned).collect())
+    }
+
+    /// An image that was pulled. A platform whose manifest is not among the blobs is left out.
+    pub fn of_blobs(top: &Digest, name: String, blobs: impl IntoIterator<Item = (Digest, Content)>) -> Result<Self> {
+        Self::new(Store::of_blobs(blobs), top, vec![name])
+    }
+
+    fn new(store: Store, digest: &Digest, names: Vec<String>) -> Result<Self> {
+        let store = Arc::new(store);
+        let top: Manifest = store.document(digest)?;
+        let images = match top.images()? {
+            None => vec![Image::new(&store, digest, &top)?],
+            Some(children) => {
+                let present =
+                    children.iter().map(|(_, child)| child.digest()).filter(|child| store.blob(child).is_ok());
+                present.map(|child| Image::new(&store, child, &store.document(child)?)).collect::<Result<_>>()?
+            }
+        };
+        ensure!(!images.is_empty(), "it holds none of the images that its index lists");
+        Ok(Self { digest: digest.clone(), names, images })
+    }
+
+    pub fn graph(&self) -> Result<Graph> {
+        let store = self.store();
+        let mut graph = Graph::below(&self.digest, &|digest| store.blob(digest)?.read_at_most(json::MAX_SIZE))?;
+        graph.blobs.values_mut().for_each(|blob| blob.content = store.blob(&blob.digest).ok());
+        Ok(graph)
+    }
+
+    pub(crate) fn store(&self) -> &Store {
+        &self.images[0].store
+    }
+
+    /// The image for `platform`; without one, the only image, or else this machine's.
+    pub fn select(mut self, platform: Option<Platform>) -> Result<Image> {
+        let wanted = match platform {
+            None if self.images.len() == 1 => return Ok(self.images.remove(0)),
+            None => Platform::of_this_machine()?,
+            Some(platform) => platform,
+        };
+        let present: Vec<String> = self.images.iter().map(|image| image.config.platform_name()).collect();
+        let found = self.images.into_iter().find(|image| image.config.platform() == Some(wanted));
+        found.with_context(|| error!("there is no image for {wanted}", hint = "it has {}", present.join(", ")))
+    }
+}
+
+fn annotation<'a>(entry: &'a Descriptor, key: &str) -> Option<&'a str> {
+    entry.annotations().as_ref()?.get(key).map(String::as_str)
+}
+
+fn choose<'a>(entries: &'a [Descriptor], tag: Option<&str>) -> Result<&'a Descriptor> {
+    ensure!(!entries.is_empty(), "it holds no image");
+    let with = |key: &str, accepts: &dyn Fn(&str) -> bool| -> Vec<&Descriptor> {
+        entries.iter().filter(|entry| annotation(entry, key).is_some_and(accepts)).collect()
+    };
+    let tags = |entries: &[&Descriptor]| {
+        entries.iter().filter_map(|entry| annotation(entry, REF_NAME)).collect::<Vec<_>>().join(", ")
+    };
+    let all = Vec::from_iter(entries);
+    let Some(tag) = tag else {
+        let is_one = all.iter().all(|entry| entry.digest() == all[0].digest());
+        ensure!(is_one, "it holds several images", hint = "add `:TAG` with one of {}", tags(&all));
+        return Ok(all[0]);
+    };
+    let exact = [REF_NAME, IMAGE_NAME].into_iter().flat_map(|key| with(key, &|name| name == tag)).next();
+    let by_ending = with(REF_NAME, &|name| name.rsplit_once(':').is_some_and(|(_, end)| end == tag));
+    match (exact, &by_ending[..]) {
+        (Some(entry), _) => Ok(entry),
+        (None, []) => bail!("it has no tag {tag:?}", hint = "its tags are {}", tags(&all)),
+        (None, [first, others @ ..]) if others.iter().all(|entry| entry.digest() == first.digest()) => Ok(first),
+        _ => bail!("several images in it have the tag {tag:?}", hint = "name one of {}", tags(&by_ending)),
+    }
+}
+
+impl Image {
+    /// The digests of each layer, before and after compression.
+    pub fn layer_digests(&self) -> impl Iterator<Item = (&Digest, &Digest)> {
+        self.config.rootfs.diff_ids.iter().zip(self.layers.iter().map(|layer| layer.descriptor.digest()))
+    }
+
+    fn new(store: &Arc<Store>, digest: &Digest, manifest: &Manifest) -> Result<Self> {
+        let (config, layers) = manifest.parts()?;
+        let config: ImageConfig = store.document(config.digest())?;
+        let mut steps = config.history.iter().filter(|step| !step.empty_layer).map(|step| step.created_by.clone());
+        let layer = |descriptor| Layer { descriptor, created_by: steps.next().unwrap_or_default() };
+        let layers = layers.iter().cloned().map(layer).collect();
+        let annotations = manifest.annotations.clone().unwrap_or_default();
+        Ok(Self { digest: digest.clone(), annotations, config, layers, store: store.clone() })
+    }
+
+    pub fn sidecar(&self, kind: Sidecar) -> Option<Content> {
+        self.store.file(&kind.file_name(&self.digest))
+    }
+
+    /// Adds one to the finished layout that this image is in.
+    pub fn keep_sidecar(&self, kind: Sidecar, bytes: &[u8]) -> io::Result<()> {
+        let Store::Folder(layout) = &*self.store else { return Err(io::ErrorKind::ReadOnlyFilesystem.into()) };
+        let folder = layout.join(kind.folder());
+        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        file.write_all(bytes)?;
+        Ok(file.persist(layout.join(kind.file_name(&self.digest))).map(drop)?)
+    }
+
+    pub fn origins(&self) -> Result<Origins> {
+        Ok(self.store.json_file(&Sidecar::Origins.file_name(&self.digest))?.unwrap_or_default())
+    }
+}

@@ -1,0 +1,8 @@
+//! Opening an image in a layout or an archive, and reading its files.
+
+mod docker_archive;
+mod flatten;
+mod image;
+mod store;
+
+pub use image::{Image, ImageSet, Layer};

@@ -1,0 +1,103 @@
+//! One tar file that is an OCI archive and a Docker archive at once.
+
+use crate::layout::{MARKER, index_of, named};
+use crate::model::json;
+use crate::{Platform, Repository, Staging, Tag, WrittenImage};
+use oci_spec::image::Descriptor;
+use scratchkit_common::{Context, Result, TempFolder, ensure};
+use scratchkit_tree::Meta;
+use scratchkit_tree::archive::ustar::{self, Member};
+use scratchkit_tree::digest::blob_name;
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use tar::EntryType;
+
+const STAGED_NAME: &str = "archive";
+
+/// An archive under a temporary name. Dropping it leaves an earlier archive as it was.
+pub struct StagedArchive {
+    folder: TempFolder,
+    path: PathBuf,
+}
+
+impl StagedArchive {
+    pub fn create(path: &Path) -> Result<Self> {
+        let create = || -> Result<TempFolder> {
+            ensure!(
+                !path.exists() || path.is_file(),
+                "it is not a regular file",
+                hint = "--archive takes a file's name"
+            );
+            Ok(TempFolder::new_in(std::path::absolute(path)?.parent().context("it has no folder")?)?)
+        };
+        let folder = create().with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(Self { folder, path: path.to_owned() })
+    }
+
+    pub fn temporary_path(&self) -> PathBuf {
+        self.folder.path().to_owned()
+    }
+
+    pub fn write(
+        &self,
+        staging: &Staging,
+        top: &Descriptor,
+        images: &[WrittenImage],
+        name: &Repository,
+        tags: &[Tag],
+    ) -> Result<()> {
+        let names: Vec<String> = tags.iter().map(|tag| format!("{name}:{tag}")).collect();
+        let write =
+            || write_members(&mut File::create(self.folder.path().join(STAGED_NAME))?, staging, top, images, &names);
+        write().with_context(|| format!("cannot write {}", self.path.display()))
+    }
+
+    pub fn commit(self) -> Result<()> {
+        fs::rename(self.folder.path().join(STAGED_NAME), &self.path)
+            .with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}
+
+fn write_members(
+    out: &mut File,
+    staging: &Staging,
+    top: &Descriptor,
+    images: &[WrittenImage],
+    names: &[String],
+) -> Result<()> {
+    // podman takes the whole name from `ref.name`, where a layout has only the tag.
+    let index = index_of(names.iter().map(|name| named(top, name, name)).collect());
+    // Docker's classic store reads only this file, and holds one platform under a name.
+    let for_docker = images.iter().find(|image| image.platform == Platform::Amd64).unwrap_or(&images[0]);
+    let docker_manifest = serde_json::json!([{
+        "Config": blob_name(for_docker.config.digest()),
+        "Layers": for_docker.layers.iter().map(|(_, layer)| blob_name(layer.digest())).collect::<Vec<_>>(),
+        "RepoTags": names,
+    }]);
+    let (index, docker_manifest) = (json::canonical(&index)?, json::canonical(&docker_manifest)?);
+    for (name, bytes) in [MARKER, ("index.json", &index), ("manifest.json", &docker_manifest)] {
+        append(out, name, bytes.len() as u64, bytes)?;
+    }
+    for name in [&b"blobs/"[..], b"blobs/sha256/"] {
+        let meta = &Meta::with_mode(0o755);
+        Member { name, kind: EntryType::Directory, size: 0, link: b"", meta }.write_header(out)?;
+    }
+    let parts = images
+        .iter()
+        .flat_map(|image| image.layers.iter().map(|(_, layer)| layer).chain([&image.config, &image.manifest]));
+    let blobs: BTreeMap<String, u64> = parts.chain([top]).map(|blob| (blob_name(blob.digest()), blob.size())).collect();
+    for (name, size) in blobs {
+        append(out, &name, size, File::open(staging.path(&name))?)?;
+    }
+    out.write_all(&ustar::END)?;
+    Ok(out.sync_all()?)
+}
+
+fn append(out: &mut File, name: &str, size: u64, mut body: impl Read) -> Result<()> {
+    let meta = &Meta::with_mode(0o644);
+    Member { name: name.as_bytes(), kind: EntryType::Regular, size, link: b"", meta }.write_header(out)?;
+    ensure!(io::copy(&mut body, out)? == size, "{name} changed while it was being copied");
+    Ok(out.write_all(ustar::padding(size))?)
+}

@@ -1,0 +1,136 @@
+//! Turns trees into blobs: layers, a config and a manifest for each platform, and an index over several.
+
+use crate::compress::tar_stream;
+use crate::model::config::RootFs;
+use crate::{History, ImageConfig, Layers, Platform, RunConfig, Sidecar, origins};
+use oci_spec::image::{Descriptor, MediaType};
+use scratchkit_common::Result;
+use scratchkit_tree::Tree;
+use serde_json::json;
+use std::cell::Cell;
+use std::collections::BTreeMap;
+
+use std::thread;
+
+/// What a layer's history entry starts with; the layer's name follows.
+const CREATED_BY: &str = "scratchkit layer ";
+
+/// An image for one platform, ready to be written.
+pub struct NewImage {
+    pub platform: Platform,
+    pub tree: Tree,
+    /// The names of the layers, lowest first. One that holds nothing is left out.
+    pub layers: Vec<String>,
+    pub run: RunConfig,
+    pub annotations: BTreeMap<String, String>,
+    /// In RFC 3339 form.
+    pub created: String,
+}
+
+impl NewImage {
+    /// The total that [`ImageWriter::advance`] reaches.
+    pub fn content_size(&self) -> u64 {
+        self.tree.iter().filter_map(|(_, entry)| entry.content()).map(scratchkit_tree::Content::size).sum()
+    }
+}
+
+pub struct WrittenImage {
+    pub platform: Platform,
+    pub manifest: Descriptor,
+    pub config: Descriptor,
+    pub layers: Vec<(String, Descriptor)>,
+    /// The names of the layers that came from the cache, or from another image of this build.
+    pub reused: Vec<String>,
+}
+
+pub struct ImageWriter<'a> {
+    pub layers: &'a Layers<'a>,
+
+    /// Is told of the bytes of file content as they are dealt with.
+    pub advance: &'a dyn Fn(u64),
+}
+
+impl ImageWriter<'_> {
+    pub fn write(&self, image: &NewImage) -> Result<WrittenImage> {
+        thread::scope(|scope| {
+            let origins = scope.spawn(|| origins::record(&image.tree));
+            let written = self.write_blobs(image)?;
+            let origins = origins.join().expect("listing origins does not panic")?;
+            self.layers.staging.put_sidecar(Sidecar::Origins, written.manifest.digest(), &origins)?;
+            Ok(written)
+        })
+    }
+
+    fn write_blobs(&self, image: &NewImage) -> Result<WrittenImage> {
+        let mut config = ImageConfig {
+            created: Some(image.created.clone()),
+            os: "linux".to_owned(),
+            architecture: image.platform.architecture().to_owned(),
+            variant: image.platform.variant().map(str::to_owned),
+            config: image.run.clone(),
+            rootfs: RootFs { kind: "layers".to_owned(), diff_ids: Vec::new() },
+            history: Vec::new(),
+        };
+        let (staging, mut layers, mut reused) = (self.layers.staging, Vec::new(), Vec::new());
+        let mut cut = tar_stream::cut(&image.tree);
+        for (number, name) in image.layers.iter().enumerate() {
+            let entries = cut.remove(name.as_str()).unwrap_or_default();
+            // Runtimes refuse an image with no layer at all.
+            let needed = layers.is_empty() && number + 1 == image.layers.len();
+            if entries.is_empty() && !needed {
+                continue;
+            }
+            let sizes = entries.iter().filter_map(|(_, entry)| entry.content()).map(scratchkit_tree::Content::size);
+            let unread = Cell::new(sizes.sum::<u64>());
+            let (blob, diff_id, is_reused) = self.layers.stage(&entries, &|bytes| {
+                unread.update(|unread| unread - bytes);
+                (self.advance)(bytes);
+            })?;
+            (self.advance)(unread.get());
+            layers.push((name.clone(), blob));
+            reused.extend(is_reused.then(|| name.clone()));
+            config.rootfs.diff_ids.push(diff_id);
+            // Some registries reject a config without history.
+            let created_by = format!("{CREATED_BY}{name}");
+            config.history.push(History { created: config.created.clone(), created_by, empty_layer: false });
+        }
+        let config = staging.put_json(MediaType::ImageConfig, &config)?;
+        let descriptors: Vec<&Descriptor> = layers.iter().map(|(_, descriptor)| descriptor).collect();
+        let body = json!({ "config": config, "layers": descriptors });
+        let mut manifest = self.put_document(MediaType::ImageManifest, body, &image.annotations)?;
+        set_platform(&mut manifest, image.platform)?;
+        Ok(WrittenImage { platform: image.platform, manifest, config, layers, reused })
+    }
+
+    /// What the tags point to: the manifest of a single image, or an index of several.
+    pub fn top(&self, images: &[WrittenImage], annotations: &BTreeMap<String, String>) -> Result<Descriptor> {
+        if let [only] = images {
+            return Ok(only.manifest.clone());
+        }
+        let manifests: Vec<&Descriptor> = images.iter().map(|image| &image.manifest).collect();
+        self.put_document(MediaType::ImageIndex, json!({ "manifests": manifests }), annotations)
+    }
+
+    fn put_document(
+        &self,
+        media_type: MediaType,
+        mut body: serde_json::Value,
+        annotations: &BTreeMap<String, String>,
+    ) -> Result<Descriptor> {
+        body["schemaVersion"] = 2.into();
+        body["mediaType"] = json!(media_type);
+        if !annotations.is_empty() {
+            body["annotations"] = json!(annotations);
+        }
+        self.layers.staging.put_json(media_type, &body)
+    }
+}
+
+pub(crate) fn set_platform(manifest: &mut Descriptor, platform: Platform) -> Result<()> {
+    let mut described = json!({ "os": "linux", "architecture": platform.architecture() });
+    if let Some(variant) = platform.variant() {
+        described["variant"] = variant.into();
+    }
+    manifest.set_platform(Some(serde_json::from_value(described)?));
+    Ok(())
+}

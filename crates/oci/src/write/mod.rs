@@ -1,0 +1,10 @@
+//! Writing images into a staging folder, and from there into an archive.
+
+mod archive;
+mod image;
+mod layer;
+mod merge;
+
+pub use archive::StagedArchive;
+pub use image::{ImageWriter, NewImage, WrittenImage};
+pub use layer::Layers;

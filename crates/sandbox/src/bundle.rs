@@ -1,0 +1,111 @@
+//! The temporary folder of one container: its root, and the runtime's files beside it.
+
+use crate::container::FILE_CAPABILITIES;
+use rustix::fs::{self, AtFlags, Gid, Mode, OFlags, StatVfsMountFlags, Timespec, Timestamps, Uid, XattrFlags};
+use scratchkit_common::{Context, Result, ensure};
+use scratchkit_tree::{Entry, ImagePath, Kind, Tree};
+use std::fs::{File, Permissions};
+use std::io::{self, BufReader};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+pub(crate) const ROOT: &str = "rootfs";
+
+pub(crate) struct Bundle {
+    root: File,
+    /// The folders that were made in the root, outer ones first.
+    folders: Vec<ImagePath>,
+    /// Only its owner may enter, so no other user of the host can reach a setuid file or a secret in it.
+    private: tempfile::TempDir,
+}
+
+impl Bundle {
+    /// Without `real_ids`, every file belongs to the caller and has no capabilities.
+    pub(crate) fn unpack(tree: &Tree, real_ids: bool) -> Result<Self> {
+        let mut bundle = Self::empty().context("cannot create a temporary root; TMPDIR chooses the folder")?;
+        // A tree's paths pass through folders only, and each entry is created anew, so no symlink is ever followed.
+        for (path, entry) in tree.iter() {
+            let created = bundle.create(&path, entry, real_ids);
+            created.with_context(|| format!("cannot unpack {path} into {}", bundle.path().display()))?;
+        }
+        // Last and innermost first, because a folder's own mode may lock us out.
+        for path in bundle.folders.iter().rev() {
+            let entry = tree.get(path).expect("it came from this tree");
+            bundle.set_metadata(path, entry, real_ids).with_context(|| format!("cannot unpack {path}"))?;
+        }
+        Ok(bundle)
+    }
+
+    fn empty() -> Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        builder.prefix("scratchkit-").permissions(Permissions::from_mode(0o700));
+        // runc refuses a root with a symlink in its path.
+        let private = builder.tempdir_in(tempfile::env::temp_dir().canonicalize()?)?;
+        let flags = fs::statvfs(private.path())?.f_flag;
+        ensure!(
+            !flags.contains(StatVfsMountFlags::NOEXEC),
+            "{} is mounted noexec",
+            tempfile::env::temp_dir().display()
+        );
+        std::fs::create_dir(private.path().join(ROOT))?;
+        let root = File::open(private.path().join(ROOT))?;
+        root.set_permissions(Permissions::from_mode(0o755))?;
+        Ok(Self { root, folders: Vec::new(), private })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        self.private.path()
+    }
+
+    pub(crate) fn file(&self, name: &str) -> PathBuf {
+        self.path().join(name)
+    }
+
+    fn create(&mut self, path: &ImagePath, entry: &Entry, real_ids: bool) -> Result<()> {
+        match &entry.kind {
+            Kind::Folder(_) => {
+                fs::mkdirat(&self.root, path.relative(), Mode::RWXU)?;
+                self.folders.push(path.clone());
+            }
+            Kind::File(content) => {
+                let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+                let mut file = File::from(fs::openat(&self.root, path.relative(), flags, Mode::RUSR | Mode::WUSR)?);
+                io::copy(&mut BufReader::with_capacity(1 << 16, content.open()?), &mut file)?;
+                self.set_metadata(path, entry, real_ids)?;
+                // A change of owner would have cleared them.
+                if let Some(capabilities) = entry.meta.xattrs.get(FILE_CAPABILITIES).filter(|_| real_ids) {
+                    fs::fsetxattr(&file, FILE_CAPABILITIES, capabilities, XattrFlags::empty())?;
+                }
+            }
+            Kind::Symlink(target) => {
+                fs::symlinkat(target.as_slice(), &self.root, path.relative())?;
+                self.set_metadata(path, entry, real_ids)?;
+            }
+            // An image gets no devices but the runtime's.
+            Kind::Special => {}
+        }
+        Ok(())
+    }
+
+    fn set_metadata(&self, path: &ImagePath, Entry { kind, meta, .. }: &Entry, real_ids: bool) -> Result<()> {
+        let (path, itself) = (path.relative(), AtFlags::SYMLINK_NOFOLLOW);
+        if real_ids {
+            ensure!(meta.uid != u32::MAX && meta.gid != u32::MAX, "its owner is not a valid id");
+            fs::chownat(&self.root, path, Some(Uid::from_raw(meta.uid)), Some(Gid::from_raw(meta.gid)), itself)?;
+        }
+        if !matches!(kind, Kind::Symlink(_)) {
+            fs::chmodat(&self.root, path, Mode::from_raw_mode(meta.mode), AtFlags::empty())?;
+        }
+        let time = Timespec { tv_sec: meta.mtime.try_into().unwrap_or(i64::MAX), tv_nsec: 0 };
+        Ok(fs::utimensat(&self.root, path, &Timestamps { last_access: time, last_modification: time }, itself)?)
+    }
+}
+
+impl Drop for Bundle {
+    fn drop(&mut self) {
+        // An ordinary user cannot empty a read-only folder. The container could not change these paths.
+        for folder in &self.folders {
+            let _ = fs::chmodat(&self.root, folder.relative(), Mode::RWXU, AtFlags::empty());
+        }
+    }
+}

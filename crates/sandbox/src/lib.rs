@@ -1,0 +1,20 @@
+//! Runs an image through crun, runc or bubblewrap, by default as Kubernetes' restricted profile would.
+
+mod bundle;
+mod console;
+mod container;
+mod mounts;
+mod platform;
+mod runner;
+mod runtime;
+mod settings;
+mod streams;
+
+mod toolchain;
+
+pub use container::Container;
+pub use runner::{Captured, Ending, Interrupted, Runner, SignalSender};
+pub use runtime::Runtime;
+pub use settings::{Capability, Mount, Settings, Source};
+pub use streams::MAX_OUTPUT;
+pub use toolchain::Toolchain;

@@ -1,0 +1,242 @@
+//! Starting a runtime, passing signals to its container, and waiting for the end.
+
+use crate::bundle::Bundle;
+use crate::console::{Console, StopRequests};
+use crate::{Container, streams};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
+use scratchkit_common::{Context, Result, bail, ensure};
+use scratchkit_common::{Error, error};
+
+use std::io::{self, IsTerminal};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
+use std::{fmt, thread};
+
+const STOPPING: [Signal; 4] = [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT];
+const OTHERS: [Signal; 3] = [Signal::USR1, Signal::USR2, Signal::WINCH];
+/// How long a runtime gets to name the container that is to be killed, before it is killed itself.
+const RUNTIME_PATIENCE: Duration = Duration::from_secs(10);
+const POLL: Duration = Duration::from_millis(10);
+
+/// Runs containers, one after another. It catches no signal: its caller passes them on through a [`SignalSender`].
+pub struct Runner {
+    signals: Receiver<Signal>,
+    sender: Sender<Signal>,
+}
+
+/// Tells a [`Runner`] of a signal that this process has caught.
+#[derive(Clone)]
+pub struct SignalSender(Sender<Signal>);
+
+impl SignalSender {
+    /// The numbers of the signals that are worth catching.
+    pub fn signals() -> impl Iterator<Item = i32> {
+        STOPPING.into_iter().chain(OTHERS).map(Signal::as_raw)
+    }
+
+    /// One that asks to stop reaches an attached container, and ends a test with [`Interrupted`].
+    pub fn send(&self, signal: i32) {
+        // The runner may have finished.
+        let _ = Signal::from_named_raw(signal).map(|signal| self.0.send(signal));
+    }
+}
+
+/// The error for a signal that asked us to stop.
+#[derive(Debug)]
+pub struct Interrupted(Signal);
+
+impl Interrupted {
+    pub fn exit_code(&self) -> u8 {
+        128 + self.0.as_raw() as u8
+    }
+}
+
+impl fmt::Display for Interrupted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "stopped by signal {}", self.0.as_raw())
+    }
+}
+
+impl std::error::Error for Interrupted {}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    /// For a signal, 128 and its number.
+    Exited(u8),
+    TimedOut,
+}
+
+pub struct Captured {
+    pub ending: Ending,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+impl Default for Runner {
+    fn default() -> Self {
+        let (sender, signals) = mpsc::channel();
+        Self { signals, sender }
+    }
+}
+
+impl Runner {
+    pub fn signal_sender(&self) -> SignalSender {
+        SignalSender(self.sender.clone())
+    }
+
+    /// Fails if we were asked to stop while no container ran.
+    pub fn check_interrupted(&self) -> Result<(), Interrupted> {
+        self.signals.try_iter().find(|signal| STOPPING.contains(signal)).map_or(Ok(()), |one| Err(Interrupted(one)))
+    }
+
+    /// Runs the container with our own streams and signals, and returns its exit code.
+    pub fn attach(&self, container: &Container) -> Result<u8> {
+        let terminal = io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal();
+        let is_oci = container.runtime.is_oci();
+        // crun gives its streams to the container's user, which must not happen to the caller's files.
+        let relayed = is_oci && !terminal;
+        let (mut console, sender) = (None, self.sender.clone());
+        let (bundle, mut child) = self.start(container, terminal, |command| {
+            if relayed {
+                pipe(command);
+            } else if is_oci {
+                let opened = Console::open(move || _ = sender.send(Signal::KILL)).context("cannot open a terminal")?;
+                command.stdin(console.insert(opened).input.try_clone()?);
+            } else {
+                command.process_group(0);
+            }
+            Ok(())
+        })?;
+        let mut outputs = Vec::new();
+        if let (Some(stdin), Some(stdout), Some(stderr)) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        {
+            streams::relay(streams::unbuffered(io::stdin())?, stdin);
+            outputs.push(streams::relay(stdout, streams::unbuffered(io::stdout())?));
+            outputs.push(streams::relay(stderr, streams::unbuffered(io::stderr())?));
+        }
+        let ending = self.wait(container, &bundle, &mut child, None, console)?;
+        let started = container.runtime.has_started(&bundle);
+        drop(bundle);
+        for output in outputs {
+            match streams::finish(output) {
+                Err(error) if error.kind() != io::ErrorKind::BrokenPipe => bail!("cannot write the output: {error}"),
+                _ => {}
+            }
+        }
+        ensure!(started, not_started(container, ""));
+        let Ending::Exited(code) = ending else { unreachable!("there was no time limit") };
+        Ok(code)
+    }
+
+    /// Runs the container on `input`. A signal to stop kills it, and gives [`Interrupted`].
+    pub fn capture(&self, container: &Container, input: Vec<u8>, limit: Duration) -> Result<Captured> {
+        let (bundle, mut child) = self.start(container, false, |command| {
+            pipe(command);
+            Ok(())
+        })?;
+        streams::relay(io::Cursor::new(input), child.stdin.take().expect("it is piped"));
+        let stdout = streams::collect(child.stdout.take().expect("it is piped"));
+        let stderr = streams::collect(child.stderr.take().expect("it is piped"));
+        let ending = self.wait(container, &bundle, &mut child, Some(Instant::now() + limit), None)?;
+        let (stdout, stderr) = (streams::finish(stdout)?, streams::finish(stderr)?);
+        if ending != Ending::TimedOut && !container.runtime.has_started(&bundle) {
+            bail!(not_started(container, &format!(": {}", String::from_utf8_lossy(&stderr).trim_end())));
+        }
+        Ok(Captured { ending, stdout, stderr })
+    }
+
+    fn start(
+        &self,
+        container: &Container,
+        terminal: bool,
+        connect: impl FnOnce(&mut Command) -> Result<()>,
+    ) -> Result<(Bundle, Child)> {
+        let bundle = Bundle::unpack(&container.tree, container.runtime.has_real_ids())?;
+        self.check_interrupted()?;
+        let mut launch = container.runtime.launch(container, &bundle, terminal)?;
+        connect(&mut launch.command)?;
+        let child = launch.command.spawn().with_context(|| format!("cannot start {}", container.runtime.kind))?;
+        let (pid, sender) = (Pid::from_child(&child), self.sender.clone());
+        thread::spawn(move || {
+            // This only wakes `wait`, which collects the status.
+            let ended = || waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
+            let _ = rustix::io::retry_on_intr(ended);
+            let _ = sender.send(Signal::CHILD);
+        });
+        Ok((bundle, child))
+    }
+
+    /// With a `deadline` the container is a test's, and gets no signal of ours but KILL.
+    fn wait(
+        &self,
+        container: &Container,
+        bundle: &Bundle,
+        child: &mut Child,
+        deadline: Option<Instant>,
+        console: Option<Console>,
+    ) -> Result<Ending> {
+        let (mut pending, mut stop_requests) = (Vec::new(), StopRequests::default());
+        let (mut killed_at, mut interruption) = (None::<Instant>, None);
+        let status = loop {
+            if let Some(status) = child.try_wait()? {
+                break status;
+            }
+            let now = Instant::now();
+            if interruption.is_some() || stop_requests.insist() || deadline.is_some_and(|deadline| now >= deadline) {
+                killed_at.get_or_insert(now);
+            }
+            if let Some(since) = killed_at {
+                pending = vec![Signal::KILL];
+                if now - since > RUNTIME_PATIENCE {
+                    child.kill()?;
+                }
+            }
+            if let Some(pid) = container.runtime.pid(bundle) {
+                deliver(pid, &mut pending);
+            }
+            let nap = if pending.is_empty() { deadline.map_or(Duration::MAX, |end| end - now) } else { POLL };
+            match self.signals.recv_timeout(if killed_at.is_some() { POLL } else { nap }) {
+                Ok(signal) if deadline.is_some() && STOPPING.contains(&signal) => interruption = Some(signal),
+                Ok(Signal::WINCH) if console.is_some() => {
+                    console.iter().for_each(Console::copy_size);
+                    deliver(Pid::from_child(child), &mut vec![Signal::WINCH]);
+                }
+                Ok(signal) if deadline.is_none() && signal != Signal::CHILD => {
+                    pending.push(signal);
+                    if STOPPING.contains(&signal) {
+                        stop_requests.add();
+                    }
+                }
+                _ => {}
+            }
+        };
+        if let (Some(_), Some(pid)) = (status.signal(), container.runtime.pid(bundle)) {
+            // The runtime was killed, and its container must not outlive its root.
+            deliver(pid, &mut vec![Signal::KILL]);
+        }
+        match interruption {
+            Some(signal) => Err(Interrupted(signal).into()),
+            None if killed_at.is_some() && deadline.is_some() => Ok(Ending::TimedOut),
+            None => Ok(Ending::Exited(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)) as u8)),
+        }
+    }
+}
+
+/// In a process group of its own, the runtime does not get a terminal's signals a second time.
+fn pipe(command: &mut Command) {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+}
+
+fn deliver(pid: Pid, pending: &mut Vec<Signal>) {
+    for signal in pending.drain(..) {
+        // The container may just have ended.
+        let _ = kill_process(pid, signal);
+    }
+}
+
+fn not_started(container: &Container, detail: &str) -> Error {
+    error!("{} could not start the container{detail}", container.runtime.kind, hint = "{}", container.runtime.cure())
+}

@@ -1,0 +1,65 @@
+use flate2::bufread::GzDecoder;
+use scratchkit_common::{Result, bail};
+use std::io::{self, BufRead, BufReader, Read};
+
+/// `xz -9` and `zstd --ultra` need half of this, or less.
+const MAX_WINDOW_BITS: u32 = 28;
+
+/// Undoes the compression that the first bytes announce. Media types and file names often misstate it.
+pub fn decompress<'a>(compressed: impl Read + 'a) -> Result<Box<dyn Read + 'a>> {
+    let mut input = BufReader::with_capacity(1 << 16, compressed);
+    Ok(match format(input.fill_buf()?) {
+        Some(Format::Gzip) => Box::new(GzipMembers(Some(GzDecoder::new(input)))),
+        Some(Format::Xz) => Box::new(lzma_rust2::XzReader::new_mem_limit(input, true, 1 << (MAX_WINDOW_BITS - 10))),
+        Some(Format::Zstd) => {
+            let mut decoder = zstd::Decoder::with_buffer(input)?;
+            decoder.window_log_max(MAX_WINDOW_BITS)?;
+            Box::new(decoder)
+        }
+        Some(Format::Bzip2) => bail!("it is compressed with bzip2", hint = "use a gzip, xz or zstd edition"),
+        None => Box::new(input),
+    })
+}
+
+/// Unlike flate2's own reader of several members, it ends at the zeros with which bsdtar pads its output.
+struct GzipMembers<R>(Option<GzDecoder<R>>);
+
+impl<R: BufRead> Read for GzipMembers<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = self.0.as_mut().filter(|_| !buffer.is_empty()) {
+            if let length @ 1.. = member.read(buffer)? {
+                return Ok(length);
+            }
+            let has_more = member.get_mut().fill_buf()?.first().is_some_and(|byte| *byte != 0);
+            self.0 = self.0.take().filter(|_| has_more).map(|member| GzDecoder::new(member.into_inner()));
+        }
+        Ok(0)
+    }
+}
+
+pub enum Format {
+    Gzip,
+    Xz,
+    Zstd,
+    Bzip2,
+}
+
+pub fn format(head: &[u8]) -> Option<Format> {
+    match head {
+        [0x1f, 0x8b, ..] => Some(Format::Gzip),
+        [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Format::Xz),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Format::Zstd),
+        [b'B', b'Z', b'h', b'1'..=b'9', b'1', b'A', b'Y', ..] => Some(Format::Bzip2),
+        _ => None,
+    }
+}
+
+#[test]
+fn gzip_may_have_several_members_and_then_zeros() {
+    let member = |text: &'static [u8]| flate2::read::GzEncoder::new(text, flate2::Compression::fast());
+    let mut text = String::new();
+    decompress(member(b"a").chain(member(b"")).chain(member(b"b")).chain(&[0; 512][..]))
+        .and_then(|mut reader| Ok(reader.read_to_string(&mut text)?))
+        .unwrap();
+    assert_eq!(text, "ab");
+}

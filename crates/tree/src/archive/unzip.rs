@@ -1,0 +1,40 @@
+//! Reads the members of someone else's zip archive.
+
+use super::untar::{Body, Member};
+use crate::{Claim, Content, ImagePath, Kind, Meta, Spool};
+use scratchkit_common::{Context, Result, ensure};
+use std::io::{BufReader, Read};
+
+/// One byte more than Linux allows, so that a longer target is refused and not cut.
+const MAX_LINK: u64 = 4096;
+
+pub(crate) fn members(archive: &Content, spool: &mut Spool) -> Result<Vec<Member>> {
+    let mut zip = zip::ZipArchive::new(BufReader::new(archive.open()?))?;
+    let mut members = Vec::new();
+    for index in 0..zip.len() {
+        let mut file = zip.by_index(index)?;
+        // Some of Windows' tools separate folders with backslashes.
+        let name = file.name()?.replace('\\', "/");
+        spool.count_metadata(name.len())?;
+        let path = ImagePath::parse(&name)?;
+        let meta = Meta::with_mode(file.unix_mode().unwrap_or(0o644) & 0o7777);
+        let mut read = || -> Result<Kind> {
+            if name.ends_with('/') {
+                return Ok(Kind::Folder(Claim::Listed));
+            }
+            if file.is_symlink() {
+                let mut target = Vec::new();
+                spool.count_metadata((&mut file).take(MAX_LINK).read_to_end(&mut target)?)?;
+                return Ok(Kind::Symlink(target));
+            }
+            let size = file.size();
+            let content = spool.keep(&mut file, size)?;
+            // Reaching the end also checks the CRC.
+            ensure!(file.read(&mut [0])? == 0, "it is longer than its header says");
+            Ok(Kind::File(content))
+        };
+        let body = Body::Own(read().with_context(|| format!("cannot unpack {path}"))?);
+        members.push(Member { path, body, meta });
+    }
+    Ok(members)
+}

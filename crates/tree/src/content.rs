@@ -1,0 +1,243 @@
+//! The bytes of a file, by reference: they are read only when a layer is written or a check looks at them.
+
+use crate::stamp::Stamp;
+use scratchkit_common::{Result, ensure};
+use sha2::{Digest as _, Sha256};
+use std::borrow::Cow;
+use std::fs::{File, Metadata};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::SystemTime;
+
+#[derive(Clone)]
+pub struct Content(Arc<Place>);
+
+#[derive(Clone)]
+enum Place {
+    Memory(Cow<'static, [u8]>),
+    Host {
+        path: PathBuf,
+        stamp: Stamp,
+    },
+    /// No other span of this process has the same `serial`, unless it is a copy.
+    Span {
+        file: Arc<File>,
+        offset: u64,
+        size: u64,
+        serial: u64,
+    },
+    Discarded {
+        size: u64,
+    },
+}
+
+impl Content {
+    pub fn memory(bytes: impl Into<Cow<'static, [u8]>>) -> Self {
+        Self(Arc::new(Place::Memory(bytes.into())))
+    }
+
+    /// A file on the host, which must still match `metadata` when it has been read.
+    pub fn host(path: PathBuf, metadata: &Metadata) -> Self {
+        Self(Arc::new(Place::Host { path, stamp: metadata.into() }))
+    }
+
+    /// The same for a user's own file, which no checksum guards.
+    pub fn input(path: PathBuf, metadata: &Metadata) -> Self {
+        Self(Arc::new(Place::Host { path, stamp: Stamp::strict(metadata) }))
+    }
+
+    pub fn span(file: &Arc<File>, offset: u64, size: u64) -> Self {
+        static SPANS: AtomicU64 = AtomicU64::new(0);
+        Self(Arc::new(Place::Span { file: file.clone(), offset, size, serial: SPANS.fetch_add(1, Ordering::Relaxed) }))
+    }
+
+    pub fn discarded(size: u64) -> Self {
+        Self(Arc::new(Place::Discarded { size }))
+    }
+
+    /// A part of these bytes, such as a member of an `ar` archive.
+    pub fn slice(&self, offset: u64, size: u64) -> Result<Self> {
+        ensure!(offset.saturating_add(size) <= self.size(), "it is cut short");
+        Ok(match &*self.0 {
+            Place::Memory(bytes) => Self::memory(bytes[offset as usize..][..size as usize].to_vec()),
+            Place::Host { path, .. } => {
+                Self::span(&Arc::new(File::open(path).map_err(|error| self.describe(error))?), offset, size)
+            }
+            Place::Span { file, offset: start, .. } => Self::span(file, start + offset, size),
+            Place::Discarded { .. } => Self::discarded(size),
+        })
+    }
+
+    pub fn size(&self) -> u64 {
+        match &*self.0 {
+            Place::Memory(bytes) => bytes.len() as u64,
+            Place::Host { stamp, .. } => stamp.size,
+            Place::Span { size, .. } | Place::Discarded { size } => *size,
+        }
+    }
+
+    /// Equal for clones only. Clones with equal metadata become hard links.
+    pub fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0) as usize
+    }
+
+    /// The same bytes, but no hard link to these.
+    pub fn detached(&self) -> Self {
+        Self(Arc::new(Place::clone(&self.0)))
+    }
+
+    /// Equal for the same bytes in the same place, within this process. It reads no file.
+    pub fn fingerprint(&self) -> crate::Digest {
+        let mut hasher = Sha256::new();
+        self.identify(&mut hasher, SystemTime::UNIX_EPOCH);
+        crate::digest::finish(hasher)
+    }
+
+    /// Adds what stands for the bytes. Returns whether it will stand for the bytes as of `now` in any later process.
+    pub fn identify(&self, hasher: &mut Sha256, now: SystemTime) -> bool {
+        let (kind, is_lasting) = match &*self.0 {
+            Place::Memory(_) => (b"m", true),
+            Place::Host { stamp, .. } => (b"h", stamp.is_settled(now)),
+            Place::Span { .. } => (b"s", false),
+            Place::Discarded { .. } => (b"d", false),
+        };
+        hasher.update(kind);
+        match &*self.0 {
+            Place::Memory(bytes) => hasher.update(bytes),
+            Place::Host { stamp, .. } => hasher.update(stamp.to_bytes()),
+            Place::Span { serial, .. } => hasher.update(serial.to_le_bytes()),
+            Place::Discarded { .. } => {}
+        }
+        is_lasting
+    }
+
+    /// A reader that yields exactly `size` bytes, or fails with the file's name.
+    pub fn open(&self) -> io::Result<impl Read + Seek + Send + use<>> {
+        let opened = match &*self.0 {
+            Place::Host { path, .. } => Some(File::open(path).map_err(|error| self.describe(error))?),
+            _ => None,
+        };
+        Ok(Reader { content: self.clone(), opened, position: 0 })
+    }
+
+    /// The first `limit` bytes, or all if there are fewer.
+    pub fn head(&self, limit: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.open()?.take(limit).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// All bytes of a file that is expected to be small.
+    pub fn read_at_most(&self, limit: u64) -> Result<Vec<u8>> {
+        ensure!(self.size() <= limit, "it has {} bytes, and the limit is {limit}", self.size());
+        Ok(self.head(limit)?)
+    }
+
+    pub fn digest(&self) -> Result<crate::Digest> {
+        let mut hashed = crate::digest::Hashing::new(self.open()?);
+        io::copy(&mut hashed, &mut io::sink())?;
+        Ok(hashed.digest())
+    }
+
+    pub fn same_bytes(&self, other: &Self) -> Result<bool> {
+        Ok(self.identity() == other.identity() || self.size() == other.size() && self.digest()? == other.digest()?)
+    }
+
+    fn describe(&self, error: io::Error) -> io::Error {
+        match &*self.0 {
+            Place::Host { path, .. } => {
+                io::Error::new(error.kind(), format!("cannot read {}: {error}", path.display()))
+            }
+            _ => error,
+        }
+    }
+}
+
+struct Reader {
+    content: Content,
+    opened: Option<File>,
+    position: u64,
+}
+
+impl Reader {
+    fn read_within_size(&self, buffer: &mut [u8]) -> io::Result<usize> {
+        let changed = || io::Error::other("it changed while it was being read, so build again when it is complete");
+        let read = match (&*self.content.0, &self.opened) {
+            (Place::Memory(bytes), _) => (&bytes[self.position as usize..]).read(buffer)?,
+            (Place::Span { file, offset, .. }, _) => file.read_at(buffer, offset + self.position)?,
+            (Place::Host { stamp, .. }, Some(file)) => {
+                let read = file.read_at(buffer, self.position)?;
+                if self.position + read as u64 == stamp.size && !stamp.still_holds(&file.metadata()?) {
+                    return Err(changed());
+                }
+                read
+            }
+            _ => return Err(io::Error::other("the contents of this file were not kept")),
+        };
+        if read == 0 { Err(changed()) } else { Ok(read) }
+    }
+}
+
+impl Read for Reader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let wanted = self.content.size().saturating_sub(self.position).min(buffer.len() as u64) as usize;
+        if wanted == 0 {
+            return Ok(0);
+        }
+        let read = self.read_within_size(&mut buffer[..wanted]).map_err(|error| self.content.describe(error))?;
+        self.position += read as u64;
+        Ok(read)
+    }
+}
+
+impl Seek for Reader {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::End(distance) => self.content.size().checked_add_signed(distance),
+            SeekFrom::Current(distance) => self.position.checked_add_signed(distance),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::fs;
+
+    #[test]
+    fn an_input_is_changed_by_a_write_whose_time_is_set_back_and_not_by_a_new_link() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("input");
+        let file = File::create(&path).unwrap();
+        file.write_all_at(b"a", 0).unwrap();
+        let content = Content::input(path.clone(), &file.metadata().unwrap());
+        fs::hard_link(&path, folder.path().join("link")).unwrap();
+        assert_eq!(content.head(1).unwrap(), b"a");
+
+        let before = file.metadata().unwrap();
+        while !Stamp::from(&before).is_settled(SystemTime::now()) {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+        file.write_all_at(b"b", 0).and_then(|()| file.set_modified(before.modified()?)).unwrap();
+        assert!(Content::input(path, &before).head(1).unwrap_err().to_string().contains("changed"));
+    }
+
+    #[test]
+    fn a_host_file_that_grew_shrank_or_vanished_is_an_error_that_names_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("input");
+        for (later, cause) in [(Some("longer text"), "changed"), (Some("x"), "changed"), (None, "No such file")] {
+            fs::write(&path, "text").unwrap();
+            let content = Content::host(path.clone(), &fs::metadata(&path).unwrap());
+            later.map_or_else(|| fs::remove_file(&path), |text| fs::write(&path, text)).unwrap();
+            let error = content.digest().unwrap_err().to_string();
+            assert!(error.contains(cause) && error.contains("input"), "{error}");
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! A file system in memory, and the archives that it is read from.
+//!
+//! A [`Tree`] holds metadata only. A file's [`Content`] says where its bytes are, and they are read when they are needed.
+
+mod accounts;
+pub mod archive;
+mod content;
+pub mod digest;
+mod path;
+mod stamp;
+mod tree;
+
+pub use accounts::{Accounts, Group, Ids, RunAs, User};
+pub use archive::{Spool, unpack};
+pub use content::Content;
+pub use oci_spec::image::Digest;
+pub use path::ImagePath;
+pub use tree::{Claim, Conflict, Entry, FIXED_TIME, Kind, Meta, OnConflict, Origin, Resolved, Tree, Unresolved};
