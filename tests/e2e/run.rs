@@ -2,7 +2,10 @@
 
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 use rustix::termios::{Winsize, tcgetattr, tcsetwinsize};
-use scratchkit_tests::{Project, Succeed, builder, required, scratch, wait_until, workspace_root, write_executable};
+use scratchkit_tests::{
+    Project, Succeed, assert_image_tests_pass, builder, builder_with_kept_cache, required, scratch, wait_until,
+    workspace_root, write_executable,
+};
 use std::fs::{self, File, Permissions};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
@@ -141,8 +144,6 @@ fn every_shipped_image_passes_its_tests() {
     for definition in definitions {
         let is_builder = definition.ends_with("builder/image.toml");
         let var = is_builder.then(|| format!("--var=binary={}", scratchkit_tests::dist_builder().display()));
-        assert!(
-            Command::new(builder()).arg("test").arg(definition).args(var).succeed().ends_with(" passed, 0 failed\n")
-        );
+        assert_image_tests_pass(builder_with_kept_cache().arg("test").arg(definition).args(var));
     }
 }

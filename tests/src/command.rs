@@ -36,6 +36,14 @@ impl Succeed for Command {
     }
 }
 
+/// Runs a `scratchkit test` command. At least one test must run, and none may fail.
+#[track_caller]
+pub fn assert_image_tests_pass(test: &mut Command) {
+    let report = test.succeed();
+    let passed = report.strip_suffix(" passed, 0 failed\n").and_then(|start| start.split_whitespace().last());
+    assert!(passed.is_some_and(|count| count.parse::<u32>().is_ok_and(|count| count > 0)), "{test:?}: {report}");
+}
+
 #[track_caller]
 pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
     let start = Instant::now();

@@ -1,10 +1,11 @@
 //! A full Debian 12 image that the builder had no part in.
 
+use crate::cache::kept_folder;
 use crate::{Succeed, required};
-use std::fs::{self, File};
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-/// They are part of the folder's name, so that a change makes a new image.
 const PACKAGES: [&str; 2] = ["ca-certificates", "curl"];
 
 /// All tests share it, so none may change it. It runs /bin/bash as root.
@@ -15,24 +16,30 @@ pub struct DebianImage {
     pub rootfs: PathBuf,
 }
 
-/// The first call makes it, with mmdebstrap and umoci, and it then stays in cargo's target folder.
+/// The first call makes it, with mmdebstrap and umoci. It stays in the cache until this file or Debian's point release changes.
 pub fn debian_image() -> DebianImage {
-    // Tests lie in TARGET/PROFILE/deps.
-    let target = std::env::current_exe().unwrap().ancestors().nth(3).unwrap().to_owned();
-    let folder = target.join(format!("debian-12-{}", PACKAGES.join("-")));
-    let lock = File::create(target.join("debian-12.lock")).unwrap();
+    let mut key = DefaultHasher::new();
+    (include_str!("debian_image.rs"), ask_apt("$(CODENAME) $(VERSION)")).hash(&mut key);
+    let (cache, lock) = kept_folder("debian-image");
+    let folder = cache.join(format!("{:016x}", key.finish()));
     lock.lock().unwrap();
     if !folder.exists() {
-        let staging = tempfile::tempdir_in(&target).unwrap();
-        make(staging.path());
-        fs::rename(staging.keep(), &folder).unwrap();
+        fs::remove_dir_all(&cache).unwrap();
+        let staging = cache.join("staging");
+        fs::create_dir_all(&staging).unwrap();
+        make(&staging);
+        fs::rename(staging, &folder).unwrap();
     }
     DebianImage { layout: folder.join("layout"), rootfs: folder.join("bundle/rootfs") }
 }
 
+/// One line for each of the machine's lists of Debian's packages.
+fn ask_apt(format: &str) -> String {
+    required("apt-get", "apt").args(["indextargets", "--format", format, "Label: Debian"]).succeed()
+}
+
 fn make(folder: &Path) {
-    let filter = ["indextargets", "--format", "$(REPO_URI)", "Label: Debian"];
-    let mirrors = required("apt-get", "apt").args(filter).succeed();
+    let mirrors = ask_apt("$(REPO_URI)");
     let mirror = mirrors.lines().next().expect("apt knows no Debian mirror: run `apt-get update`");
     // It mounts /proc and /dev inside the new system, and those mounts must not outlive it.
     let mut bootstrap = required("unshare", "util-linux");

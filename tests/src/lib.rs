@@ -3,10 +3,12 @@
 //! An e2e test builds an [`Image`] in a [`Project`], and hands it to an [`Engine`], a [`Registry`] or a [`Cluster`]
 //! that runs in a [`Sandbox`]. Everything here panics on failure, with what the program said.
 
+mod cache;
 mod command;
 mod debian_image;
 mod dist;
 mod engine;
+mod git_source;
 mod image;
 mod kubernetes;
 mod project;
@@ -16,10 +18,12 @@ mod seeded;
 mod shell;
 mod snapshot;
 
-pub use command::{Succeed, wait_until};
+pub use cache::builder_with_kept_cache;
+pub use command::{Succeed, assert_image_tests_pass, wait_until};
 pub use debian_image::{DebianImage, debian_image};
 pub use dist::{TWO_ARCHITECTURE_RUST, dist_builder};
 pub use engine::{Containerd, DockerLike, Engine, Runc};
+pub use git_source::GitSource;
 pub use image::Image;
 pub use kubernetes::{Cluster, restricted_container};
 pub use project::{Project, builder, workspace_root};

@@ -1,6 +1,6 @@
 //! Definitions in scratch folders, and building them.
 
-use crate::{Image, Succeed, required, scratch, write_executable};
+use crate::{Image, Succeed, builder_with_kept_cache, required, scratch, write_executable};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -60,7 +60,7 @@ impl Image {
     /// Builds `images/NAME`.
     pub fn shipped(name: &str) -> Self {
         let definition = workspace_root().join("images").join(name).join("image.toml");
-        Self::built_by(Command::new(builder()).arg("build").arg(definition))
+        Self::built_by(builder_with_kept_cache().arg("build").arg(definition))
     }
 
     /// Gives a build command its outputs and, unless it names one, an empty cache, in a folder that any user can write, and runs it.

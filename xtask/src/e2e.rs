@@ -13,10 +13,14 @@ pub fn run(workspace: &Workspace, arguments: &[String]) -> Result<()> {
     );
     // One release build serves every test, and it is the one that users download.
     let builder = dist::pack(workspace, Some(INSTALLED_RUST.as_ref()))?.builder;
+    // A test that names no cache must neither read nor fill the user's own.
+    let cache = tempfile::tempdir()?;
+    // With `--workspace`, dependencies have the features of `cargo test --workspace`, and are not compiled again.
     cargo()
-        .args(["test", "--package", "scratchkit-tests", "--features", "e2e", "--test", "e2e", "--"])
+        .args(["test", "--workspace", "--features", "scratchkit-tests/e2e", "--test", "e2e", "--"])
         .args(arguments)
         .envs([("SCRATCHKIT", &builder), ("SCRATCHKIT_DIST", &builder)])
+        .env("SCRATCHKIT_CACHE", cache.path())
         .env("PATH", std::env::join_paths(search_path())?)
         .run()
 }

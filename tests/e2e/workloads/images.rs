@@ -1,7 +1,9 @@
 //! The shipped definitions, with the application binaries that can be had. Each must pass its own `[[test]]` entries.
 
-use scratchkit_tests::{Image, Project, Succeed, builder, compile_c, required, workspace_root};
-use std::path::{Path, PathBuf};
+use scratchkit_tests::{
+    Image, Project, Succeed, assert_image_tests_pass, builder_with_kept_cache, compile_c, required, workspace_root,
+};
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 
@@ -34,8 +36,8 @@ static LOCK: LazyLock<Vec<u8>> = LazyLock::new(|| {
 
 /// The recipes take minutes, so their results are kept between tests and between runs.
 fn with_kept_cache(project: &Project) -> Command {
-    let mut command = Command::new(builder());
-    command.current_dir(project.path()).env("SCRATCHKIT_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+    let mut command = builder_with_kept_cache();
+    command.current_dir(project.path());
     command
 }
 
@@ -58,7 +60,7 @@ fn tested(name: &str, more: &str, vars: &[(&str, PathBuf)]) -> (Project, Command
     let vars: String = vars.iter().map(|(key, path)| format!("vars.{key} = {path:?}\n")).collect();
     let (project, mut test) =
         recipe_project(&format!("extends = {parent:?}\nname = 'localhost/{name}'\ntags = ['test']\n{vars}{more}"));
-    assert!(test.arg("test").succeed().ends_with(" passed, 0 failed\n"));
+    assert_image_tests_pass(test.arg("test"));
     let build = with_kept_cache(&project);
     (project, build)
 }
