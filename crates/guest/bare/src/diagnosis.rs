@@ -7,9 +7,10 @@ use alloc::vec::Vec;
 use linux_raw_sys::general::MS_NOEXEC;
 use rustix::fs::{self, Access, FileType, Mode, OFlags};
 use rustix::io::Errno;
+use scratchkit_syntax::format::Format;
+use scratchkit_syntax::script::{HEAD, Refusal, Script};
+use scratchkit_syntax::text::split_at_first;
 
-/// How much of a file the kernel reads to tell its format.
-const HEAD: usize = 256;
 /// The kernel follows no longer chain of interpreters.
 const MAX_DEPTH: u32 = 5;
 const MAX_PATH: usize = 4096;
@@ -35,7 +36,7 @@ pub(crate) fn exists(file: &[u8]) -> bool {
 /// Shells use the same test: no zero in the first line.
 pub(crate) fn is_text(file: &[u8]) -> bool {
     let head = read_at(file, 0, HEAD);
-    !head.starts_with(b"\x7fELF") && !first_line(&head).contains(&0)
+    !head.starts_with(b"\x7fELF") && !split_at_first(&head, b'\n').0.contains(&0)
 }
 
 /// The rest of a sentence that starts with the file's name.
@@ -49,12 +50,14 @@ fn fault(file: &[u8], depth: u32) -> Option<Vec<u8>> {
     // A program may be executable without being readable.
     with_c_path(file, |path| fs::access(path, Access::READ_OK)).ok()?;
     let head = read_at(file, 0, HEAD);
-    let fault = match head.as_slice() {
-        [0x7f, b'E', b'L', b'F', ..] => return elf_fault(file, &head, depth),
-        [b'#', b'!', rest @ ..] => return script_fault(first_line(rest), depth),
-        [] => "is empty: copy or build it again",
-        [0xef, 0xbb, 0xbf, b'#', b'!', ..] => "has a byte-order mark before its #! line: save it without one",
-        [b'M', b'Z', ..] | [0xcf, 0xfa, 0xed, 0xfe, ..] => "is a Windows or macOS program: build it for Linux",
+    if let Some(script) = Script::parse(&head) {
+        return script_fault(script, depth);
+    }
+    let fault = match Format::of_executable(&head) {
+        Format::Elf => return elf_fault(file, &head, depth),
+        Format::Empty => "is empty: copy or build it again",
+        Format::MarkedScript => "has a byte-order mark before its #! line: save it without one",
+        Format::Windows | Format::MacOs => "is a Windows or macOS program: build it for Linux",
         _ => "is not a program: it has no ELF header and no #! line",
     };
     Some(text!(fault))
@@ -91,9 +94,9 @@ fn access_fault(path: &core::ffi::CStr) -> Option<Vec<u8>> {
     Some(text!(fault))
 }
 
-fn script_fault(line: &[u8], depth: u32) -> Option<Vec<u8>> {
-    let Some(interpreter) = line.split(|byte| matches!(byte, b' ' | b'\t' | 0)).find(|word| !word.is_empty()) else {
-        return Some(text!("names no interpreter after #!"));
+fn script_fault(script: Result<Script<'_>, Refusal>, depth: u32) -> Option<Vec<u8>> {
+    let Ok(Script { interpreter, .. }) = script else {
+        return Some(text!("names no interpreter after #!, or too long a one"));
     };
     if interpreter.ends_with(b"\r") {
         return Some(text!("has a #! line that ends in CRLF: save it with LF line endings"));
@@ -162,10 +165,6 @@ impl Piece for Machine {
 fn field(bytes: &[u8], at: usize, size: usize) -> usize {
     let push = |value, at: usize| value << 8 | usize::from(*bytes.get(at).unwrap_or(&0));
     if cfg!(target_endian = "big") { (at..at + size).fold(0, push) } else { (at..at + size).rev().fold(0, push) }
-}
-
-fn first_line(text: &[u8]) -> &[u8] {
-    text.split(|byte| *byte == b'\n').next().unwrap_or(text)
 }
 
 /// Up to `length` bytes from `offset`, in one read; none if the file cannot be read.

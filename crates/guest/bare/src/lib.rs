@@ -10,7 +10,6 @@ pub mod exec;
 pub mod files;
 mod invocation;
 pub mod mode;
-pub mod number;
 pub mod options;
 pub mod output;
 pub mod path;
@@ -22,3 +21,4 @@ pub mod signal;
 
 pub use invocation::Invocation;
 pub use reason::reason;
+pub use scratchkit_syntax::number;

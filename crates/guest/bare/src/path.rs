@@ -35,14 +35,6 @@ pub struct Quoted<'a>(pub &'a [u8]);
 
 impl Piece for Quoted<'_> {
     fn append_to(&self, message: &mut Vec<u8>) {
-        message.push(b'\'');
-        for &byte in self.0 {
-            if byte.is_ascii_control() {
-                message.extend_from_slice(&[b'\\', b'0' + (byte >> 6), b'0' + (byte >> 3 & 7), b'0' + (byte & 7)]);
-            } else {
-                message.push(byte);
-            }
-        }
-        message.push(b'\'');
+        scratchkit_syntax::text::quoted(self.0).append_to(message);
     }
 }

@@ -1,22 +1,13 @@
 //! Signals by number and by name. All our architectures number them alike.
 
-use crate::number::decimal;
 use crate::text;
 use alloc::vec::Vec;
+use scratchkit_syntax::signal::{FIRST_REAL_TIME, NAMES, entry};
 
 pub use linux_raw_sys::general::{SIGCHLD, SIGCONT, SIGINT, SIGKILL, SIGSTOP, SIGTERM, SIGTSTP, SIGTTIN, SIGTTOU};
 
-/// From 1 to [`LAST`], or 0 for no signal.
-pub type Signal = u32;
+pub use scratchkit_syntax::signal::{LAST, Signal, parse};
 
-pub const LAST: Signal = 64;
-
-/// `RTMIN` as glibc, Docker and systemd count it. musl's is one higher.
-const FIRST_REAL_TIME: Signal = 34;
-
-// Both lists start at signal 1. One string costs far less space than a table of pointers.
-const NAMES: &[u8] = b"HUP,INT,QUIT,ILL,TRAP,ABRT,BUS,FPE,KILL,USR1,SEGV,USR2,PIPE,ALRM,TERM,STKFLT,CHLD,CONT,STOP,\
-TSTP,TTIN,TTOU,URG,XCPU,XFSZ,VTALRM,PROF,WINCH,IO,PWR,SYS";
 const DESCRIPTIONS: &[u8] = b"Hangup,Interrupt,Quit,Illegal instruction,Trace/breakpoint trap,Aborted,Bus error,\
 Floating point exception,Killed,User defined signal 1,Segmentation fault,User defined signal 2,Broken pipe,\
 Alarm clock,Terminated,Stack fault,Child exited,Continued,Stopped (signal),Stopped,Stopped (tty input),\
@@ -39,23 +30,6 @@ impl SignalSet {
     }
 }
 
-/// Reads a number, or a name in any case with or without `SIG`, such as `term` or `SIGRTMIN+3`.
-pub fn parse(spelling: &[u8]) -> Option<Signal> {
-    if let Some(number) = decimal(spelling) {
-        return (number <= LAST).then_some(number);
-    }
-    let upper = spelling.to_ascii_uppercase();
-    let bare = upper.strip_prefix(b"SIG").unwrap_or(&upper);
-    let real_time = match bare {
-        b"RTMIN" => FIRST_REAL_TIME,
-        b"RTMAX" => LAST,
-        [b'R', b'T', b'M', b'I', b'N', b'+', offset @ ..] => FIRST_REAL_TIME.checked_add(decimal(offset)?)?,
-        [b'R', b'T', b'M', b'A', b'X', b'-', offset @ ..] => LAST.checked_sub(decimal(offset)?)?,
-        _ => return (1..FIRST_REAL_TIME).find(|signal| entry(NAMES, *signal) == Some(bare)),
-    };
-    (FIRST_REAL_TIME..=LAST).contains(&real_time).then_some(real_time)
-}
-
 /// The name without `SIG`, or the number of a signal that has none.
 pub fn name(signal: Signal) -> Vec<u8> {
     match (entry(NAMES, signal), signal) {
@@ -74,10 +48,6 @@ pub fn description(signal: Signal) -> Vec<u8> {
         (_, FIRST_REAL_TIME..=LAST) => text!("Real-time signal ", signal - FIRST_REAL_TIME),
         _ => text!("Unknown signal ", signal),
     }
-}
-
-fn entry(list: &'static [u8], signal: Signal) -> Option<&'static [u8]> {
-    list.split(|byte| *byte == b',').nth(signal.checked_sub(1)? as usize)
 }
 
 #[cfg(test)]

@@ -4,11 +4,14 @@
 extern crate alloc;
 
 mod der;
+mod key;
 mod pem;
 #[cfg(test)]
 mod tests;
 
 use alloc::vec::Vec;
+
+pub use key::holds_private_key;
 
 /// A bundle of all public roots has about 0.2 MiB.
 pub const MAX_FILE_SIZE: u64 = 16 << 20;

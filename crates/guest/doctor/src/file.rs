@@ -6,6 +6,7 @@ use rustix::fs::{FileType, OFlags, Stat};
 use rustix::io::{Errno, Result};
 use scratchkit_bare::{diagnosis, exec, path, text};
 use scratchkit_launch::files::{self, kind};
+use scratchkit_syntax::format::Format;
 use sha2::{Digest, Sha256};
 
 const HEAD: usize = 64 << 10;
@@ -80,26 +81,29 @@ fn digest(path: &[u8], mut left: u64) -> Result<Vec<u8>> {
 }
 
 fn recognise(head: &[u8]) -> &'static str {
-    let text = head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head).trim_ascii_start().to_ascii_lowercase();
+    let text = head.to_ascii_lowercase();
     let has = |part: &[u8]| text.windows(part.len()).any(|window| window == part);
-    match (head, text.as_slice()) {
-        ([], _) => "empty file",
-        ([0x7f, b'E', b'L', b'F', ..], _) => "ELF program or library",
-        ([b'M', b'Z', ..], _) => "Windows program",
-        ([0xcf, 0xfa, 0xed, 0xfe, ..], _) => "macOS program",
-        ([0x1f, 0x8b, ..], _) => "gzip archive",
-        ([0x28, 0xb5, 0x2f, 0xfd, ..], _) => "zstd archive",
-        ([0xfd, b'7', b'z', b'X', b'Z', ..], _) => "xz archive",
-        ([b'P', b'K', 3, 4, ..], _) => "zip archive",
-        _ if head.get(257..262) == Some(b"ustar") => "tar archive",
-        (_, [b'#', b'!', ..]) => "script",
-        (_, [b'<', ..]) if has(b"<html") || has(b"<!doctype html") => "HTML page",
-        (_, [b'<', ..]) => "XML or HTML document",
-        (_, [b'{', ..]) => "JSON or similar text",
-        _ if text.starts_with(b"version https://git-lfs") => "Git LFS pointer",
-        _ if has(b"private key-----") => "private key",
-        _ if has(b"-----begin certificate-----") || scratchkit_certs::read(head).is_ok() => "certificates",
-        _ if head.contains(&0) => "binary data",
-        _ => "text",
+    match Format::of(head) {
+        Format::Empty => "empty file",
+        Format::Elf => "ELF program or library",
+        Format::Windows => "Windows program",
+        Format::MacOs => "macOS program",
+        Format::Gzip => "gzip archive",
+        Format::Zstd => "zstd archive",
+        Format::Xz => "xz archive",
+        Format::Bzip2 => "bzip2 archive",
+        Format::Zip => "zip archive",
+        Format::Tar => "tar archive",
+        Format::Script | Format::MarkedScript => "script",
+        Format::Markup if has(b"<html") || has(b"<!doctype html") => "HTML page",
+        Format::Markup => "XML or HTML document",
+        Format::LfsPointer => "Git LFS pointer",
+        Format::Other if scratchkit_certs::holds_private_key(head) => "private key",
+        Format::Other if head.iter().find(|byte| byte.is_ascii_graphic()) == Some(&b'{') && !head.contains(&0) => {
+            "JSON or similar text"
+        }
+        Format::Other if has(b"-----begin certificate-----") || scratchkit_certs::read(head).is_ok() => "certificates",
+        Format::Other if head.contains(&0) => "binary data",
+        Format::Other => "text",
     }
 }

@@ -15,5 +15,7 @@ mod terminal;
 use scratchkit_bare::Invocation;
 
 pub fn main(invocation: Invocation) -> u8 {
-    supervisor::run(&options::parse(&invocation), &invocation)
+    let mut options = options::Options::default();
+    options::read(&mut options, &invocation);
+    supervisor::run(&options, &invocation)
 }

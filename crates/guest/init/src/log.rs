@@ -14,12 +14,9 @@ pub enum Level {
     Trace,
 }
 
-#[derive(Clone, Copy)]
-pub struct Verbosity(pub u32);
-
 /// `log!(verbosity, Warn, pieces...)`, or `log!(Fatal, pieces...)`.
 macro_rules! log {
-    (Fatal, $($piece:expr),+) => { $crate::log::log!($crate::log::Verbosity(0), Fatal, $($piece),+) };
+    (Fatal, $($piece:expr),+) => { $crate::log::log!(0, Fatal, $($piece),+) };
     ($verbosity:expr, $level:ident, $($piece:expr),+) => {
         $crate::log::write($verbosity, $crate::log::Level::$level, &[$(&$piece),+])
     };
@@ -27,8 +24,8 @@ macro_rules! log {
 pub(crate) use log;
 
 #[inline(never)]
-pub fn write(verbosity: Verbosity, level: Level, pieces: &[&dyn Piece]) {
-    if level as u32 > verbosity.0 {
+pub fn write(verbosity: u32, level: Level, pieces: &[&dyn Piece]) {
+    if level as u32 > verbosity {
         return;
     }
     let label = [b"FATAL", b"WARN ", b"INFO ", b"DEBUG", b"TRACE"][level as usize].as_slice();

@@ -1,19 +1,20 @@
 //! Splits a command string into words. Whatever it accepts, a POSIX shell splits the same way.
 
+use super::Refusal;
+use crate::expand::is_name;
+use crate::text::join;
 use alloc::vec;
 use alloc::vec::Vec;
-use scratchkit_bare::path::Quoted;
-use scratchkit_bare::report::Outcome;
-use scratchkit_bare::text;
 
-pub(super) type Command = Vec<Vec<u8>>;
+type Command = Vec<Vec<u8>>;
+type Outcome<T = ()> = Result<T, Refusal>;
 
 const ARGUMENTS: &[u8] = br#""$@""#;
 const RESERVED: &str = "! { } case do done elif else esac fi for if in then until while";
 const QUOTE_IT: &str = "put it in single quotes if it is plain text";
 
-pub(super) fn refusal(construct: &str, spelling: &[u8], cure: &str) -> Vec<u8> {
-    text!(construct, " ", Quoted(spelling), " is not supported: ", cure)
+pub(super) fn unsupported(construct: &'static str, spelling: &[u8], cure: &'static str) -> Refusal {
+    Refusal::Unsupported { construct, spelling: spelling.to_vec(), cure }
 }
 
 pub(super) fn is_among(word: &[u8], names: &str) -> bool {
@@ -27,12 +28,12 @@ pub(super) fn split(script: &[u8], arguments: &[&[u8]]) -> Outcome<Vec<Command>>
     let mut is_started = false;
     loop {
         rest = match rest {
-            [] if !is_started && !commands.is_empty() => return Err(text!("nothing follows '&&'")),
+            [] if !is_started && !commands.is_empty() => return Err(Refusal::Malformed("nothing follows '&&'")),
             [] => break,
             [b' ' | b'\t', after @ ..] | [b'\\', b'\n', after @ ..] => after,
             [b'\n', after @ ..] if !is_started || after.iter().all(|byte| b" \t\n".contains(byte)) => after,
-            [b'\n', ..] => return Err(refusal("a second line after", b"\n", "join the commands with &&")),
-            [b'&', b'&', ..] if !is_started => return Err(text!("no command stands before '&&'")),
+            [b'\n', ..] => return Err(unsupported("a second line after", b"\n", "join the commands with &&")),
+            [b'&', b'&', ..] if !is_started => return Err(Refusal::Malformed("no command stands before '&&'")),
             [b'&', b'&', after @ ..] => {
                 commands.push(core::mem::take(&mut words));
                 is_started = false;
@@ -64,7 +65,7 @@ fn read_word(mut rest: &[u8], is_first: bool) -> Outcome<(Vec<u8>, &[u8])> {
         is_quoted |= matches!(rest, [b'\'' | b'"' | b'\\', ..]) && !rest.starts_with(b"\\\n");
         rest = match rest {
             [b'\\', b'\n', after @ ..] => after,
-            [b'\\'] => return Err(text!("the command ends in a backslash")),
+            [b'\\'] => return Err(Refusal::Malformed("the command ends in a backslash")),
             [b'\\', byte, after @ ..] => {
                 word.push(*byte);
                 after
@@ -73,15 +74,15 @@ fn read_word(mut rest: &[u8], is_first: bool) -> Outcome<(Vec<u8>, &[u8])> {
                 let end = after
                     .iter()
                     .position(|byte| *byte == b'\'')
-                    .ok_or_else(|| text!("a single quote is not closed"))?;
+                    .ok_or(Refusal::Malformed("a single quote is not closed"))?;
                 word.extend_from_slice(&after[..end]);
                 &after[end + 1..]
             }
             [b'"', after @ ..] => read_double_quoted(after, &mut word)?,
             [b'=', ..] if is_first && !is_quoted && is_name(&word) => {
-                return Err(refusal(
+                return Err(unsupported(
                     "the assignment",
-                    &text!(word, "="),
+                    &join!(word, "="),
                     "set it in the container, or use the tool env",
                 ));
             }
@@ -93,7 +94,7 @@ fn read_word(mut rest: &[u8], is_first: bool) -> Outcome<(Vec<u8>, &[u8])> {
         };
     }
     if is_first && !is_quoted && is_among(&word, RESERVED) {
-        return Err(refusal("the keyword", &word, "only && joins commands"));
+        return Err(unsupported("the keyword", &word, "only && joins commands"));
     }
     Ok((word, rest))
 }
@@ -102,7 +103,7 @@ fn read_double_quoted<'a>(mut rest: &'a [u8], word: &mut Vec<u8>) -> Outcome<&'a
     loop {
         let byte;
         (byte, rest) = match rest {
-            [] => return Err(text!("a double quote is not closed")),
+            [] => return Err(Refusal::Malformed("a double quote is not closed")),
             [b'"', after @ ..] => return Ok(after),
             [b'\\', b'\n', after @ ..] => (None, after),
             [b'\\', byte @ (b'$' | b'`' | b'"' | b'\\'), after @ ..] => (Some(*byte), after),
@@ -138,10 +139,5 @@ fn refuse_special(rest: &[u8], starts_word: bool) -> Outcome {
         [b'~', ..] if starts_word => ("the home folder", 1, "write the path out"),
         _ => return Ok(()),
     };
-    Err(refusal(construct, &rest[..length], cure))
-}
-
-fn is_name(word: &[u8]) -> bool {
-    word.first().is_some_and(|first| !first.is_ascii_digit())
-        && word.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
+    Err(unsupported(construct, &rest[..length], cure))
 }

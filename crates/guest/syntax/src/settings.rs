@@ -3,10 +3,10 @@
 //! No path or argument can hold that byte, so values need no escaping. `mode` and `owner` belong to the `folder` before
 //! them, and `group` and `home` to the `user`. Numbers are decimal.
 
+use crate::number::decimal;
+use crate::text::join;
+use alloc::string::ToString;
 use alloc::vec::Vec;
-use scratchkit_bare::number::decimal;
-use scratchkit_bare::output::Piece;
-use scratchkit_bare::text;
 
 pub const PATH: &str = "/etc/scratchkit/launch";
 pub const MAX_SIZE: usize = 1 << 20;
@@ -41,29 +41,29 @@ impl<'a> Settings<'a> {
     /// No value may hold a zero byte.
     pub fn encode(&self) -> Vec<u8> {
         let mut file = Vec::new();
-        let mut put = |key: &str, value: &dyn Piece| file.extend(text!(key, "=", value, "\0"));
-        let pair = |(uid, gid): Ids| text!(uid, ":", gid);
+        let mut put = |key: &str, value: &dyn AsRef<[u8]>| file.extend(join!(key, "=", value, "\0"));
+        let pair = |(uid, gid): Ids| alloc::format!("{uid}:{gid}");
         self.trust.iter().for_each(|place| put("trust", place));
         self.secrets.iter().for_each(|name| put("secret", name));
         self.default_command.iter().for_each(|word| put("default-command", word));
-        self.umask.iter().for_each(|umask| put("umask", umask));
+        self.umask.iter().for_each(|umask| put("umask", &umask.to_string()));
         if self.expand {
             put("expand", &"true");
         }
         for folder in &self.folders {
             put("folder", &folder.path);
-            folder.mode.iter().for_each(|mode| put("mode", mode));
+            folder.mode.iter().for_each(|mode| put("mode", &mode.to_string()));
             folder.owner.iter().for_each(|owner| put("owner", &pair(*owner)));
         }
         if let Some(user) = &self.user {
             put("user", &pair(user.ids));
-            user.groups.iter().for_each(|group| put("group", group));
+            user.groups.iter().for_each(|group| put("group", &group.to_string()));
             put("home", &user.home);
         }
         file
     }
 
-    pub(crate) fn decode(file: &'a [u8]) -> Option<Self> {
+    pub fn decode(file: &'a [u8]) -> Option<Self> {
         let pair = |value| halves(value, b':').and_then(|(uid, gid)| Some((decimal(uid)?, decimal(gid)?)));
         let mut settings = Self::default();
         for entry in file.split_inclusive(|byte| *byte == 0) {

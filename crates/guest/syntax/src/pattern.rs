@@ -1,8 +1,8 @@
 //! The patterns of `trust`: `*`, `?` and `{a,b}`.
 
 use crate::Outcome;
+use crate::text::join;
 use alloc::vec::Vec;
-use scratchkit_bare::text;
 
 const MAX_ALTERNATIVES: usize = 256;
 const MAX_LENGTH: usize = 4096;
@@ -10,10 +10,10 @@ const MAX_LENGTH: usize = 4096;
 /// Checks a pattern, and spells its braces out.
 pub fn alternatives(pattern: &[u8]) -> Outcome<Vec<Vec<u8>>> {
     if !pattern.starts_with(b"/") || pattern.contains(&0) || pattern.len() > MAX_LENGTH {
-        return Err(text!("is not an absolute path: start it with /"));
+        return Err(join!("is not an absolute path: start it with /"));
     }
     if pattern.contains(&b'[') || pattern.windows(2).any(|pair| pair == b"**") {
-        return Err(text!("has `[` or `**`, which are not supported: use `*`, `?` and `{a,b}`, as in /a/{,*/}ca.crt"));
+        return Err(join!("has `[` or `**`, which are not supported: use `*`, `?` and `{a,b}`, as in /a/{,*/}ca.crt"));
     }
     let mut spelled = alloc::vec![Vec::new()];
     let mut is_in_braces = false;
@@ -26,23 +26,23 @@ pub fn alternatives(pattern: &[u8]) -> Outcome<Vec<Vec<u8>>> {
         is_in_braces = piece.ends_with(b"{");
         let choices = || body.split(|byte| was_in_braces && *byte == b',');
         if spelled.len() * choices().count() > MAX_ALTERNATIVES {
-            return Err(text!("has more than ", MAX_ALTERNATIVES as u32, " alternatives: use `*`"));
+            return Err(join!("has more than 256 alternatives: use `*`"));
         }
-        spelled = spelled.iter().flat_map(|start| choices().map(move |choice| text!(start, choice))).collect();
+        spelled = spelled.iter().flat_map(|start| choices().map(move |choice| join!(start, choice))).collect();
     }
     if is_in_braces { Err(unpaired()) } else { Ok(spelled) }
 }
 
 fn unpaired() -> Vec<u8> {
-    text!("has unpaired or nested braces: write them as in *.{crt,pem}")
+    join!("has unpaired or nested braces: write them as in *.{crt,pem}")
 }
 
-pub(crate) fn has_wildcard(name: &[u8]) -> bool {
+pub fn has_wildcard(name: &[u8]) -> bool {
     name.iter().any(|byte| matches!(byte, b'*' | b'?'))
 }
 
 /// Whether one name fits, in any letter case.
-pub(crate) fn fits(pattern: &[u8], name: &[u8]) -> bool {
+pub fn fits(pattern: &[u8], name: &[u8]) -> bool {
     // Which starts of the name the pattern so far can cover.
     let mut covered: Vec<bool> = (0..=name.len()).map(|length| length == 0).collect();
     for wanted in pattern {

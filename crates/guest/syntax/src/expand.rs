@@ -1,14 +1,11 @@
 //! `${VAR}`, `${VAR:-default}` and `${VAR:?message}`. Values are copied and never read again.
 
-use crate::Outcome;
+use crate::text::join;
+use crate::{Lookup, Outcome};
 use alloc::vec::Vec;
-use scratchkit_bare::text;
 
 const MAX_DEPTH: u32 = 16;
 const MALFORMED: &str = "`${` must start ${NAME}, ${NAME:-default} or ${NAME:?message}; write `$${` for the text `${`";
-
-/// The value of a variable, unless it is unset or empty.
-type Lookup<'a, 'value> = &'a dyn Fn(&[u8]) -> Option<&'value [u8]>;
 
 pub fn is_name(name: &[u8]) -> bool {
     name.first().is_some_and(|first| !first.is_ascii_digit()) && name.iter().all(is_in_name)
@@ -23,7 +20,8 @@ pub fn check(mut word: &[u8]) -> Outcome {
     scan(&mut word, None, 0).map(drop)
 }
 
-pub(crate) fn expand(mut word: &[u8], lookup: Lookup<'_, '_>) -> Outcome<Vec<u8>> {
+/// `lookup` gives nothing for a variable that is unset or empty.
+pub fn expand(mut word: &[u8], lookup: Lookup<'_, '_>) -> Outcome<Vec<u8>> {
     scan(&mut word, Some(lookup), 0)
 }
 
@@ -33,7 +31,7 @@ fn scan(rest: &mut &[u8], lookup: Option<Lookup<'_, '_>>, depth: u32) -> Outcome
     loop {
         match *rest {
             [] if depth == 0 => return Ok(result),
-            [] => return Err(text!(MALFORMED)),
+            [] => return Err(join!(MALFORMED)),
             [b'}', after @ ..] if depth > 0 => {
                 *rest = after;
                 return Ok(result);
@@ -56,13 +54,13 @@ fn scan(rest: &mut &[u8], lookup: Option<Lookup<'_, '_>>, depth: u32) -> Outcome
 
 fn reference(rest: &mut &[u8], lookup: Option<Lookup<'_, '_>>, depth: u32) -> Outcome<Vec<u8>> {
     if depth > MAX_DEPTH {
-        return Err(text!("defaults may be nested ", MAX_DEPTH, " deep: use fewer"));
+        return Err(join!("defaults may be nested 16 deep: use fewer"));
     }
     let (name, after) = rest.split_at(rest.iter().take_while(|byte| is_in_name(byte)).count());
     let (is_required, after) = match after {
         [b'}', ..] if is_name(name) => (false, after),
         [b':', operator @ (b'-' | b'?'), after @ ..] if is_name(name) => (*operator == b'?', after),
-        _ => return Err(text!(MALFORMED)),
+        _ => return Err(join!(MALFORMED)),
     };
     *rest = after;
     let value = lookup.and_then(|lookup| lookup(name));
@@ -70,7 +68,7 @@ fn reference(rest: &mut &[u8], lookup: Option<Lookup<'_, '_>>, depth: u32) -> Ou
     let default = scan(rest, lookup.filter(|_| value.is_none() && !is_required), depth)?;
     if is_required && value.is_none() && lookup.is_some() {
         let message = &after[..after.len() - rest.len() - 1];
-        return Err(text!(name, " is unset or empty", if message.is_empty() { "" } else { ": " }, message));
+        return Err(join!(name, " is unset or empty", if message.is_empty() { "" } else { ": " }, message));
     }
     Ok(value.map_or(default, <[u8]>::to_vec))
 }
