@@ -1,5 +1,6 @@
 //! The bytes of a file, by reference: they are read only when a layer is written or a check looks at them.
 
+use crate::settle::{BOOT, settle};
 use crate::stamp::Stamp;
 use scratchkit_common::{Result, ensure};
 use sha2::{Digest as _, Sha256};
@@ -96,22 +97,48 @@ impl Content {
         crate::digest::finish(hasher)
     }
 
-    /// Adds what stands for the bytes. Returns whether it will stand for the bytes as of `now` in any later process.
+    /// The key under which an earlier process may have stored something about these bytes. It reads no file.
+    /// Only ever store under [`lasting_key`](Self::lasting_key).
+    pub fn lookup_key(&self) -> Option<[u8; 32]> {
+        let mut hasher = Self::key_hasher();
+        self.identify(&mut hasher, SystemTime::now()).then(|| hasher.finalize().into())
+    }
+
+    /// The same key, if it is sure to stand for the bytes that are read after this call, in any later process too.
+    /// It may wait for the disk, so call it only when [`lookup_key`](Self::lookup_key) has found nothing.
+    pub fn lasting_key(&self) -> Option<[u8; 32]> {
+        self.lookup_key().filter(|_| self.settle())
+    }
+
+    /// The start of a key for several files, each of which is then added by [`identify`](Self::identify).
+    pub fn key_hasher() -> Sha256 {
+        Sha256::new_with_prefix(BOOT.as_deref().unwrap_or_default())
+    }
+
+    /// Adds what stands for the bytes within this process. Returns whether it may do so in other processes too, as of
+    /// `now`. That is enough for looking something up; storing needs [`settle`](Self::settle) as well.
     pub fn identify(&self, hasher: &mut Sha256, now: SystemTime) -> bool {
-        let (kind, is_lasting) = match &*self.0 {
-            Place::Memory(_) => (b"m", true),
-            Place::Host { stamp, .. } => (b"h", stamp.is_settled(now)),
-            Place::Span { .. } => (b"s", false),
-            Place::Discarded { .. } => (b"d", false),
-        };
-        hasher.update(kind);
+        let mut add = |kind: &[u8], bytes: &[u8]| [kind, bytes].into_iter().for_each(|part| hasher.update(part));
         match &*self.0 {
-            Place::Memory(bytes) => hasher.update(bytes),
-            Place::Host { stamp, .. } => hasher.update(stamp.to_bytes()),
-            Place::Span { serial, .. } => hasher.update(serial.to_le_bytes()),
-            Place::Discarded { .. } => {}
+            Place::Memory(bytes) => add(b"m", bytes),
+            Place::Host { stamp, .. } => add(b"h", &stamp.to_bytes()),
+            Place::Span { serial, .. } => add(b"s", &serial.to_le_bytes()),
+            Place::Discarded { .. } => add(b"d", b""),
         }
-        is_lasting
+        match &*self.0 {
+            Place::Memory(_) => true,
+            Place::Host { stamp, .. } => stamp.is_older_than(now),
+            Place::Span { .. } | Place::Discarded { .. } => false,
+        }
+    }
+
+    /// Makes sure that any change to the bytes after this call changes their key. Returns false where nothing can.
+    pub fn settle(&self) -> bool {
+        match &*self.0 {
+            Place::Memory(_) => true,
+            Place::Host { path, stamp } => settle(path, stamp),
+            Place::Span { .. } | Place::Discarded { .. } => false,
+        }
     }
 
     /// A reader that yields exactly `size` bytes, or fails with the file's name.
@@ -221,7 +248,7 @@ mod tests {
         assert_eq!(content.head(1).unwrap(), b"a");
 
         let before = file.metadata().unwrap();
-        while !Stamp::from(&before).is_settled(SystemTime::now()) {
+        while !Stamp::from(&before).is_older_than(SystemTime::now()) {
             std::thread::sleep(std::time::Duration::from_millis(20));
         }
         file.write_all_at(b"b", 0).and_then(|()| file.set_modified(before.modified()?)).unwrap();

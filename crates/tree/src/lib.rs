@@ -7,6 +7,7 @@ pub mod archive;
 mod content;
 pub mod digest;
 mod path;
+mod settle;
 mod stamp;
 mod tree;
 

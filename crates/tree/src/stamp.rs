@@ -4,17 +4,16 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, SystemTime};
 
-/// Two writes this close may get the same time: a few ticks of the kernel's clock, or of a coarse file system's.
-const FINE_TICKS: Duration = Duration::from_millis(100);
-const COARSE_TICKS: Duration = Duration::from_secs(3);
+/// Two writes this close may get the same time, because the kernel's clock for files moves in ticks.
+const A_FEW_TICKS: Duration = Duration::from_millis(100);
 
 /// Seconds and nanoseconds.
 type Time = (i64, i64);
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Stamp {
     pub(crate) size: u64,
-    device: u64,
+    pub(crate) device: u64,
     inode: u64,
     modified: Time,
     /// No program can set this one back.
@@ -42,15 +41,15 @@ impl Stamp {
         !is_touched && (self.size, self.inode, self.modified) == (now.size, now.inode, now.modified)
     }
 
-    /// Whether any write after `now` is sure to change the stamp.
-    pub(crate) fn is_settled(&self, now: SystemTime) -> bool {
+    /// Whether a write at `time` or later would get another change time.
+    pub(crate) fn is_older_than(&self, time: SystemTime) -> bool {
         let (seconds, nanoseconds) = self.changed;
-        let margin = if nanoseconds == 0 { COARSE_TICKS } else { FINE_TICKS };
-        // File systems that keep no such time report zero.
+        // A time in whole seconds comes from a coarse file system, or was set by the tool that made the file system.
         seconds > 0
-            && now
+            && nanoseconds > 0
+            && time
                 .duration_since(SystemTime::UNIX_EPOCH)
-                .is_ok_and(|now| Duration::new(seconds as u64, nanoseconds as u32) + margin < now)
+                .is_ok_and(|time| Duration::new(seconds as u64, nanoseconds as u32) + A_FEW_TICKS < time)
     }
 
     pub(crate) fn to_bytes(&self) -> [u8; 56] {
@@ -65,13 +64,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_stamp_is_trusted_only_once_the_clock_has_moved_on() {
-        let is_settled = |changed, milliseconds| {
+    fn a_stamp_is_trusted_only_if_it_is_fine_and_the_clock_has_moved_on() {
+        let is_older = |changed, milliseconds| {
             let stamp = Stamp { size: 0, device: 0, inode: 0, modified: (0, 0), changed, links: None };
-            stamp.is_settled(SystemTime::UNIX_EPOCH + Duration::from_millis(milliseconds))
+            stamp.is_older_than(SystemTime::UNIX_EPOCH + Duration::from_millis(milliseconds))
         };
-        assert_eq!([9_000, 10_050, 10_200].map(|now| is_settled((10, 1), now)), [false, false, true]);
-        assert_eq!([12_000, 13_500].map(|now| is_settled((10, 0), now)), [false, true]);
-        assert!(!is_settled((0, 0), 99_000));
+        assert_eq!([9_000, 10_050, 10_200].map(|now| is_older((10, 1), now)), [false, false, true]);
+        assert_eq!([(10, 0), (0, 0)].map(|changed| is_older(changed, 99_000)), [false, false]);
     }
 }

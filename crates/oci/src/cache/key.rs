@@ -3,12 +3,9 @@
 use crate::compress::tar_stream;
 use crate::{Compression, Digest};
 use scratchkit_common::Result;
+use scratchkit_tree::Content;
 use sha2::{Digest as _, Sha256};
-use std::sync::LazyLock;
 use std::time::SystemTime;
-
-/// Device and inode numbers mean nothing on another machine, or after a restart.
-static BOOT: LazyLock<Option<Vec<u8>>> = LazyLock::new(|| std::fs::read("/proc/sys/kernel/random/boot_id").ok());
 
 /// Hex digits.
 pub(crate) type Key = String;
@@ -19,27 +16,30 @@ pub(crate) struct Keys {
     pub(crate) shape: Key,
     /// Of the shape, and of what identifies each file's bytes.
     pub(crate) quick: Key,
-    /// Whether `quick` also holds for later processes.
-    pub(crate) is_lasting: bool,
+    /// Whether `quick` may be looked up in the cache. To be stored there, it also needs [`settle`].
+    pub(crate) may_last: bool,
 }
 
 impl Keys {
-    /// To be called before any of the files is read.
     pub(crate) fn of(entries: &tar_stream::Entries<'_>, compression: Compression) -> Result<Self> {
-        let (mut shape, mut quick) = (start("shape", compression), start("quick", compression));
-        let (now, mut is_lasting, mut header) = (SystemTime::now(), BOOT.is_some(), Vec::new());
+        let (mut shape, mut quick) = (start("shape", compression), Content::key_hasher());
+        let (now, mut may_last, mut header) = (SystemTime::now(), true, Vec::new());
         tar_stream::for_each_member(entries, |member, body| {
             header.clear();
             member.summarize(&mut header);
             shape.update(&header);
-            is_lasting &= body.is_none_or(|content| content.identify(&mut quick, now));
+            may_last &= body.is_none_or(|content| content.identify(&mut quick, now));
             Ok(())
         })?;
         let shape = finish(shape);
         quick.update(&shape);
-        quick.update(BOOT.as_deref().unwrap_or_default());
-        Ok(Self { shape, quick: finish(quick), is_lasting })
+        Ok(Self { shape, quick: finish(quick), may_last })
     }
+}
+
+/// Whether the quick key will stand for the bytes that are read after this call.
+pub(crate) fn settle(entries: &tar_stream::Entries<'_>) -> bool {
+    entries.iter().filter_map(|(_, entry)| entry.content()).all(Content::settle)
 }
 
 /// The key of the whole tar stream, which holds on any machine.

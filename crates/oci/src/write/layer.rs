@@ -29,39 +29,54 @@ impl<'a> Layers<'a> {
     pub(crate) fn stage(&self, entries: &Entries<'_>, advance: &dyn Fn(u64)) -> Result<(Descriptor, Digest, bool)> {
         let (keys, mut is_reused) = (Keys::of(entries, self.compression)?, true);
         let record = self.staged.get_or_make(keys.quick.clone(), || {
-            if let Some(record) = self.cache.map(|cache| self.recall(cache, &keys, entries)).transpose()?.flatten() {
-                return Ok(record);
+            let mut compress = || {
+                is_reused = false;
+                self.compress(entries, advance)
+            };
+            match self.cache {
+                Some(cache) => self.through_cache(cache, &keys, entries, compress),
+                None => compress(),
             }
-            is_reused = false;
-            self.compress(&keys, entries, advance)
         })?;
         Ok((Descriptor::new(self.compression.media_type(), record.size, record.digest), record.diff_id, is_reused))
     }
 
-    fn recall(&self, cache: &LayerCache, keys: &Keys, entries: &Entries<'_>) -> Result<Option<Record>> {
-        let by_quick_key = keys.is_lasting.then(|| cache.find(&keys.quick)).flatten();
-        let is_new_to_quick_key = keys.is_lasting && by_quick_key.is_none();
-        let found = match by_quick_key {
-            // A fresh checkout, or an edit. Hashing tells which, in a fraction of the time that compressing takes.
-            None if cache.find(&keys.shape).is_some() => {
-                let diff_id = hash_into(io::sink(), |tar| tar_stream::write_tar(entries, tar, &|_| {}))?;
-                cache.find(&key::of_tar(&diff_id, self.compression))
-            }
-            found => found,
+    fn through_cache(
+        &self,
+        cache: &LayerCache,
+        keys: &Keys,
+        entries: &Entries<'_>,
+        compress: impl FnOnce() -> Result<Record>,
+    ) -> Result<Record> {
+        let adopt = |key: &str| {
+            let record = cache.find(key)?;
+            self.staging.adopt(&record.digest, record.size, &record.checksum, &cache.blob(&record)).then_some(())?;
+            [&record.key, &keys.shape, &keys.quick].into_iter().for_each(|key| cache.note_use(key));
+            Some(record)
         };
-        let Some(record) = found else { return Ok(None) };
-        let blob = cache.blob(&record);
-        if !self.staging.adopt(&record.digest, record.size, &record.checksum, &blob) {
-            return Ok(None);
+        if let Some(record) = keys.may_last.then(|| adopt(&keys.quick)).flatten() {
+            return Ok(record);
         }
-        if is_new_to_quick_key {
+        let is_lasting = keys.may_last && key::settle(entries);
+        // A fresh checkout, or an edit. Hashing tells which, in a fraction of the time that compressing takes.
+        let hash = |_| hash_into(io::sink(), |tar| tar_stream::write_tar(entries, tar, &|_| {}));
+        let diff_id = cache.find(&keys.shape).map(hash).transpose()?;
+        let record = match diff_id.and_then(|diff_id| adopt(&key::of_tar(&diff_id, self.compression))) {
+            Some(record) => record,
+            None => {
+                let record = compress()?;
+                cache.keep(&record, &self.staging.blob_path(&record.digest));
+                cache.name(&keys.shape, &record);
+                record
+            }
+        };
+        if is_lasting {
             cache.name(&keys.quick, &record);
         }
-        [&record.key, &keys.shape, &keys.quick].into_iter().for_each(|key| cache.note_use(key));
-        Ok(Some(record))
+        Ok(record)
     }
 
-    fn compress(&self, keys: &Keys, entries: &Entries<'_>, advance: &dyn Fn(u64)) -> Result<Record> {
+    fn compress(&self, entries: &Entries<'_>, advance: &dyn Fn(u64)) -> Result<Record> {
         let mut blob = self.staging.new_blob()?;
         let diff_id = self
             .compression
@@ -69,14 +84,6 @@ impl<'a> Layers<'a> {
         let checksum = blob.checksum();
         let written = blob.finish(self.compression.media_type())?;
         let (key, digest) = (key::of_tar(&diff_id, self.compression), written.digest().clone());
-        let record = Record { key, diff_id, digest, size: written.size(), checksum };
-        if let Some(cache) = self.cache {
-            cache.keep(&record, &self.staging.blob_path(&record.digest));
-            cache.name(&keys.shape, &record);
-            if keys.is_lasting {
-                cache.name(&keys.quick, &record);
-            }
-        }
-        Ok(record)
+        Ok(Record { key, diff_id, digest, size: written.size(), checksum })
     }
 }
