@@ -1,5 +1,6 @@
 //! What every part of the builder uses: the error type, the threads, text files and temporary files.
 
+pub mod cache;
 mod error;
 mod memo;
 mod observer;
