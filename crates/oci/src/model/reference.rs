@@ -5,6 +5,9 @@ use scratchkit_common::{Context, Error, Result, ensure, error};
 use std::fmt;
 use std::str::FromStr;
 
+/// The names under which people know Docker Hub.
+const DOCKER_HUB: [&str; 4] = ["docker.io", "index.docker.io", "registry-1.docker.io", "registry.hub.docker.com"];
+
 /// An image's name without a tag, completed the way Docker and Kubernetes complete it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Repository {
@@ -20,6 +23,7 @@ impl FromStr for Repository {
             Some((host, path)) if host.contains(['.', ':']) || host == "localhost" => (host, path),
             _ => ("docker.io", text),
         };
+        split_digest(text)?;
         ensure!(!text.contains("://"), "the name {text:?} is a URL", hint = "leave out the part up to `://`");
         ensure!(!path.contains([':', '@']), "the name {text:?} includes a tag or digest", hint = "tags go in `tags`");
         ensure!(
@@ -28,12 +32,22 @@ impl FromStr for Repository {
             hint = "after the registry, use lower-case letters and digits, \
              separated by `/`, `.`, `-` or `_`, and 255 characters at most"
         );
-        let library = if host == "docker.io" && !path.contains('/') { "library/" } else { "" };
+        let library = if Self::is_docker_hub(host) && !path.contains('/') { "library/" } else { "" };
         Ok(Self { host: host.to_owned(), path: format!("{library}{path}") })
     }
 }
 
 impl Repository {
+    pub fn is_docker_hub(host: &str) -> bool {
+        DOCKER_HUB.iter().any(|name| host.eq_ignore_ascii_case(name))
+    }
+
+    /// Whether both are in one registry. A host stays as it was written, because locks know an image by its name.
+    pub fn shares_registry_with(&self, other: &Self) -> bool {
+        self.host.eq_ignore_ascii_case(&other.host)
+            || Self::is_docker_hub(&self.host) && Self::is_docker_hub(&other.host)
+    }
+
     /// The registry, with its port if the name has one.
     pub fn host(&self) -> &str {
         &self.host
@@ -42,6 +56,19 @@ impl Repository {
     pub fn path(&self) -> &str {
         &self.path
     }
+}
+
+/// Any other `@` than a digest's ends a password, so the text is not quoted.
+fn split_digest(text: &str) -> Result<(&str, Option<&str>)> {
+    let (named, digest) = text.rsplit_once('@').map_or((text, None), |(named, digest)| (named, Some(digest)));
+    let is_host =
+        |after: &str| after.contains(['/', '.']) || named.contains(':') && !after.to_lowercase().starts_with("sha");
+    ensure!(
+        !named.contains('@') && !digest.is_some_and(is_host),
+        "an image reference cannot hold credentials, and only a digest may follow `@`",
+        hint = "give them with `docker login`, or in the environment"
+    );
+    Ok((named, digest))
 }
 
 fn is_host(host: &str) -> bool {
@@ -127,13 +154,7 @@ impl FromStr for Reference {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (named, digest) = text.rsplit_once('@').map_or((text, None), |(named, digest)| (named, Some(digest)));
-        // It is not quoted, because what precedes such an `@` is a password.
-        ensure!(
-            !named.contains('@') && digest.is_none_or(|digest| !digest.contains(['/', '.'])),
-            "an image reference cannot hold credentials",
-            hint = "give them with `docker login`, or in the environment"
-        );
+        let (named, digest) = split_digest(text)?;
         let parse = |digest: &str| {
             let parsed =
                 digest.to_ascii_lowercase().parse::<Digest>().ok().filter(|it| it.as_ref().starts_with("sha256:"));
@@ -167,6 +188,8 @@ mod tests {
             ("app", "docker.io/library/app"),
             ("team/my__app", "docker.io/team/my__app"),
             ("localhost/a--b", "localhost/a--b"),
+            ("index.docker.io/app", "index.docker.io/library/app"),
+            ("registry-1.docker.io/team/app", "registry-1.docker.io/team/app"),
             ("[::1]:5000/a/b.c", "[::1]:5000/a/b.c"),
         ] {
             assert_eq!(short.parse::<Repository>().unwrap().to_string(), full);
@@ -183,7 +206,8 @@ mod tests {
         ] {
             assert_eq!(short.parse::<Reference>().unwrap().to_string(), full);
         }
-        for text in ["me:secret@r.io/a", "me:secret@r.io/a@sha256:00"] {
+        for text in ["me:secret@r.io/a", "me:secret@r.io/a@sha256:00", "https://me:/secret@r.io/a", "me:secret@r"] {
+            assert!(!text.parse::<Repository>().unwrap_err().to_string().contains("secret"));
             assert!(!text.parse::<Reference>().unwrap_err().to_string().contains("secret"));
         }
     }

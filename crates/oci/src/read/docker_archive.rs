@@ -1,4 +1,5 @@
-//! What `docker save` wrote before version 25: a `manifest.json` that names files, and no OCI index.
+//! Archives with a `manifest.json` that names files, and no OCI index. crane, ko, kaniko and jib write them with
+//! compressed layers, and `docker save` wrote them before version 25 with plain ones.
 
 use super::store::Store;
 use crate::layout::{IMAGE_NAME, REF_NAME};
@@ -6,9 +7,12 @@ use crate::model::json;
 use oci_spec::image::{Descriptor, MediaType};
 use scratchkit_common::{Context, Result};
 use scratchkit_tree::Content;
+use scratchkit_tree::archive::decompress::{self, Format};
 use serde::Deserialize;
 use serde_json::json;
 use std::collections::HashMap;
+use std::io;
+use std::sync::Arc;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -36,7 +40,8 @@ pub(crate) fn convert(archive: &Store) -> Result<Option<(Store, Vec<Descriptor>)
         let mut layers = Vec::new();
         for name in &image.layers {
             if !hashed.contains_key(name.as_str()) {
-                hashed.insert(name, keep(MediaType::ImageLayer, file(name)?)?);
+                let (media_type, layer) = as_layer(file(name)?)?;
+                hashed.insert(name, keep(media_type, layer)?);
             }
             layers.push(hashed[name.as_str()].clone());
         }
@@ -53,4 +58,19 @@ pub(crate) fn convert(archive: &Store) -> Result<Option<(Store, Vec<Descriptor>)
         }
     }
     Ok(Some((Store::of_blobs(blobs), entries)))
+}
+
+/// The archive states no media type, so the first bytes decide.
+fn as_layer(file: Content) -> Result<(MediaType, Content)> {
+    Ok(match decompress::format(&file.head(16)?) {
+        None => (MediaType::ImageLayer, file),
+        Some(Format::Gzip) => (MediaType::ImageLayerGzip, file),
+        Some(Format::Zstd) => (MediaType::ImageLayerZstd, file),
+        // `docker load` takes xz and bzip2, but no media type stands for them.
+        Some(_) => {
+            let mut plain = tempfile::tempfile()?;
+            let size = io::copy(&mut decompress::decompress(file.open()?)?, &mut plain)?;
+            (MediaType::ImageLayer, Content::span(&Arc::new(plain), 0, size))
+        }
+    })
 }
