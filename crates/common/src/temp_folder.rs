@@ -1,17 +1,20 @@
-//! Temporary folders that never pile up: an interrupted process removes its own, and the next one those of a killed one.
+//! Private temporary folders that never pile up: an interrupted process removes its own, and the next one those of a killed one.
 
 use crate::memo::lock;
 use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 const PREFIX: &str = ".scratchkit-staging-";
 
-/// Each folder of this process, and whether its parent was made for it.
-static LIVE: Mutex<Vec<(PathBuf, bool)>> = Mutex::new(Vec::new());
+/// What is in one may come from a file that only its owner can read.
+const PRIVATE: u32 = 0o700;
+
+/// Each folder of this process, and how many of the folders above it were made for it.
+static LIVE: Mutex<Vec<(PathBuf, usize)>> = Mutex::new(Vec::new());
 
 pub struct TempFolder {
     path: PathBuf,
@@ -24,7 +27,7 @@ impl TempFolder {
     pub fn new_in(parent: &Path) -> io::Result<Self> {
         sweep(parent);
         let mut live = lock(&LIVE);
-        let made_parent = !parent.exists();
+        let made_parents = parent.ancestors().take_while(|it| !it.exists() && it.file_name().is_some()).count();
         // Until the lock is taken, another process may remove the folder or its parent.
         let mut attempt = create(parent);
         for _ in 0..100 {
@@ -34,7 +37,7 @@ impl TempFolder {
             attempt = create(parent);
         }
         let (path, in_use) = attempt?;
-        live.push((path.clone(), made_parent));
+        live.push((path.clone(), made_parents));
         Ok(Self { path, _in_use: in_use })
     }
 
@@ -49,11 +52,11 @@ impl TempFolder {
     /// Removes every folder of this process, which must then end: a thread that makes or drops one waits for ever.
     pub fn abandon_all() {
         let live = lock(&LIVE);
-        for (path, made_parent) in live.iter().rev() {
+        for (path, made_parents) in live.iter().rev() {
             // All at once first, so that a thread which is still committing cannot take what is left for the whole.
             let doomed = path.with_extension("doomed");
             if fs::rename(path, &doomed).is_ok() {
-                remove(&doomed, *made_parent);
+                remove(&doomed, *made_parents);
             }
         }
         std::mem::forget(live);
@@ -71,7 +74,8 @@ impl Drop for TempFolder {
 
 fn create(parent: &Path) -> io::Result<(PathBuf, File)> {
     fs::create_dir_all(parent)?;
-    let path = tempfile::Builder::new().prefix(PREFIX).permissions(Permissions::from_mode(0o777)).tempdir_in(parent)?;
+    let path =
+        tempfile::Builder::new().prefix(PREFIX).permissions(Permissions::from_mode(PRIVATE)).tempdir_in(parent)?;
     let path = path.keep();
     let folder = File::open(&path)?;
     folder.lock()?;
@@ -79,22 +83,49 @@ fn create(parent: &Path) -> io::Result<(PathBuf, File)> {
 }
 
 /// What cannot be removed now is left to a later sweep.
-fn remove(path: &Path, with_empty_parent: bool) {
-    // A file that was being created at this moment fails the first try.
-    let _ = fs::remove_dir_all(path).or_else(|_| fs::remove_dir_all(path));
-    if let Some(parent) = path.parent().filter(|_| with_empty_parent) {
-        let _ = fs::remove_dir(parent);
+fn remove(path: &Path, empty_parents: usize) {
+    // A read-only folder fails the first try, and so does a file that is being created at this moment.
+    if fs::remove_dir_all(path).is_err() {
+        make_writable(path);
+        let _ = fs::remove_dir_all(path);
+    }
+    let _ = path.ancestors().skip(1).take(empty_parents).try_for_each(fs::remove_dir);
+}
+
+/// It follows no symlink, and nobody else can put one into a private folder.
+fn make_writable(top: &Path) {
+    let mut folders = vec![top.to_owned()];
+    while let Some(folder) = folders.pop() {
+        let _ = fs::set_permissions(&folder, Permissions::from_mode(PRIVATE));
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        folders.extend(entries.filter(|it| it.file_type().is_ok_and(|kind| kind.is_dir())).map(|it| it.path()));
     }
 }
 
+/// Removes the folders that killed processes of the same user left.
 fn sweep(parent: &Path) {
+    let user = rustix::process::geteuid().as_raw();
     let entries = fs::read_dir(parent).into_iter().flatten().flatten();
     for entry in entries.filter(|entry| TempFolder::is_name_of_one(&entry.file_name())) {
-        if entry.metadata().is_ok_and(|metadata| metadata.is_dir())
+        if entry.metadata().is_ok_and(|metadata| metadata.is_dir() && metadata.uid() == user)
             && let Ok(folder) = File::open(entry.path())
             && folder.try_lock().is_ok()
         {
-            remove(&entry.path(), false);
+            remove(&entry.path(), 0);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_is_private_and_takes_along_the_folders_that_were_made_for_it() {
+        let top = tempfile::tempdir().unwrap();
+        let folder = TempFolder::new_in(&top.path().join("a/b")).unwrap();
+        assert_eq!(folder.path().metadata().unwrap().mode() & 0o777, 0o700);
+        drop(folder);
+        assert_eq!(fs::read_dir(top.path()).unwrap().count(), 0);
     }
 }
