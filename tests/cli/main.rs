@@ -13,6 +13,7 @@ mod fleet;
 mod image_tests;
 mod images;
 mod launch;
+mod layouts;
 mod libraries;
 mod lock;
 mod outputs;

@@ -29,5 +29,8 @@ mod reproducible;
 mod run;
 mod sandbox;
 mod sbom;
+mod shared_layout;
+mod stale_cache;
 mod tools;
+mod unpack_gnu;
 mod workloads;

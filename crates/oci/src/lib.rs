@@ -21,5 +21,5 @@ pub use model::platform::Platform;
 pub use model::reference::{Reference, Repository, Tag};
 pub use oci_spec::image::{Descriptor, Digest};
 pub use origins::Origins;
-pub use read::{Image, ImageSet, Layer};
+pub use read::{Hidden, Image, ImageSet, Layer};
 pub use write::{ImageWriter, Layers, NewImage, StagedArchive, WrittenImage};

@@ -9,8 +9,8 @@ use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::SystemTime;
 
 #[derive(Clone)]
@@ -48,6 +48,23 @@ impl Content {
     /// The same for a user's own file, which no checksum guards.
     pub fn input(path: PathBuf, metadata: &Metadata) -> Self {
         Self(Arc::new(Place::Host { path, stamp: Stamp::strict(metadata) }))
+    }
+
+    /// A file that another process may replace or remove, and that is therefore held open. Only so many are: the
+    /// others, and those that cannot be opened, are opened when they are read.
+    pub fn held(path: PathBuf, metadata: &Metadata) -> Self {
+        const MAX_HELD: usize = 64;
+        static HELD: Mutex<Vec<Weak<File>>> = Mutex::new(Vec::new());
+        let mut held = HELD.lock().unwrap_or_else(PoisonError::into_inner);
+        held.retain(|file| file.strong_count() > 0);
+        if held.len() < MAX_HELD
+            && let Ok(file) = File::open(&path).map(Arc::new)
+            && let Ok(opened) = file.metadata()
+        {
+            held.push(Arc::downgrade(&file));
+            return Self::span(&file, 0, opened.len());
+        }
+        Self::host(path, metadata)
     }
 
     pub fn span(file: &Arc<File>, offset: u64, size: u64) -> Self {

@@ -6,14 +6,17 @@ mod accounts;
 pub mod archive;
 mod content;
 pub mod digest;
+pub mod limits;
 mod path;
 mod settle;
 mod stamp;
 mod tree;
+mod xattrs;
 
 pub use accounts::{Accounts, Group, Ids, RunAs, User};
-pub use archive::{Spool, unpack};
+pub use archive::{Spool, unpack, unpack_single};
 pub use content::Content;
 pub use oci_spec::image::Digest;
 pub use path::ImagePath;
 pub use tree::{Claim, Conflict, Entry, FIXED_TIME, Kind, Meta, OnConflict, Origin, Resolved, Tree, Unresolved};
+pub use xattrs::Xattrs;

@@ -22,17 +22,20 @@ impl ImagePath {
 
     /// Appends `more`, which cannot lead outside `self`.
     pub fn join(&self, more: impl AsRef<[u8]>) -> Result<Self> {
-        let more = more.as_ref();
-        let shown = || String::from_utf8_lossy(&more[..more.len().min(300)]);
         let mut joined = self.clone();
+        joined.extend(more.as_ref()).map(|()| joined)
+    }
+
+    pub(crate) fn extend(&mut self, more: &[u8]) -> Result<()> {
+        let shown = || String::from_utf8_lossy(&more[..more.len().min(300)]);
         for name in names(more) {
             ensure!(name != b"..", "the path {:?} contains `..`", shown(), hint = "spell it out without `..`");
             ensure!(!name.contains(&0), "the path {:?} contains a zero byte", shown());
             ensure!(name.len() <= MAX_NAME, "a name in {:?} is longer than Linux's {MAX_NAME} bytes", shown());
-            joined.push(name);
+            self.push(name);
         }
-        ensure!(joined.relative.len() < MAX_PATH, "the path {:?} is longer than Linux's {MAX_PATH} bytes", shown());
-        Ok(joined)
+        ensure!(self.relative.len() < MAX_PATH, "the path {:?} is longer than Linux's {MAX_PATH} bytes", shown());
+        Ok(())
     }
 
     /// Where a symlink at this path points, by its text alone.

@@ -9,6 +9,7 @@ mod upkeep;
 use crate::Digest;
 use crate::layout::share;
 use key::Key;
+use scratchkit_common::cache::private_bucket;
 use scratchkit_tree::digest;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
@@ -51,7 +52,7 @@ impl LayerCache {
     /// Also makes its folder, so that a first build already sees whether that lies inside an input.
     pub fn open(cache: &Path) -> Self {
         let opened = Self::new(cache);
-        let _reported_when_a_layer_is_kept = fs::create_dir_all(&opened.folder);
+        let _reported_when_a_layer_is_kept = opened.make_folder();
         opened
     }
 
@@ -74,7 +75,7 @@ impl LayerCache {
     /// Keeps the blob at `from`, over any earlier one.
     pub(crate) fn keep(&self, record: &Record, from: &Path) {
         let keep = || {
-            fs::create_dir_all(&self.folder)?;
+            self.make_folder()?;
             let disk = rustix::fs::statvfs(&self.folder)?;
             if disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < record.size + RESERVE {
                 return Err(io::Error::other("its disk is nearly full"));
@@ -110,6 +111,11 @@ impl LayerCache {
         if path.is_file() {
             let _ = File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
         }
+    }
+
+    /// It is private, because a layer may hold a file that only its owner can read.
+    fn make_folder(&self) -> io::Result<PathBuf> {
+        private_bucket(self.folder.parent().expect("a name was joined to it"), Self::BUCKET)
     }
 
     fn path(&self, key: &str, kind: &str) -> PathBuf {

@@ -6,30 +6,28 @@
 mod blob;
 mod collect;
 mod index;
+mod names;
 mod sidecar;
 
 pub(crate) use blob::share;
 pub use index::Tagging;
-pub(crate) use index::{IMAGE_NAME, REF_NAME, index_of, named};
+pub(crate) use index::{IMAGE_NAME, REF_NAME, full_name_of, index_bytes, index_of, named, subject_of_tag};
+pub(crate) use names::{BY_DIGEST, MARKER};
 pub use sidecar::Sidecar;
 
 use crate::model::json;
 use crate::{Repository, Tag};
+use names::BLOBS;
 use oci_spec::image::{Descriptor, Digest, MediaType};
-use scratchkit_common::{Context, Result, TempFolder, bail};
+use scratchkit_common::{Context, Result, TempFolder, bail, ensure};
 use scratchkit_tree::digest;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 
-pub(crate) const MARKER: (&str, &[u8]) = ("oci-layout", br#"{"imageLayoutVersion":"1.0.0"}"#);
 /// Each sync waits for the disk. One of the whole file system waits once, but also for what others have written.
 const SYNCED_ONE_BY_ONE: usize = 64;
-const BLOBS: &str = "blobs/sha256";
-/// Their files are named by a digest, and live as long as the blob of that digest.
-pub(crate) const BY_DIGEST: [&str; 4] =
-    [BLOBS, Sidecar::Origins.folder(), Sidecar::Record.folder(), Sidecar::Survey.folder()];
 
 /// The blobs of one build. Dropping it leaves the layout as it was.
 pub struct Staging {
@@ -67,6 +65,17 @@ impl Staging {
 
     pub(crate) fn put_json(&self, media_type: MediaType, document: &impl serde::Serialize) -> Result<Descriptor> {
         let bytes = json::canonical(document)?;
+        let (noun, limit, cure) = match media_type {
+            MediaType::ImageConfig => ("config", json::MAX_SIZE, "shorten its labels, variables and arguments"),
+            _ => ("manifest", json::MAX_MANIFEST, "shorten its annotations"),
+        };
+        ensure!(
+            bytes.len() as u64 <= limit,
+            "the image's {noun} would have {} bytes, and registries and runtimes take {} MiB at most",
+            bytes.len(),
+            limit >> 20,
+            hint = "{cure}"
+        );
         let digest = digest::of(&bytes);
         self.put(&digest::blob_name(&digest), &bytes)?;
         Ok(Descriptor::new(media_type, bytes.len() as u64, digest))
@@ -91,7 +100,7 @@ impl Staging {
         self.folder.path().join(name)
     }
 
-    /// Points `tags` at `top`. Other tags of the layout stay, and blobs that nothing uses any more go.
+    /// Points `tags` at `top`. Other images and referrers stay, and blobs that nothing uses any more go.
     pub fn commit(self, top: &Descriptor, name: &Repository, tags: &[Tag]) -> Result<()> {
         self.commit_all(&[Tagging { top, name, tags }])
     }
@@ -115,8 +124,10 @@ impl Staging {
         }
         let layout = lock(&self.layout)?;
         // All that needs room is written before anything moves.
-        let index = index::retagged(&self.layout, images)?;
-        self.write_synced("index.json", &json::canonical(&index)?)?;
+        let (mut index, replaced) = index::retagged(&self.layout, images)?;
+        let signed = collect::referred_to(&self.layout, &index, replaced)?;
+        index["manifests"].as_array_mut().expect("it was just set").extend(signed);
+        self.write_synced("index.json", &index_bytes(&index)?)?;
         if !self.layout.join(MARKER.0).exists() {
             self.write_synced(MARKER.0, MARKER.1)?;
             self.move_in(MARKER.0)?;

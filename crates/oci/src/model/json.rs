@@ -1,8 +1,12 @@
 use scratchkit_common::Result;
 use serde::Serialize;
 
-/// Registries refuse manifests over 4 MiB; configs with a long history can be somewhat larger.
+/// Registries refuse a larger manifest or index.
+pub(crate) const MAX_MANIFEST: u64 = 4 << 20;
+/// For any document that is read. A config with a long history can be larger than a manifest.
 pub(crate) const MAX_SIZE: u64 = 16 << 20;
+/// A layout's `index.json` reaches this with about 200,000 tags.
+pub(crate) const MAX_INDEX_FILE: u64 = 64 << 20;
 
 /// The one way that JSON is written: keys sorted, because oci-spec keeps annotations in hash order.
 pub(crate) fn canonical(document: &impl Serialize) -> Result<Vec<u8>> {

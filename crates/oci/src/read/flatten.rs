@@ -3,22 +3,50 @@
 use crate::{Digest, Image, Layer};
 use scratchkit_common::{Context, Result, ensure};
 use scratchkit_tree::archive::decompress::decompress;
-use scratchkit_tree::archive::untar::{self, Member};
+use scratchkit_tree::archive::{Member, lay_over, untar};
 use scratchkit_tree::digest::{self, Hashing};
 use scratchkit_tree::{ImagePath, Origin, Spool, Tree};
 use std::io;
 use std::sync::Arc;
 
+/// A file that is in a layer, and so reaches whoever pulls the image, but that is deleted or replaced afterwards.
+pub struct Hidden {
+    pub path: ImagePath,
+    /// Its origin is the layer that holds it.
+    pub entry: scratchkit_tree::Entry,
+    /// The number of the layer that hides it, from 1.
+    pub by_layer: usize,
+}
+
+/// Is told of each entry that is about to be lost.
+type OnLoss<'a> = Option<&'a mut dyn FnMut(ImagePath, &scratchkit_tree::Entry)>;
+
 impl Image {
     /// Every layer's digests are checked on the way. An entry's origin is its layer, numbered from 1.
     pub fn flatten(&self, spool: &mut Spool) -> Result<Tree> {
+        self.apply_layers(spool, None)
+    }
+
+    /// The same, with the regular files that later layers hide.
+    pub fn flatten_with_hidden(&self, spool: &mut Spool) -> Result<(Tree, Vec<Hidden>)> {
+        let mut hidden = Vec::new();
+        Ok((self.apply_layers(spool, Some(&mut hidden))?, hidden))
+    }
+
+    fn apply_layers(&self, spool: &mut Spool, mut hidden: Option<&mut Vec<Hidden>>) -> Result<Tree> {
         let diff_ids = &self.config.rootfs.diff_ids;
         ensure!(diff_ids.len() == self.layers.len(), "its config and its manifest list different numbers of layers");
         let mut tree = Tree::default();
         for ((layer, diff_id), number) in self.layers.iter().zip(diff_ids).zip(1..) {
             let origin = Origin::new(&layer.created_by, format!("{number}"));
             self.read_layer(layer, diff_id, spool)
-                .and_then(|members| apply(&mut tree, members, &origin))
+                .and_then(|members| {
+                    let Some(hidden) = &mut hidden else { return apply(&mut tree, members, &origin, None) };
+                    let mut note = |path, entry: &scratchkit_tree::Entry| {
+                        hidden.extend(entry.content().map(|_| Hidden { path, entry: entry.clone(), by_layer: number }));
+                    };
+                    apply(&mut tree, members, &origin, Some(&mut note))
+                })
                 .with_context(|| format!("cannot read layer {number}"))?;
         }
         Ok(tree)
@@ -38,7 +66,7 @@ impl Image {
     }
 }
 
-fn apply(tree: &mut Tree, members: Vec<Member>, origin: &Arc<Origin>) -> Result<()> {
+fn apply(tree: &mut Tree, members: Vec<Member>, origin: &Arc<Origin>, mut on_loss: OnLoss<'_>) -> Result<()> {
     let is_whiteout = |member: &Member| member.path.names().any(|name| name.starts_with(b".wh."));
     // Whiteouts hide only what lower layers hold, wherever they stand in their own.
     let (whiteouts, members): (Vec<_>, Vec<_>) = members.into_iter().partition(is_whiteout);
@@ -48,16 +76,16 @@ fn apply(tree: &mut Tree, members: Vec<Member>, origin: &Arc<Origin>) -> Result<
     for folder in folders {
         if let Some(replaced) = tree.real_path(folder).filter(|path| tree.get(path).is_some_and(|old| !old.is_folder()))
         {
-            tree.remove(&replaced);
+            remove(tree, &replaced, &mut on_loss);
         }
     }
     for whiteout in whiteouts {
-        hide(tree, &whiteout.path)?;
+        hide(tree, &whiteout.path, &mut on_loss)?;
     }
-    scratchkit_tree::archive::lay_over(tree, members, origin)
+    lay_over(tree, members, origin, on_loss)
 }
 
-fn hide(tree: &mut Tree, whiteout: &ImagePath) -> Result<()> {
+fn hide(tree: &mut Tree, whiteout: &ImagePath, on_loss: &mut OnLoss<'_>) -> Result<()> {
     let Some(whiteout) = tree.real_path(whiteout) else { return Ok(()) };
     let folder = whiteout.parent();
     let hidden: Vec<Vec<u8>> = match whiteout.name().and_then(|name| name.strip_prefix(b".wh.")) {
@@ -66,7 +94,14 @@ fn hide(tree: &mut Tree, whiteout: &ImagePath) -> Result<()> {
         Some(name) => vec![name.to_vec()],
     };
     for name in hidden {
-        tree.remove(&folder.join(name)?);
+        remove(tree, &folder.join(name)?, on_loss);
     }
     Ok(())
+}
+
+fn remove(tree: &mut Tree, path: &ImagePath, on_loss: &mut OnLoss<'_>) {
+    if let Some(on_loss) = on_loss {
+        tree.at_and_below(path).for_each(|(path, entry)| on_loss(path, entry));
+    }
+    tree.remove(path);
 }

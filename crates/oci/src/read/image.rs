@@ -1,21 +1,24 @@
 //! Opens an image in a layout or an archive, ours or not.
 
+use super::choose::{self, choose};
 use super::docker_archive;
 use super::store::Store;
 use crate::Graph;
-use crate::layout::{IMAGE_NAME, REF_NAME};
 use crate::model::json;
 use crate::origins::Origins;
 use crate::{ImageConfig, Manifest, Platform, Sidecar};
 use oci_spec::image::{Descriptor, Digest};
-use scratchkit_common::{Context, Result, bail, ensure, error};
+use scratchkit_common::{Context, Result, TempFolder, bail, ensure, error};
 use scratchkit_tree::Content;
 use std::collections::BTreeMap;
-use std::fs::Permissions;
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fs, io};
+
+/// A sidecar may name each of a million files.
+const MAX_SIDECAR: u64 = 1 << 30;
+/// Far more than there are platforms, even with a version of Windows for each.
+const MAX_IMAGES: usize = 256;
 
 /// What a tag points to: an image for each of one or more platforms.
 pub struct ImageSet {
@@ -62,8 +65,7 @@ impl ImageSet {
         };
         let digest = choose(&entries, tag)?.digest();
         let same = entries.iter().filter(|entry| entry.digest() == digest);
-        let names = same.filter_map(|entry| annotation(entry, IMAGE_NAME).or(annotation(entry, REF_NAME)));
-        Self::new(store, digest, names.map(str::to_owned).collect())
+        Self::new(store, digest, same.filter_map(choose::name).collect())
     }
 
     /// An image that was pulled. A platform whose manifest is not among the blobs is left out.
@@ -77,6 +79,7 @@ impl ImageSet {
         let images = match top.images()? {
             None => vec![Image::new(&store, digest, &top)?],
             Some(children) => {
+                ensure!(children.len() <= MAX_IMAGES, "its index lists more than the limit of {MAX_IMAGES} images");
                 let present =
                     children.iter().map(|(_, child)| child.digest()).filter(|child| store.blob(child).is_ok());
                 present.map(|child| Image::new(&store, child, &store.document(child)?)).collect::<Result<_>>()?
@@ -110,34 +113,6 @@ impl ImageSet {
     }
 }
 
-fn annotation<'a>(entry: &'a Descriptor, key: &str) -> Option<&'a str> {
-    entry.annotations().as_ref()?.get(key).map(String::as_str)
-}
-
-fn choose<'a>(entries: &'a [Descriptor], tag: Option<&str>) -> Result<&'a Descriptor> {
-    ensure!(!entries.is_empty(), "it holds no image");
-    let with = |key: &str, accepts: &dyn Fn(&str) -> bool| -> Vec<&Descriptor> {
-        entries.iter().filter(|entry| annotation(entry, key).is_some_and(accepts)).collect()
-    };
-    let tags = |entries: &[&Descriptor]| {
-        entries.iter().filter_map(|entry| annotation(entry, REF_NAME)).collect::<Vec<_>>().join(", ")
-    };
-    let all = Vec::from_iter(entries);
-    let Some(tag) = tag else {
-        let is_one = all.iter().all(|entry| entry.digest() == all[0].digest());
-        ensure!(is_one, "it holds several images", hint = "add `:TAG` with one of {}", tags(&all));
-        return Ok(all[0]);
-    };
-    let exact = [REF_NAME, IMAGE_NAME].into_iter().flat_map(|key| with(key, &|name| name == tag)).next();
-    let by_ending = with(REF_NAME, &|name| name.rsplit_once(':').is_some_and(|(_, end)| end == tag));
-    match (exact, &by_ending[..]) {
-        (Some(entry), _) => Ok(entry),
-        (None, []) => bail!("it has no tag {tag:?}", hint = "its tags are {}", tags(&all)),
-        (None, [first, others @ ..]) if others.iter().all(|entry| entry.digest() == first.digest()) => Ok(first),
-        _ => bail!("several images in it have the tag {tag:?}", hint = "name one of {}", tags(&by_ending)),
-    }
-}
-
 impl Image {
     /// The digests of each layer, before and after compression.
     pub fn layer_digests(&self) -> impl Iterator<Item = (&Digest, &Digest)> {
@@ -161,13 +136,13 @@ impl Image {
     /// Adds one to the finished layout that this image is in.
     pub fn keep_sidecar(&self, kind: Sidecar, bytes: &[u8]) -> io::Result<()> {
         let Store::Folder(layout) = &*self.store else { return Err(io::ErrorKind::ReadOnlyFilesystem.into()) };
-        let folder = layout.join(kind.folder());
-        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-        file.write_all(bytes)?;
-        Ok(file.persist(layout.join(kind.file_name(&self.digest))).map(drop)?)
+        let folder = TempFolder::new_in(layout)?;
+        let staged = folder.path().join("sidecar");
+        fs::write(&staged, bytes)?;
+        fs::rename(staged, layout.join(kind.file_name(&self.digest)))
     }
 
     pub fn origins(&self) -> Result<Origins> {
-        Ok(self.store.json_file(&Sidecar::Origins.file_name(&self.digest))?.unwrap_or_default())
+        Ok(self.store.json_file_at_most(&Sidecar::Origins.file_name(&self.digest), MAX_SIDECAR)?.unwrap_or_default())
     }
 }

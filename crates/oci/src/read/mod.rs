@@ -1,8 +1,10 @@
 //! Opening an image in a layout or an archive, and reading its files.
 
+mod choose;
 mod docker_archive;
 mod flatten;
 mod image;
 mod store;
 
+pub use flatten::Hidden;
 pub use image::{Image, ImageSet, Layer};

@@ -35,6 +35,7 @@ impl Store {
             &mut tree,
             untar::members(&mut &*file, &mut Spool::in_place(&file))?,
             &origin,
+            None,
         )?;
         Ok(Self::Archive(tree.into()))
     }
@@ -48,9 +49,7 @@ impl Store {
             Self::Folder(folder) => {
                 let path = folder.join(name);
                 let metadata = fs::metadata(&path).ok().filter(fs::Metadata::is_file)?;
-                // Held open, because another build may replace or remove it. If it cannot be opened, reading says why.
-                let held = File::open(&path).and_then(|file| Ok((file.metadata()?.len(), Arc::new(file))));
-                Some(held.map_or_else(|_| Content::host(path, &metadata), |(size, file)| Content::span(&file, 0, size)))
+                Some(Content::held(path, &metadata))
             }
             Self::Archive(tree) => tree.resolve(name).ok()?.entry.content().cloned(),
             Self::Blobs(blobs) => blobs.get(name).cloned(),
@@ -70,7 +69,11 @@ impl Store {
     }
 
     pub(crate) fn json_file<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
-        let parse = |file: Content| -> Result<T> { Ok(serde_json::from_slice(&file.read_at_most(json::MAX_SIZE)?)?) };
+        self.json_file_at_most(name, json::MAX_INDEX_FILE)
+    }
+
+    pub(crate) fn json_file_at_most<T: DeserializeOwned>(&self, name: &str, limit: u64) -> Result<Option<T>> {
+        let parse = |file: Content| -> Result<T> { Ok(serde_json::from_slice(&file.read_at_most(limit)?)?) };
         self.file(name).map(parse).transpose().with_context(|| format!("cannot read {name}"))
     }
 }

@@ -1,43 +1,30 @@
 //! One tar file that is an OCI archive and a Docker archive at once.
 
-use crate::layout::{MARKER, index_of, named};
+use crate::layout::{MARKER, index_bytes, index_of, named};
 use crate::model::json;
 use crate::{Platform, Repository, Staging, Tag, WrittenImage};
 use oci_spec::image::Descriptor;
-use scratchkit_common::{Context, Result, TempFolder, ensure};
+use scratchkit_common::{Result, WholeFile, ensure};
 use scratchkit_tree::Meta;
 use scratchkit_tree::archive::ustar::{self, Member};
 use scratchkit_tree::digest::blob_name;
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use tar::EntryType;
 
-const STAGED_NAME: &str = "archive";
-
 /// An archive under a temporary name. Dropping it leaves an earlier archive as it was.
-pub struct StagedArchive {
-    folder: TempFolder,
-    path: PathBuf,
-}
+pub struct StagedArchive(WholeFile);
 
 impl StagedArchive {
+    /// `path` may be a symlink, a pipe or `/dev/stdout`.
     pub fn create(path: &Path) -> Result<Self> {
-        let create = || -> Result<TempFolder> {
-            ensure!(
-                !path.exists() || path.is_file(),
-                "it is not a regular file",
-                hint = "--archive takes a file's name"
-            );
-            Ok(TempFolder::new_in(std::path::absolute(path)?.parent().context("it has no folder")?)?)
-        };
-        let folder = create().with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(Self { folder, path: path.to_owned() })
+        WholeFile::create(path).map(Self)
     }
 
     pub fn temporary_path(&self) -> PathBuf {
-        self.folder.path().to_owned()
+        self.0.temporary_folder().to_owned()
     }
 
     pub fn write(
@@ -49,19 +36,16 @@ impl StagedArchive {
         tags: &[Tag],
     ) -> Result<()> {
         let names: Vec<String> = tags.iter().map(|tag| format!("{name}:{tag}")).collect();
-        let write =
-            || write_members(&mut File::create(self.folder.path().join(STAGED_NAME))?, staging, top, images, &names);
-        write().with_context(|| format!("cannot write {}", self.path.display()))
+        self.0.fill(|out| write_members(out, staging, top, images, &names))
     }
 
     pub fn commit(self) -> Result<()> {
-        fs::rename(self.folder.path().join(STAGED_NAME), &self.path)
-            .with_context(|| format!("cannot write {}", self.path.display()))
+        self.0.commit()
     }
 }
 
 fn write_members(
-    out: &mut File,
+    out: &mut BufWriter<File>,
     staging: &Staging,
     top: &Descriptor,
     images: &[WrittenImage],
@@ -76,7 +60,7 @@ fn write_members(
         "Layers": for_docker.layers.iter().map(|(_, layer)| blob_name(layer.digest())).collect::<Vec<_>>(),
         "RepoTags": names,
     }]);
-    let (index, docker_manifest) = (json::canonical(&index)?, json::canonical(&docker_manifest)?);
+    let (index, docker_manifest) = (index_bytes(&index)?, json::canonical(&docker_manifest)?);
     for (name, bytes) in [MARKER, ("index.json", &index), ("manifest.json", &docker_manifest)] {
         append(out, name, bytes.len() as u64, bytes)?;
     }
@@ -91,11 +75,10 @@ fn write_members(
     for (name, size) in blobs {
         append(out, &name, size, File::open(staging.path(&name))?)?;
     }
-    out.write_all(&ustar::END)?;
-    Ok(out.sync_all()?)
+    Ok(out.write_all(&ustar::END)?)
 }
 
-fn append(out: &mut File, name: &str, size: u64, mut body: impl Read) -> Result<()> {
+fn append(out: &mut BufWriter<File>, name: &str, size: u64, mut body: impl Read) -> Result<()> {
     let meta = &Meta::with_mode(0o644);
     Member { name: name.as_bytes(), kind: EntryType::Regular, size, link: b"", meta }.write_header(out)?;
     ensure!(io::copy(&mut body, out)? == size, "{name} changed while it was being copied");

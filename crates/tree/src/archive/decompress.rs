@@ -1,5 +1,8 @@
+//! Recognises and undoes gzip, xz, zstd and bzip2.
+
+use bzip2::bufread::BzDecoder;
 use flate2::bufread::GzDecoder;
-use scratchkit_common::{Result, bail};
+use scratchkit_common::Result;
 use std::io::{self, BufRead, BufReader, Read};
 
 /// `xz -9` and `zstd --ultra` need half of this, or less.
@@ -9,29 +12,55 @@ const MAX_WINDOW_BITS: u32 = 28;
 pub fn decompress<'a>(compressed: impl Read + 'a) -> Result<Box<dyn Read + 'a>> {
     let mut input = BufReader::with_capacity(1 << 16, compressed);
     Ok(match format(input.fill_buf()?) {
-        Some(Format::Gzip) => Box::new(GzipMembers(Some(GzDecoder::new(input)))),
+        Some(Format::Gzip) => Box::new(Members(Some(GzDecoder::new(input)))),
         Some(Format::Xz) => Box::new(lzma_rust2::XzReader::new_mem_limit(input, true, 1 << (MAX_WINDOW_BITS - 10))),
         Some(Format::Zstd) => {
             let mut decoder = zstd::Decoder::with_buffer(input)?;
             decoder.window_log_max(MAX_WINDOW_BITS)?;
             Box::new(decoder)
         }
-        Some(Format::Bzip2) => bail!("it is compressed with bzip2", hint = "use a gzip, xz or zstd edition"),
+        Some(Format::Bzip2) => Box::new(Members(Some(BzDecoder::new(input)))),
         None => Box::new(input),
     })
 }
 
-/// Unlike flate2's own reader of several members, it ends at the zeros with which bsdtar pads its output.
-struct GzipMembers<R>(Option<GzDecoder<R>>);
+/// A decoder that stops at the end of one member, of which `cat` and parallel compressors write several in a row.
+trait Decoder: Read {
+    fn input(&mut self) -> &mut dyn BufRead;
+    fn restart(self) -> Self;
+}
 
-impl<R: BufRead> Read for GzipMembers<R> {
+impl<R: BufRead> Decoder for GzDecoder<R> {
+    fn input(&mut self) -> &mut dyn BufRead {
+        self.get_mut()
+    }
+
+    fn restart(self) -> Self {
+        Self::new(self.into_inner())
+    }
+}
+
+impl<R: BufRead> Decoder for BzDecoder<R> {
+    fn input(&mut self) -> &mut dyn BufRead {
+        self.get_mut()
+    }
+
+    fn restart(self) -> Self {
+        Self::new(self.into_inner())
+    }
+}
+
+/// Unlike the libraries' own readers of several members, it ends at the zeros with which bsdtar pads its output.
+struct Members<D>(Option<D>);
+
+impl<D: Decoder> Read for Members<D> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while let Some(member) = self.0.as_mut().filter(|_| !buffer.is_empty()) {
             if let length @ 1.. = member.read(buffer)? {
                 return Ok(length);
             }
-            let has_more = member.get_mut().fill_buf()?.first().is_some_and(|byte| *byte != 0);
-            self.0 = self.0.take().filter(|_| has_more).map(|member| GzDecoder::new(member.into_inner()));
+            let has_more = member.input().fill_buf()?.first().is_some_and(|byte| *byte != 0);
+            self.0 = self.0.take().filter(|_| has_more).map(D::restart);
         }
         Ok(0)
     }
@@ -49,7 +78,8 @@ pub fn format(head: &[u8]) -> Option<Format> {
         [0x1f, 0x8b, ..] => Some(Format::Gzip),
         [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Format::Xz),
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Format::Zstd),
-        [b'B', b'Z', b'h', b'1'..=b'9', b'1', b'A', b'Y', ..] => Some(Format::Bzip2),
+        [b'B', b'Z', b'h', b'1'..=b'9', 0x31, 0x41, 0x59, ..]
+        | [b'B', b'Z', b'h', b'1'..=b'9', 0x17, 0x72, 0x45, ..] => Some(Format::Bzip2),
         _ => None,
     }
 }

@@ -1,7 +1,11 @@
 //! Reading tar and zip archives into a tree, and writing tar headers.
 
 pub mod decompress;
+mod member;
+mod pax;
+mod sparse;
 mod spool;
+mod spool_file;
 #[cfg(test)]
 mod tests;
 mod unpack;
@@ -9,5 +13,6 @@ pub mod untar;
 mod unzip;
 pub mod ustar;
 
-pub use spool::Spool;
-pub use unpack::{lay_over, unpack};
+pub use member::{Body, Member};
+pub use spool::{Spool, Visitor};
+pub use unpack::{lay_over, unpack, unpack_single};

@@ -1,80 +1,115 @@
 //! Where the members of an archive or an image are kept, and how much of them is accepted.
 
-use crate::Content;
-use crate::tree::MAX_ENTRIES;
-use scratchkit_common::{Context, Result, ensure};
+use super::spool_file::SpoolFile;
+use crate::limits::{MAX_ENTRIES, MAX_METADATA, MAX_UNPACKED};
+use crate::{Content, ImagePath};
+use scratchkit_common::{Result, ensure};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
-/// The largest images in use, for machine learning, unpack to about half of this.
-const MAX_UNPACKED: u64 = 64 << 30;
-/// Names, link targets and extension headers, which stay in memory.
-const MAX_METADATA: usize = 256 << 20;
-const PIECE: usize = 1 << 16;
+/// Is given each regular file as it streams by: its name in the archive, its size, and its bytes, of which it may read
+/// any part. What it returns stands for the file in the tree, and for each hard link to it.
+pub type Visitor<'a> = dyn FnMut(&ImagePath, u64, &mut dyn Read) -> Result<Content> + 'a;
 
-/// One nameless temporary file, so that no name from an archive touches the host.
-pub struct Spool {
-    file: Option<Arc<File>>,
-    /// `file` is the archive itself, and the stream reads from it with no buffer between.
-    is_in_place: bool,
+pub struct Spool<'a> {
+    store: Store<'a>,
     size: u64,
-    headers: usize,
+    entries: usize,
     metadata: usize,
-    buffer: Vec<u8>,
 }
 
-impl Spool {
+enum Store<'a> {
+    Nowhere,
+    Temporary(SpoolFile),
+    /// The stream reads from this archive with no buffer between.
+    InPlace(Arc<File>),
+    Visitor(&'a mut Visitor<'a>),
+}
+
+impl<'a> Spool<'a> {
     pub fn temporary() -> Result<Self> {
-        let file = tempfile::tempfile().context("cannot create a temporary file").hint("TMPDIR chooses the folder")?;
-        Ok(Self { file: Some(Arc::new(file)), ..Self::discarding() })
+        Ok(Self::new(Store::Temporary(SpoolFile::open()?)))
     }
 
     /// Keeps sizes only, for a listing.
     pub fn discarding() -> Self {
-        Self { file: None, is_in_place: false, size: 0, headers: 0, metadata: 0, buffer: vec![0; PIECE] }
+        Self::new(Store::Nowhere)
     }
 
     /// Copies nothing, for a plain tar archive.
     pub fn in_place(archive: &Arc<File>) -> Self {
-        Self { file: Some(archive.clone()), is_in_place: true, ..Self::discarding() }
+        Self::new(Store::InPlace(archive.clone()))
     }
 
-    /// Counts one header of `size` bytes against the limits.
-    pub fn count_metadata(&mut self, size: usize) -> Result<()> {
-        self.headers += 1;
+    /// Needs no temporary file: `visitor` takes from each file what it wants.
+    pub fn visiting(visitor: &'a mut Visitor<'a>) -> Self {
+        Self::new(Store::Visitor(visitor))
+    }
+
+    fn new(store: Store<'a>) -> Self {
+        Self { store, size: 0, entries: 0, metadata: 0 }
+    }
+
+    /// Counts members against the limit. Each layer of an image lists its parent folders again.
+    pub(super) fn count_entries(&mut self, count: usize) -> Result<()> {
+        self.entries += count;
+        ensure!(self.entries <= 2 * MAX_ENTRIES, "it has more than the limit of {MAX_ENTRIES} entries");
+        Ok(())
+    }
+
+    /// Counts bytes that are no file's contents against the limit.
+    pub(super) fn count_metadata(&mut self, size: usize) -> Result<()> {
         self.metadata += size;
-        // Every entry may have an extension header.
-        ensure!(self.headers <= 2 * MAX_ENTRIES, "it has more than the limit of {MAX_ENTRIES} entries");
         ensure!(self.metadata <= MAX_METADATA, "its names and headers pass the limit of {} MiB", MAX_METADATA >> 20);
         Ok(())
     }
 
-    /// Takes exactly `size` bytes from `stream`.
-    pub fn keep(&mut self, stream: &mut dyn Read, size: u64) -> Result<Content> {
-        let start = self.size;
-        self.size = start.saturating_add(size);
-        ensure!(self.size <= MAX_UNPACKED, "with it, the files pass the limit of {} GiB", MAX_UNPACKED >> 30);
-        if let Some(archive) = self.file.as_ref().filter(|_| self.is_in_place) {
-            let end = archive.as_ref().seek(SeekFrom::Current(size as i64))?;
-            ensure!(end <= archive.metadata()?.len(), "the archive is cut short");
-            return Ok(Content::span(archive, end - size, size));
+    /// Fails if `size` more bytes of contents would pass the limit.
+    pub(super) fn check_room(&self, size: u64) -> Result<()> {
+        ensure!(size <= MAX_UNPACKED - self.size, "the files pass the limit of {} GiB", MAX_UNPACKED >> 30);
+        Ok(())
+    }
+
+    /// Takes exactly `size` bytes from the archive's own stream.
+    pub(super) fn keep(&mut self, path: &ImagePath, stream: &mut dyn Read, size: u64) -> Result<Content> {
+        let Store::InPlace(archive) = &self.store else { return self.keep_copy(path, stream, size) };
+        self.check_room(size)?;
+        self.size += size;
+        let end = archive.as_ref().seek(SeekFrom::Current(size as i64))?;
+        ensure!(end <= archive.metadata()?.len(), "the archive is cut short");
+        Ok(Content::span(archive, end - size, size))
+    }
+
+    /// The same for bytes that the archive does not hold as they are.
+    pub(super) fn keep_copy(&mut self, path: &ImagePath, stream: &mut dyn Read, size: u64) -> Result<Content> {
+        self.check_room(size)?;
+        self.size += size;
+        let mut body = Exact(stream.take(size));
+        let content = match &mut self.store {
+            Store::Nowhere => Content::discarded(size),
+            Store::Temporary(file) => file.append(&mut body, size)?,
+            Store::InPlace(_) => SpoolFile::open()?.append(&mut body, size)?,
+            Store::Visitor(visit) => visit(path, size, &mut body)?,
+        };
+        if body.0.limit() > 0 {
+            let capacity = body.0.limit().min(1 << 16) as usize;
+            io::copy(&mut io::BufReader::with_capacity(capacity, body), &mut io::sink())?;
         }
-        for offset in (start..self.size).step_by(PIECE) {
-            let piece = &mut self.buffer[..(self.size - offset).min(PIECE as u64) as usize];
-            stream.read_exact(piece).map_err(|error| match error.kind() {
-                io::ErrorKind::UnexpectedEof => io::Error::other("the archive is cut short"),
-                _ => error,
-            })?;
-            // Zeros become holes, so that a small archive of them cannot fill the disk. The end sets the file's length.
-            let is_needed = offset + piece.len() as u64 == self.size || piece.iter().any(|byte| *byte != 0);
-            if let Some(file) = self.file.as_ref().filter(|_| is_needed) {
-                file.write_all_at(piece, offset)
-                    .context("cannot write a temporary file")
-                    .hint("TMPDIR chooses the folder")?;
-            }
+        Ok(content)
+    }
+}
+
+/// Fails where the stream ends early.
+struct Exact<R>(io::Take<R>);
+
+impl<R: Read> Read for Exact<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let cut_short = || io::Error::other("the archive is cut short");
+        match self.0.read(buffer) {
+            Ok(0) if self.0.limit() > 0 && !buffer.is_empty() => Err(cut_short()),
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(cut_short()),
+            other => other,
         }
-        Ok(self.file.as_ref().map_or_else(|| Content::discarded(size), |file| Content::span(file, start, size)))
     }
 }

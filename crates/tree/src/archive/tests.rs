@@ -103,6 +103,79 @@ fn bad_archives_are_refused_with_the_cause() {
     }
 }
 
+fn tree_of(archive: Vec<u8>) -> Result<crate::Tree> {
+    unpack(&Content::memory(archive), &Origin::named("test"), &mut Spool::temporary()?)
+}
+
+fn with_records(records: &[&str], body: &str) -> Vec<u8> {
+    let text = String::from_iter(records.iter().map(|record| format!("{} {record}\n", record.len() + 4)));
+    let size = text.len() as u64;
+    let extension = [&header("x", EntryType::XHeader, size, ""), text.as_bytes(), ustar::padding(size)].concat();
+    [extension, tar(&[("a", Regular, body)])].concat()
+}
+
+#[test]
+fn a_sparse_map_must_fit_its_data_and_the_limit() {
+    let sparse = |size: &str, map: &str| {
+        listing(with_records(&[&format!("GNU.sparse.size={size}"), &format!("GNU.sparse.map={map}")], "xy"))
+    };
+    assert_eq!(sparse("5", "1,1,3,1").unwrap(), [r"/a=\x00x\x00y\x00"]);
+    let cases = [
+        ("5", "1,1,1,1", "overlap"),
+        ("5", "4,2", "past its end"),
+        ("5", "1,1", "add up"),
+        ("5", "18446744073709551615,2", "past its end"),
+        ("1000000000000", "0,2", "limit of 64 GiB"),
+    ];
+    for (size, map, cause) in cases {
+        let error = sparse(size, map).unwrap_err().message();
+        assert!(error.contains(cause), "{cause:?} is not in {error:?}");
+    }
+}
+
+#[test]
+fn one_compressed_file_is_told_from_an_archive() {
+    let single = |bytes: Vec<u8>| {
+        let found = unpack_single(&Content::memory(bytes), &mut Spool::temporary().unwrap()).unwrap();
+        found.map(|content| content.head(u64::MAX).unwrap())
+    };
+    let disk_image = [&[0; 40_000][..], &[1; 200_000]].concat();
+    for bytes in [&b""[..], b"short", &disk_image] {
+        assert!(single(gzip(bytes)).unwrap() == bytes);
+    }
+    for other in [gzip(&tar(&[("a", Regular, "")])), gzip(&tar(&[])), b"plain".to_vec()] {
+        assert!(single(other).is_none());
+    }
+}
+
+#[test]
+fn the_deepest_paths_fit_a_small_stack_and_too_many_are_refused() {
+    let deep = |count: usize| {
+        let names = Vec::from_iter((0..count).map(|n| format!("{n}/{}f", "a/".repeat(2000))));
+        tree_of(tar(&Vec::from_iter(names.iter().map(|name| (name.as_str(), Regular, "")))))
+    };
+    let thread = std::thread::Builder::new().stack_size(256 << 10);
+    assert_eq!(thread.spawn(move || deep(2).unwrap().detached().iter().count()).unwrap().join().unwrap(), 2 * 2002);
+    assert!(deep(150).err().unwrap().message().contains("limit of 512 MiB"));
+}
+
+#[test]
+fn hard_links_share_their_attributes() {
+    let file = with_records(&["SCHILY.xattr.user.a=value"], "");
+    let tree = tree_of([&file[..file.len() - ustar::END.len()], &tar(&[("b", Link, "a")])].concat()).unwrap();
+    let places = Vec::from_iter(tree.iter().map(|(_, entry)| entry.meta.xattrs["user.a"].as_ptr()));
+    assert_eq!(places, [places[0]; 2]);
+}
+
+#[test]
+fn many_archives_share_a_few_open_files() {
+    let trees = Vec::from_iter((0..300).map(|n| tree_of(tar(&[("a", Regular, &n.to_string())])).unwrap()));
+    assert!(std::fs::read_dir("/proc/self/fd").unwrap().count() < 100);
+    for (n, tree) in trees.iter().enumerate() {
+        assert_eq!(tree.resolve("a").unwrap().entry.content().unwrap().head(9).unwrap(), n.to_string().as_bytes());
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 

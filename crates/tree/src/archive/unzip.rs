@@ -1,7 +1,7 @@
 //! Reads the members of someone else's zip archive.
 
-use super::untar::{Body, Member};
-use crate::{Claim, Content, ImagePath, Kind, Meta, Spool};
+use super::{Body, Member, Spool};
+use crate::{Claim, Content, ImagePath, Kind, Meta};
 use scratchkit_common::{Context, Result, ensure};
 use std::io::{BufReader, Read};
 
@@ -10,16 +10,21 @@ const MAX_LINK: u64 = 4096;
 
 pub(crate) fn members(archive: &Content, spool: &mut Spool) -> Result<Vec<Member>> {
     let mut zip = zip::ZipArchive::new(BufReader::new(archive.open()?))?;
+    spool.count_entries(zip.len())?;
+    spool.check_room(zip.decompressed_size().unwrap_or(0).try_into().unwrap_or(u64::MAX))?;
     let mut members = Vec::new();
     for index in 0..zip.len() {
         let mut file = zip.by_index(index)?;
+        // macOS writes UTF-8 without saying so. Only names from DOS and Windows are in a code page.
+        let is_literal = file.system() == zip::System::Unix || str::from_utf8(file.name_raw()).is_ok();
+        let mut name = if is_literal { file.name_raw().to_vec() } else { file.name()?.as_bytes().to_vec() };
         // Some of Windows' tools separate folders with backslashes.
-        let name = file.name()?.replace('\\', "/");
+        name.iter_mut().filter(|byte| **byte == b'\\').for_each(|byte| *byte = b'/');
         spool.count_metadata(name.len())?;
         let path = ImagePath::parse(&name)?;
         let meta = Meta::with_mode(file.unix_mode().unwrap_or(0o644) & 0o7777);
         let mut read = || -> Result<Kind> {
-            if name.ends_with('/') {
+            if name.ends_with(b"/") {
                 return Ok(Kind::Folder(Claim::Listed));
             }
             if file.is_symlink() {
@@ -28,7 +33,7 @@ pub(crate) fn members(archive: &Content, spool: &mut Spool) -> Result<Vec<Member
                 return Ok(Kind::Symlink(target));
             }
             let size = file.size();
-            let content = spool.keep(&mut file, size)?;
+            let content = spool.keep_copy(&path, &mut file, size)?;
             // Reaching the end also checks the CRC.
             ensure!(file.read(&mut [0])? == 0, "it is longer than its header says");
             Ok(Kind::File(content))

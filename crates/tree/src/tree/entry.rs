@@ -1,5 +1,4 @@
-use crate::Content;
-use std::collections::BTreeMap;
+use crate::{Content, Xattrs};
 use std::sync::Arc;
 
 /// 2000-01-01T00:00:00Z. Some programs take time 0 for "missing", and zip cannot hold a time before 1980.
@@ -45,13 +44,13 @@ pub struct Meta {
     pub gid: u32,
     /// Seconds since 1970.
     pub mtime: u64,
-    pub xattrs: BTreeMap<String, Vec<u8>>,
+    pub xattrs: Xattrs,
 }
 
 impl Meta {
     /// Owned by root, at the fixed time.
     pub const fn with_mode(mode: u32) -> Self {
-        Self { mode, uid: 0, gid: 0, mtime: FIXED_TIME, xattrs: BTreeMap::new() }
+        Self { mode, uid: 0, gid: 0, mtime: FIXED_TIME, xattrs: Xattrs::NONE }
     }
 }
 

@@ -1,7 +1,9 @@
 //! Adding entries, and what happens when two sources meet at one path.
 
-use super::{Claim, Entry, Kind, MAX_ENTRIES, Node, Origin, Tree, Unresolved};
+use super::{Claim, Entry, Kind, Node, Origin, Tree, Unresolved};
 use crate::ImagePath;
+use crate::limits::{MAX_ENTRIES, MAX_PATHS};
+use crate::path::names;
 use scratchkit_common::{Result, ensure};
 use std::collections::btree_map;
 use std::fmt;
@@ -71,19 +73,31 @@ impl Tree {
         entry: Entry,
         on_conflict: OnConflict,
     ) -> Result<Option<Entry>> {
-        let added = self.added;
-        let children = &mut self.node_mut(folder).expect("it was just resolved").children;
+        let children = &mut self.root.descend(folder).expect("it was just resolved").children;
         let btree_map::Entry::Vacant(place) = children.entry(name.into()) else { return Ok(Some(entry)) };
-        ensure!(
-            !name.starts_with(b".wh.") || on_conflict == OnConflict::Unpack,
-            "{} cannot be in an image: a name that starts with `.wh.` deletes a file when the layer is unpacked",
-            folder.join(name)?,
-            hint = "rename it, or leave it out with `exclude`"
-        );
-        ensure!(added < MAX_ENTRIES, "there are more than the limit of {MAX_ENTRIES} entries");
+        self.added.admit(folder, name, &entry, on_conflict)?;
         place.insert(Box::new(entry.into()));
-        self.added += 1;
         Ok(None)
+    }
+
+    /// Adds the folder `missing`, and each of `below` inside the one before it.
+    fn add_folders(
+        &mut self,
+        missing: &ImagePath,
+        below: &[Vec<u8>],
+        origin: &Arc<Origin>,
+        on_conflict: OnConflict,
+    ) -> Result<()> {
+        let mut folder = missing.parent();
+        let mut node = self.root.descend(&folder).expect("it was just resolved");
+        for name in missing.name().into_iter().chain(below.iter().map(Vec::as_slice)) {
+            let entry = Entry::folder(Claim::Parent, 0o755, origin);
+            self.added.admit(&folder, name, &entry, on_conflict)?;
+            // Link targets have not been through the length checks yet.
+            folder.extend(name)?;
+            node = node.children.entry(name.into()).or_insert(Box::new(entry.into()));
+        }
+        Ok(())
     }
 
     /// Like `mkdir -p`, and it also creates the target of a dangling link. Returns the folder's real path.
@@ -92,15 +106,15 @@ impl Tree {
             return Ok(folder);
         }
         loop {
-            let obstacle = match self.resolve(folder.relative()) {
+            let mut remaining = names(folder.relative()).rev().collect();
+            let obstacle = match self.walk(&mut remaining, |_| true) {
                 Ok(found) if found.entry.is_folder() => return Ok(found.path),
                 Ok(found) => found.path,
                 Err(Unresolved::NotAFolder(path)) => path,
                 Err(Unresolved::Missing { path, .. }) => {
-                    let name = path.name().expect("the root is never missing");
-                    // Link targets have not been through the length checks yet.
-                    path.parent().join(name)?;
-                    self.add_node(&path.parent(), name, Entry::folder(Claim::Parent, 0o755, origin), on_conflict)?;
+                    // All at once: a lookup for each would take quadratic time.
+                    let below = remaining.iter().rev().take_while(|name| **name != b"..").map(|name| name.to_vec());
+                    self.add_folders(&path, &Vec::from_iter(below), origin, on_conflict)?;
                     continue;
                 }
                 Err(other) => return Err(other.into()),
@@ -110,6 +124,31 @@ impl Tree {
             let (first, second) = (first.origin.clone(), origin.clone());
             return Err(Conflict { path: obstacle, difference, first, second }.into());
         }
+    }
+}
+
+/// What was ever added to a tree.
+#[derive(Clone, Default)]
+pub(super) struct Added {
+    entries: usize,
+    /// The length of their paths and link targets.
+    text: usize,
+}
+
+impl Added {
+    fn admit(&mut self, folder: &ImagePath, name: &[u8], entry: &Entry, on_conflict: OnConflict) -> Result<()> {
+        ensure!(
+            !name.starts_with(b".wh.") || on_conflict == OnConflict::Unpack,
+            "{} cannot be in an image: a name that starts with `.wh.` deletes a file when the layer is unpacked",
+            folder.join(name)?,
+            hint = "rename it, or leave it out with `exclude`"
+        );
+        let target = if let Kind::Symlink(target) = &entry.kind { target.len() } else { 0 };
+        self.entries += 1;
+        self.text += folder.relative().len() + name.len() + target;
+        ensure!(self.entries <= MAX_ENTRIES, "there are more than the limit of {MAX_ENTRIES} entries");
+        ensure!(self.text <= MAX_PATHS, "all paths together pass the limit of {} MiB", MAX_PATHS >> 20);
+        Ok(())
     }
 }
 

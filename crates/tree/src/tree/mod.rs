@@ -13,20 +13,21 @@ pub use resolve::{Resolved, Unresolved};
 use crate::{Content, ImagePath};
 use std::collections::{BTreeMap, HashMap, btree_map};
 
-/// A full desktop system has about half as many.
-pub(crate) const MAX_ENTRIES: usize = 1_000_000;
-
 #[derive(Clone)]
 pub struct Tree {
     root: Node,
-    /// How many nodes were ever added.
-    added: usize,
+    added: insert::Added,
 }
 
-#[derive(Clone)]
 struct Node {
     entry: Entry,
     children: BTreeMap<Box<[u8]>, Box<Node>>,
+}
+
+impl Node {
+    fn descend(&mut self, path: &ImagePath) -> Option<&mut Self> {
+        path.names().try_fold(self, |node, name| node.children.get_mut(name).map(Box::as_mut))
+    }
 }
 
 impl From<Entry> for Node {
@@ -35,9 +36,35 @@ impl From<Entry> for Node {
     }
 }
 
+// A path may be 2,000 folders deep, which is too deep for a thread's stack. So these two do not recurse.
+impl Clone for Node {
+    fn clone(&self) -> Self {
+        let mut top = Self::from(self.entry.clone());
+        let mut pending = vec![(self, &mut top)];
+        while let Some((from, to)) = pending.pop() {
+            let copies = from.children.iter().map(|(name, child)| (name.clone(), Box::new(child.entry.clone().into())));
+            to.children = copies.collect();
+            pending.extend(from.children.values().map(Box::as_ref).zip(to.children.values_mut().map(Box::as_mut)));
+        }
+        top
+    }
+}
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        let mut pending = Vec::from_iter(std::mem::take(&mut self.children).into_values());
+        while let Some(mut node) = pending.pop() {
+            pending.extend(std::mem::take(&mut node.children).into_values());
+        }
+    }
+}
+
 impl Default for Tree {
     fn default() -> Self {
-        Self { root: Entry::folder(Claim::Standard, 0o755, &Origin::named("the root folder")).into(), added: 0 }
+        Self {
+            root: Entry::folder(Claim::Standard, 0o755, &Origin::named("the root folder")).into(),
+            added: Default::default(),
+        }
     }
 }
 
@@ -73,6 +100,14 @@ impl Tree {
         })
     }
 
+    /// The entry at exactly `path`, and then every entry below it.
+    pub fn at_and_below<'tree>(
+        &'tree self,
+        path: &ImagePath,
+    ) -> impl Iterator<Item = (ImagePath, &'tree Entry)> + use<'tree> {
+        self.get(path).map(|entry| (path.clone(), entry)).into_iter().chain(self.below(path))
+    }
+
     /// The names and entries directly in `folder`.
     pub fn children<'tree>(
         &'tree self,
@@ -106,6 +141,6 @@ impl Tree {
     }
 
     fn node_mut(&mut self, path: &ImagePath) -> Option<&mut Node> {
-        path.names().try_fold(&mut self.root, |node, name| node.children.get_mut(name).map(Box::as_mut))
+        self.root.descend(path)
     }
 }

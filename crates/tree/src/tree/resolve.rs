@@ -55,7 +55,15 @@ impl Tree {
         path: impl AsRef<[u8]>,
         may_enter: impl Fn(&Entry) -> bool,
     ) -> Result<Resolved<'_>, Unresolved> {
-        let mut remaining: Vec<&[u8]> = names(path.as_ref()).rev().collect();
+        self.walk(&mut names(path.as_ref()).rev().collect(), may_enter)
+    }
+
+    /// `remaining` has the next name last. After a failure, it holds the names that were not reached.
+    pub(super) fn walk<'tree: 'name, 'name>(
+        &'tree self,
+        remaining: &mut Vec<&'name [u8]>,
+        may_enter: impl Fn(&Entry) -> bool,
+    ) -> Result<Resolved<'tree>, Unresolved> {
         let mut ancestors: Vec<&Node> = Vec::new();
         let (mut node, mut path, mut links) = (&self.root, ImagePath::ROOT, Vec::new());
         while let Some(name) = remaining.pop() {
@@ -91,9 +99,7 @@ impl Tree {
         }
         Ok(Resolved { path, entry: &node.entry, links })
     }
-}
 
-impl Tree {
     /// Where `path` is once the symlinks among its parents are followed. Its last name need not exist.
     pub fn real_path(&self, path: &ImagePath) -> Option<ImagePath> {
         self.resolve(path.parent().relative()).ok()?.path.join(path.name()?).ok()

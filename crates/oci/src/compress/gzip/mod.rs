@@ -30,7 +30,7 @@ const EMPTY_FINAL_BLOCK: [u8; 2] = [3, 0];
 
 /// What decides the output, besides the input. Without a level, each chunk gets the one that suits it.
 pub(crate) fn identity(level: Option<u8>) -> String {
-    format!("gzip {CHUNK} {BULK_FROM_CHUNK} {:?}", levels(level))
+    format!("gzip {} {CHUNK} {BULK_FROM_CHUNK} {:?}", env!("LIBDEFLATE_VERSION"), levels(level))
 }
 
 /// For the start of a layer and for its bulk, the levels of machine code and of text.
