@@ -9,7 +9,7 @@ use scratchkit_tests::{
 use std::fs::{self, File, Permissions};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::process::{Command, Stdio};
 
 const DEFINITION: &str = r#"
@@ -57,6 +57,18 @@ fn check(runtime: &str, caller: u32, uid: u32, owner: u32) {
     BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
     rustix::process::kill_process(rustix::process::Pid::from_child(&child), rustix::process::Signal::TERM).unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(7));
+
+    // What the killed run leaves in TMPDIR must be gone by the end of this test.
+    let marker = format!("sleep 600.{}", temporary.path().metadata().unwrap().ino());
+    let is_running = || required("pgrep", "procps").args(["-xf", &marker]).output().unwrap().status.success();
+    let mut killed = run(&format!("exec {marker}")).stdin(Stdio::null()).spawn().unwrap();
+    wait_until("the container runs", is_running);
+    for entry in fs::read_dir(&temporary).unwrap() {
+        assert_eq!(entry.unwrap().metadata().unwrap().mode() & 0o077, 0);
+    }
+    killed.kill().unwrap();
+    killed.wait().unwrap();
+    wait_until("the container has ended", || !is_running());
 
     let more = |flags: &[&str]| scratchkit("run").arg(&image.layout).args(flags).output().unwrap();
     let capable = more(&["--cap-add", "net_bind_service", "--", "grep -E 'CapEff|CapBnd' /proc/self/status"]);

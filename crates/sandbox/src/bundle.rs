@@ -2,7 +2,7 @@
 
 use crate::container::FILE_CAPABILITIES;
 use rustix::fs::{self, AtFlags, Gid, Mode, OFlags, StatVfsMountFlags, Timespec, Timestamps, Uid, XattrFlags};
-use scratchkit_common::{Context, Result, ensure};
+use scratchkit_common::{Context, Result, TempFolder, ensure};
 use scratchkit_tree::{Entry, ImagePath, Kind, Tree};
 use std::fs::{File, Permissions};
 use std::io::{self, BufReader};
@@ -13,24 +13,25 @@ pub(crate) const ROOT: &str = "rootfs";
 
 pub(crate) struct Bundle {
     root: File,
-    /// The folders that were made in the root, outer ones first.
-    folders: Vec<ImagePath>,
     /// Only its owner may enter, so no other user of the host can reach a setuid file or a secret in it.
-    private: tempfile::TempDir,
+    private: PathBuf,
+    /// Holds `private`. If this process is killed, the next one removes it.
+    temporary: TempFolder,
 }
 
 impl Bundle {
     /// Without `real_ids`, every file belongs to the caller and has no capabilities.
     pub(crate) fn unpack(tree: &Tree, real_ids: bool) -> Result<Self> {
-        let mut bundle = Self::empty().context("cannot create a temporary root; TMPDIR chooses the folder")?;
+        let bundle = Self::empty().context("cannot create a temporary root; TMPDIR chooses the folder")?;
+        let mut folders = Vec::new();
         // A tree's paths pass through folders only, and each entry is created anew, so no symlink is ever followed.
         for (path, entry) in tree.iter() {
             let created = bundle.create(&path, entry, real_ids);
             created.with_context(|| format!("cannot unpack {path} into {}", bundle.path().display()))?;
+            folders.extend(entry.is_folder().then_some((path, entry)));
         }
         // Last and innermost first, because a folder's own mode may lock us out.
-        for path in bundle.folders.iter().rev() {
-            let entry = tree.get(path).expect("it came from this tree");
+        for (path, entry) in folders.iter().rev() {
             bundle.set_metadata(path, entry, real_ids).with_context(|| format!("cannot unpack {path}"))?;
         }
         Ok(bundle)
@@ -40,33 +41,36 @@ impl Bundle {
         let mut builder = tempfile::Builder::new();
         builder.prefix("scratchkit-").permissions(Permissions::from_mode(0o700));
         // runc refuses a root with a symlink in its path.
-        let private = builder.tempdir_in(tempfile::env::temp_dir().canonicalize()?)?;
-        let flags = fs::statvfs(private.path())?.f_flag;
+        let temporary = TempFolder::new_in(&tempfile::env::temp_dir().canonicalize()?)?;
+        let private = builder.tempdir_in(temporary.path())?.keep();
+        let flags = fs::statvfs(&private)?.f_flag;
         ensure!(
             !flags.contains(StatVfsMountFlags::NOEXEC),
             "{} is mounted noexec",
             tempfile::env::temp_dir().display()
         );
-        std::fs::create_dir(private.path().join(ROOT))?;
-        let root = File::open(private.path().join(ROOT))?;
+        std::fs::create_dir(private.join(ROOT))?;
+        let root = File::open(private.join(ROOT))?;
         root.set_permissions(Permissions::from_mode(0o755))?;
-        Ok(Self { root, folders: Vec::new(), private })
+        Ok(Self { root, private, temporary })
     }
 
     pub(crate) fn path(&self) -> &Path {
-        self.private.path()
+        &self.private
+    }
+
+    /// The folder in TMPDIR that holds all of it.
+    pub(crate) fn outermost(&self) -> &Path {
+        self.temporary.path()
     }
 
     pub(crate) fn file(&self, name: &str) -> PathBuf {
         self.path().join(name)
     }
 
-    fn create(&mut self, path: &ImagePath, entry: &Entry, real_ids: bool) -> Result<()> {
+    fn create(&self, path: &ImagePath, entry: &Entry, real_ids: bool) -> Result<()> {
         match &entry.kind {
-            Kind::Folder(_) => {
-                fs::mkdirat(&self.root, path.relative(), Mode::RWXU)?;
-                self.folders.push(path.clone());
-            }
+            Kind::Folder(_) => fs::mkdirat(&self.root, path.relative(), Mode::RWXU)?,
             Kind::File(content) => {
                 let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
                 let mut file = File::from(fs::openat(&self.root, path.relative(), flags, Mode::RUSR | Mode::WUSR)?);
@@ -98,14 +102,5 @@ impl Bundle {
         }
         let time = Timespec { tv_sec: meta.mtime.try_into().unwrap_or(i64::MAX), tv_nsec: 0 };
         Ok(fs::utimensat(&self.root, path, &Timestamps { last_access: time, last_modification: time }, itself)?)
-    }
-}
-
-impl Drop for Bundle {
-    fn drop(&mut self) {
-        // An ordinary user cannot empty a read-only folder. The container could not change these paths.
-        for folder in &self.folders {
-            let _ = fs::chmodat(&self.root, folder.relative(), Mode::RWXU, AtFlags::empty());
-        }
     }
 }

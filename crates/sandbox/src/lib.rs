@@ -9,7 +9,6 @@ mod runner;
 mod runtime;
 mod settings;
 mod streams;
-
 mod toolchain;
 
 pub use container::Container;

@@ -2,11 +2,10 @@
 
 use crate::bundle::Bundle;
 use crate::console::{Console, StopRequests};
+use crate::runtime::Watchdog;
 use crate::{Container, streams};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
-use scratchkit_common::{Context, Result, bail, ensure};
-use scratchkit_common::{Error, error};
-
+use scratchkit_common::{Context, Error, Result, bail, ensure, error};
 use std::io::{self, IsTerminal};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Stdio};
@@ -98,7 +97,7 @@ impl Runner {
         // crun gives its streams to the container's user, which must not happen to the caller's files.
         let relayed = is_oci && !terminal;
         let (mut console, sender) = (None, self.sender.clone());
-        let (bundle, mut child) = self.start(container, terminal, |command| {
+        let (bundle, mut child, watchdog) = self.start(container, terminal, |command| {
             if relayed {
                 pipe(command);
             } else if is_oci {
@@ -117,7 +116,7 @@ impl Runner {
             outputs.push(streams::relay(stdout, streams::unbuffered(io::stdout())?));
             outputs.push(streams::relay(stderr, streams::unbuffered(io::stderr())?));
         }
-        let ending = self.wait(container, &bundle, &mut child, None, console)?;
+        let ending = self.wait(container, &bundle, &mut child, None, console, watchdog)?;
         let started = container.runtime.has_started(&bundle);
         drop(bundle);
         for output in outputs {
@@ -133,14 +132,14 @@ impl Runner {
 
     /// Runs the container on `input`. A signal to stop kills it, and gives [`Interrupted`].
     pub fn capture(&self, container: &Container, input: Vec<u8>, limit: Duration) -> Result<Captured> {
-        let (bundle, mut child) = self.start(container, false, |command| {
+        let (bundle, mut child, watchdog) = self.start(container, false, |command| {
             pipe(command);
             Ok(())
         })?;
         streams::relay(io::Cursor::new(input), child.stdin.take().expect("it is piped"));
         let stdout = streams::collect(child.stdout.take().expect("it is piped"));
         let stderr = streams::collect(child.stderr.take().expect("it is piped"));
-        let ending = self.wait(container, &bundle, &mut child, Some(Instant::now() + limit), None)?;
+        let ending = self.wait(container, &bundle, &mut child, Some(Instant::now() + limit), None, watchdog)?;
         let (stdout, stderr) = (streams::finish(stdout)?, streams::finish(stderr)?);
         if ending != Ending::TimedOut && !container.runtime.has_started(&bundle) {
             bail!(not_started(container, &format!(": {}", String::from_utf8_lossy(&stderr).trim_end())));
@@ -153,7 +152,7 @@ impl Runner {
         container: &Container,
         terminal: bool,
         connect: impl FnOnce(&mut Command) -> Result<()>,
-    ) -> Result<(Bundle, Child)> {
+    ) -> Result<(Bundle, Child, Option<Watchdog>)> {
         let bundle = Bundle::unpack(&container.tree, container.runtime.has_real_ids())?;
         self.check_interrupted()?;
         let mut launch = container.runtime.launch(container, &bundle, terminal)?;
@@ -166,7 +165,7 @@ impl Runner {
             let _ = rustix::io::retry_on_intr(ended);
             let _ = sender.send(Signal::CHILD);
         });
-        Ok((bundle, child))
+        Ok((bundle, child, launch.watchdog))
     }
 
     /// With a `deadline` the container is a test's, and gets no signal of ours but KILL.
@@ -177,6 +176,7 @@ impl Runner {
         child: &mut Child,
         deadline: Option<Instant>,
         console: Option<Console>,
+        watchdog: Option<Watchdog>,
     ) -> Result<Ending> {
         let (mut pending, mut stop_requests) = (Vec::new(), StopRequests::default());
         let (mut killed_at, mut interruption) = (None::<Instant>, None);
@@ -217,6 +217,7 @@ impl Runner {
             // The runtime was killed, and its container must not outlive its root.
             deliver(pid, &mut vec![Signal::KILL]);
         }
+        drop(watchdog);
         match interruption {
             Some(signal) => Err(Interrupted(signal).into()),
             None if killed_at.is_some() && deadline.is_some() => Ok(Ending::TimedOut),

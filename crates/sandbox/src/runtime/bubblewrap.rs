@@ -22,7 +22,7 @@ pub(super) fn launch(mut command: Command, container: &Container, bundle: &Bundl
         command.arg(flag).arg(file.as_raw_fd().to_string());
     }
     command.env_clear().arg("--").args(&container.command);
-    Ok(Launch { command, _inherited: vec![options, status] })
+    Ok(Launch { command, _inherited: vec![options, status], watchdog: None })
 }
 
 /// bubblewrap writes one JSON document for each event. It reports an exit code only if the program was executed.

@@ -2,6 +2,7 @@
 
 mod bubblewrap;
 mod oci;
+mod watchdog;
 
 use crate::Container;
 use crate::bundle::Bundle;
@@ -13,6 +14,7 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::Command;
 use std::str::FromStr;
+pub(crate) use watchdog::Watchdog;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Runtime {
@@ -63,6 +65,8 @@ pub(crate) struct Found {
 pub(crate) struct Launch {
     pub(crate) command: Command,
     pub(crate) _inherited: Vec<File>,
+    /// To be kept until the runtime has ended. bubblewrap needs none: it ends with its parent.
+    pub(crate) watchdog: Option<Watchdog>,
 }
 
 impl Found {

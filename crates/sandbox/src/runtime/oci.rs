@@ -1,6 +1,6 @@
 //! crun and runc, which share a command line and the OCI runtime configuration.
 
-use super::{Launch, Runtime};
+use super::{Launch, Runtime, Watchdog};
 use crate::bundle::{Bundle, ROOT};
 use crate::mounts::HOSTNAME;
 use crate::{Container, Mount, Source};
@@ -20,9 +20,13 @@ pub(super) fn launch(mut command: Command, container: &Container, bundle: &Bundl
     }
     // With these, a runtime would hand systemd's sockets to the container.
     command.env_remove("NOTIFY_SOCKET").env_remove("LISTEN_FDS");
-    command.arg("--root").arg(bundle.file("state")).args(["run", "--bundle"]).arg(bundle.path());
+    command.arg("--root").arg(bundle.file("state"));
+    let mut delete = Command::new(command.get_program());
+    delete.args(command.get_args()).args(["delete", "--force"]).args(bundle.path().file_name());
+    let watchdog = Watchdog::start(&bundle.file(PID_FILE), &delete, bundle.outermost())?;
+    command.args(["run", "--bundle"]).arg(bundle.path());
     command.arg("--pid-file").arg(bundle.file(PID_FILE)).args(bundle.path().file_name());
-    Ok(Launch { command, _inherited: Vec::new() })
+    Ok(Launch { command, _inherited: Vec::new(), watchdog: Some(watchdog) })
 }
 
 pub(super) fn pid(bundle: &Bundle) -> Option<i32> {
