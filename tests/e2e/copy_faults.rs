@@ -78,8 +78,7 @@ fn copies_work_where_the_kernel_offers_less() {
 
 #[test]
 fn an_error_that_arrives_late_is_a_failure() {
-    // ramfs stands in for a network file system: cp does not know it as local.
-    run(r#"echo new > a; mkdir d; mount -t ramfs none d; echo old > d/b
+    run(r#"echo new > a; mkdir d; echo old > d/b
         fails "quota exceeded" inject fdatasync:error=EDQUOT cp a d/b; holds d/b old; names d b; cp a d/b; holds d/b new"#);
 }
 

@@ -16,6 +16,7 @@ mod gnu;
 mod gnu_tree;
 mod init;
 mod installed;
+mod interrupted_programs;
 mod kubernetes;
 mod launch;
 mod libraries;

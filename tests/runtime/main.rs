@@ -1,5 +1,6 @@
 //! The runtime programs, run as images get them. These tests need no root and no other program.
 
+mod closed_streams;
 mod copy;
 mod init;
 mod launch;

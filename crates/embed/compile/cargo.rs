@@ -20,6 +20,8 @@ const FREESTANDING_FLAGS: &[&str] = &[
     "-Ctarget-feature=+crt-static",
     "-Clink-arg=--icf=all",
     "-Clink-arg=--no-eh-frame-hdr",
+    // Only a loader or a C library would act on these headers.
+    "-Clink-arg=-znorelro",
     // Relative to the workspace, so that the flags are the same in every checkout.
     "-Clink-arg=--script=crates/embed/discard.ld",
 ];

@@ -1,3 +1,4 @@
+mod limits;
 mod sh;
 mod small;
 mod tar;

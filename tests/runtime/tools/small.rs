@@ -8,7 +8,7 @@ fn run(script: &str) {
 fn an_unsupported_flag_is_refused_by_name() {
     run(r#"
         touch a
-        fails "'-n'" cat -n a; exits 125 "'-S'" env -S a; fails "'-Z'" id -Z; exits 2 "'--color'" ls --color
+        fails "'-n'" cat -n a; exits 125 "'-x'" env -x a; fails "'-Z'" id -Z; exits 2 "'--color'" ls --color
         fails "'-i'" rm -i a; fails "'-x'" sleep -x; exits 2 "'-j'" tar -xjf a; fails "'-q'" "$0/bin/kill" -q 1
         exits 2 "'-a'" "$0/bin/test" a -a b -a c; names . a"#);
 }

@@ -9,7 +9,7 @@ use rustix::fs::{self, Access, FileType, Mode, OFlags};
 use rustix::io::Errno;
 use scratchkit_syntax::format::Format;
 use scratchkit_syntax::script::{HEAD, Refusal, Script};
-use scratchkit_syntax::text::split_at_first;
+use scratchkit_syntax::text::{nth_item, split_at_first};
 
 /// The kernel follows no longer chain of interpreters.
 const MAX_DEPTH: u32 = 5;
@@ -146,17 +146,11 @@ struct Machine(usize);
 
 impl Piece for Machine {
     fn append_to(&self, message: &mut Vec<u8>) {
-        let name = match self.0 {
-            3 => "386",
-            21 => "ppc64",
-            22 => "s390x",
-            40 => "arm",
-            62 => "amd64",
-            183 => "arm64",
-            243 => "riscv64",
-            other => return text!("ELF machine ", other as u32).append_to(message),
-        };
-        name.append_to(message);
+        let index = [3u8, 21, 22, 40, 62, 183, 243].iter().position(|known| usize::from(*known) == self.0);
+        match index.and_then(|index| nth_item(b"386,ppc64,s390x,arm,amd64,arm64,riscv64", index)) {
+            Some(name) => name.append_to(message),
+            None => text!("ELF machine ", self.0 as u32).append_to(message),
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Questions about files, and the atomic replacement of a name.
+//! Questions about files.
 
 use crate::mode::ModeChange;
 use crate::path::{self, Quoted};
@@ -6,7 +6,7 @@ use crate::report::Outcome;
 use crate::text;
 use alloc::vec::Vec;
 use rustix::fs::{self, Dir, FileType, Mode, OFlags, Stat};
-use rustix::io::{Errno, Result};
+use rustix::io::Result;
 use rustix::{fd::OwnedFd, process};
 
 /// Device and inode.
@@ -38,8 +38,13 @@ pub fn read_link(path: &[u8]) -> Result<Vec<u8>> {
 
 /// The names in a folder.
 pub fn list(folder: &[u8]) -> Result<Vec<Vec<u8>>> {
+    names_in(Dir::new(open(folder, OFlags::DIRECTORY, 0)?)?)
+}
+
+/// The names in an open folder, without `.` and `..`.
+pub fn names_in(folder: Dir) -> Result<Vec<Vec<u8>>> {
     let mut names = Vec::new();
-    for entry in Dir::new(open(folder, OFlags::DIRECTORY, 0)?)? {
+    for entry in folder {
         match entry?.file_name().to_bytes() {
             b"." | b".." => {}
             name => names.push(name.to_vec()),
@@ -62,36 +67,6 @@ pub fn umask() -> u32 {
     let mask = process::umask(Mode::empty());
     process::umask(mask);
     mask.bits()
-}
-
-/// Makes an entry at the given path, or fails with `EEXIST`.
-pub type Create<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
-
-/// Creates an entry under an unused name in the folder of `destination`, and returns its path.
-pub fn create_beside(destination: &[u8], create: Create<'_>) -> Result<Vec<u8>> {
-    let pid = process::getpid().as_raw_pid().unsigned_abs();
-    // Containers that share a volume often have the same PID.
-    for attempt in 0..100_000_u32 {
-        let temporary = path::join(path::folder(destination), &text!(".scratchkit-", pid, "-", attempt));
-        match create(&temporary) {
-            Err(Errno::EXIST) => {}
-            result => return result.map(|()| temporary),
-        }
-    }
-    Err(Errno::EXIST)
-}
-
-/// Creates `destination` in place of whatever is there, with no moment at which the name is missing.
-pub fn create_or_replace(destination: &[u8], create: Create<'_>) -> Result<()> {
-    match create(destination) {
-        Err(Errno::EXIST) => {}
-        result => return result,
-    }
-    let temporary = create_beside(destination, create)?;
-    let renamed = fs::rename(&temporary[..], destination);
-    // Even after success: renaming one hard link over another of the same file does nothing.
-    let _ = fs::unlink(&temporary[..]);
-    renamed
 }
 
 pub fn parse_mode(text: &[u8]) -> Outcome<ModeChange<'_>> {

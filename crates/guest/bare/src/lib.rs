@@ -18,7 +18,10 @@ pub mod raw;
 mod reason;
 pub mod report;
 pub mod signal;
+pub mod staged;
+pub mod sync;
 
 pub use invocation::Invocation;
 pub use reason::reason;
 pub use scratchkit_syntax::number;
+pub use scratchkit_syntax::text::without_mark;

@@ -1,40 +1,51 @@
-use rustix::io::Errno;
+//! The usual wording of errors, which people search their logs for.
 
-/// The usual wording of an error, which people search their logs for.
-pub fn reason(errno: Errno) -> Option<&'static str> {
-    Some(match errno {
-        Errno::PERM => "Operation not permitted",
-        Errno::NOENT => "No such file or directory",
-        Errno::SRCH => "No such process",
-        Errno::IO => "Input/output error",
-        Errno::NXIO => "No such device or address",
-        Errno::TOOBIG => "Argument list too long",
-        Errno::NOEXEC => "Exec format error",
-        Errno::BADF => "Bad file descriptor",
-        Errno::AGAIN => "Resource temporarily unavailable",
-        Errno::NOMEM => "Cannot allocate memory",
-        Errno::ACCESS => "Permission denied",
-        Errno::BUSY => "Device or resource busy",
-        Errno::EXIST => "File exists",
-        Errno::XDEV => "Invalid cross-device link",
-        Errno::NOTDIR => "Not a directory",
-        Errno::ISDIR => "Is a directory",
-        Errno::INVAL => "Invalid argument",
-        Errno::MFILE => "Too many open files",
-        Errno::TXTBSY => "Text file busy",
-        Errno::FBIG => "File too large",
-        Errno::NOSPC => "No space left on device",
-        Errno::ROFS => "Read-only file system",
-        Errno::MLINK => "Too many links",
-        Errno::PIPE => "Broken pipe",
-        Errno::NAMETOOLONG => "File name too long",
-        Errno::NOSYS => "Function not implemented",
-        Errno::NOTEMPTY => "Directory not empty",
-        Errno::LOOP => "Too many levels of symbolic links",
-        Errno::LIBBAD => "Accessing a corrupted shared library",
-        Errno::OPNOTSUPP => "Operation not supported",
-        Errno::STALE => "Stale file handle",
-        Errno::DQUOT => "Disk quota exceeded",
-        _ => return None,
-    })
+use rustix::io::Errno;
+use scratchkit_syntax::text::nth_item;
+
+/// Makes two lists in the same order. A `match` would be larger, in every program.
+macro_rules! reasons {
+    ($($name:ident $text:literal)*) => {
+        const ERRORS: &[Errno] = &[$(Errno::$name),*];
+        const TEXTS: &[u8] = concat!($($text, ","),*).as_bytes();
+    };
+}
+
+reasons! {
+    PERM "Operation not permitted"
+    NOENT "No such file or directory"
+    SRCH "No such process"
+    IO "Input/output error"
+    NXIO "No such device or address"
+    TOOBIG "Argument list too long"
+    NOEXEC "Exec format error"
+    BADF "Bad file descriptor"
+    AGAIN "Resource temporarily unavailable"
+    NOMEM "Cannot allocate memory"
+    ACCESS "Permission denied"
+    BUSY "Device or resource busy"
+    EXIST "File exists"
+    XDEV "Invalid cross-device link"
+    NOTDIR "Not a directory"
+    ISDIR "Is a directory"
+    INVAL "Invalid argument"
+    MFILE "Too many open files"
+    TXTBSY "Text file busy"
+    FBIG "File too large"
+    NOSPC "No space left on device"
+    ROFS "Read-only file system"
+    MLINK "Too many links"
+    PIPE "Broken pipe"
+    NAMETOOLONG "File name too long"
+    NOSYS "Function not implemented"
+    NOTEMPTY "Directory not empty"
+    LOOP "Too many levels of symbolic links"
+    LIBBAD "Accessing a corrupted shared library"
+    OPNOTSUPP "Operation not supported"
+    STALE "Stale file handle"
+    DQUOT "Disk quota exceeded"
+}
+
+pub fn reason(errno: Errno) -> Option<&'static [u8]> {
+    nth_item(TEXTS, ERRORS.iter().position(|known| *known == errno)?)
 }

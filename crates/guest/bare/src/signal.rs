@@ -4,7 +4,9 @@ use crate::text;
 use alloc::vec::Vec;
 use scratchkit_syntax::signal::{FIRST_REAL_TIME, NAMES, entry};
 
-pub use linux_raw_sys::general::{SIGCHLD, SIGCONT, SIGINT, SIGKILL, SIGSTOP, SIGTERM, SIGTSTP, SIGTTIN, SIGTTOU};
+pub use linux_raw_sys::general::{
+    SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP, SIGTTIN, SIGTTOU, SIGUSR1, SIGUSR2,
+};
 
 pub use scratchkit_syntax::signal::{LAST, Signal, parse};
 
@@ -13,6 +15,9 @@ Floating point exception,Killed,User defined signal 1,Segmentation fault,User de
 Alarm clock,Terminated,Stack fault,Child exited,Continued,Stopped (signal),Stopped,Stopped (tty input),\
 Stopped (tty output),Urgent I/O condition,CPU time limit exceeded,File size limit exceeded,Virtual timer expired,\
 Profiling timer expired,Window changed,I/O possible,Power failure,Bad system call";
+
+/// The signals by which an engine or a terminal asks a process to end.
+pub const STOP_REQUESTS: [Signal; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 
 /// The kernel's mask: signal 1 is the lowest bit.
 #[derive(Clone, Copy)]

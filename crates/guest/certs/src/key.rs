@@ -10,11 +10,33 @@ const MIN_DIGITS: usize = 60;
 
 /// Whether a file is a private key in DER, or text with one in it: PEM, OpenSSH, OpenPGP, PuTTY or age.
 pub fn holds_private_key(file: &[u8]) -> bool {
-    match file {
-        // UTF-16
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => is_in_text(pem::ascii(file).as_bytes()),
-        // A zero byte marks compiled code, which holds keys for self-tests.
-        _ => is_der(file) || memchr::memchr(0, file).is_none() && is_in_text(file),
+    if memchr::memchr(0, file).is_none() {
+        return is_in_text(file) || is_der(file);
+    }
+    // Compiled code holds keys for self-tests, and does not count. It has characters of zero, which UTF-16 has not.
+    is_der(file) || !file.as_chunks().0.contains(&[0, 0]) && is_in_text(pem::ascii(file).as_bytes())
+}
+
+/// The first private key in a PEM file.
+pub struct PemKey {
+    /// Empty if the key is damaged.
+    pub der: Vec<u8>,
+    pub is_encrypted: bool,
+    /// The file without the key.
+    pub around: Vec<u8>,
+}
+
+impl PemKey {
+    pub fn find(file: &[u8]) -> Option<Self> {
+        let text = pem::ascii(file);
+        let (head, rest) = text.split_once(&[pem::KEY_LABEL, "-----"].concat())?;
+        let (before, label) = head.rsplit_once("-----BEGIN ")?;
+        let (body, end) = rest.split_once("-----END ")?;
+        Some(Self {
+            der: pem::base64(body).unwrap_or_default(),
+            is_encrypted: label.contains("ENCRYPTED") || body.contains(",ENCRYPTED"),
+            around: [before, end.split_once("-----")?.1].concat().into_bytes(),
+        })
     }
 }
 
@@ -24,7 +46,7 @@ fn is_in_text(text: &[u8]) -> bool {
         begins && has_body(&text[at..text.len().min(at + 1024)])
     };
     let is_age = |at: usize| text[at..].iter().skip(15).take_while(|byte| byte.is_ascii_alphanumeric()).count() == 59;
-    memmem::find_iter(text, b"PRIVATE KEY").any(is_armoured)
+    memmem::find_iter(text, pem::KEY_LABEL).any(is_armoured)
         || memmem::find_iter(text, b"AGE-SECRET-KEY-1").any(is_age)
         || text.starts_with(b"PuTTY-User-Key-File-") && memmem::find(text, b"Private-Lines:").is_some()
 }
@@ -90,7 +112,7 @@ mod tests {
             armoured("PRIVATE KEY", "..."),
             armoured("PRIVATE KEY", &"X".repeat(64)),
             format!("if text.startswith('-----BEGIN RSA PRIVATE KEY-----'):\n    {body}"),
-            format!("\0{plain}"),
+            format!("\0\0{plain}"),
         ];
         others.iter().for_each(|other| assert!(!holds_private_key(other.as_bytes()), "{other}"));
     }

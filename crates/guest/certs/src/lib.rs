@@ -11,7 +11,7 @@ mod tests;
 
 use alloc::vec::Vec;
 
-pub use key::holds_private_key;
+pub use key::{PemKey, holds_private_key};
 
 /// A bundle of all public roots has about 0.2 MiB.
 pub const MAX_FILE_SIZE: u64 = 16 << 20;

@@ -6,6 +6,9 @@ use alloc::vec::Vec;
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
 
+/// Part of the label of every kind of private key.
+pub(crate) const KEY_LABEL: &str = "PRIVATE KEY";
+
 /// PEM is ASCII, so dropping all other bytes also undoes UTF-16 and byte-order marks.
 pub(crate) fn ascii(file: &[u8]) -> String {
     file.iter().filter(|byte| matches!(byte, 1..=127)).map(|byte| char::from(*byte)).collect()
@@ -20,7 +23,7 @@ pub(crate) fn base64(text: &str) -> Option<Vec<u8>> {
 
 pub(crate) fn certificates(text: &str) -> Result<Vec<Vec<u8>>, Refusal> {
     let blocks = || text.split("-----BEGIN ").skip(1).map(|block| block.split_once("-----").unwrap_or((block, "")));
-    if blocks().any(|(label, _)| label.contains("PRIVATE KEY")) {
+    if blocks().any(|(label, _)| label.contains(KEY_LABEL)) {
         return Err(Refusal::PrivateKey);
     }
     let mut found = Vec::new();

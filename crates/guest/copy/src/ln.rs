@@ -1,6 +1,6 @@
 //! `ln`
 
-use crate::files::{create_or_replace, identity, kind, same_entry, status};
+use crate::files::{identity, kind, same_entry, status};
 use crate::operands::Placement;
 use crate::report::{Context, Outcome, Report};
 use alloc::vec::Vec;
@@ -8,6 +8,7 @@ use core::ffi::CStr;
 use rustix::fs;
 use scratchkit_bare::options::{self, Spec, Takes};
 use scratchkit_bare::path::Quoted;
+use scratchkit_bare::staged::create_or_replace;
 use scratchkit_bare::{Invocation, text};
 
 const USAGE: &str = "\
@@ -98,6 +99,6 @@ fn link(target: &[u8], name: &[u8], symbolic: bool, force: bool) -> Outcome {
         }
     }
     let mut create = |name: &[u8]| if symbolic { fs::symlink(target, name) } else { fs::link(target, name) };
-    let created = if force { create_or_replace(name, &mut create) } else { create(name) };
+    let created = if force { create_or_replace(fs::CWD, name, &mut create) } else { create(name) };
     created.context(if symbolic { "failed to create symbolic link" } else { "failed to create hard link" }, name)
 }

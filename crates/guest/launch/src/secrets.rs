@@ -3,7 +3,7 @@
 use crate::environment::Environment;
 use crate::{Outcome, files};
 use scratchkit_bare::path::Quoted;
-use scratchkit_bare::text;
+use scratchkit_bare::{text, without_mark};
 
 /// Linux allows 128 KiB for a variable with its name.
 const MAX_SIZE: usize = 127 << 10;
@@ -24,7 +24,7 @@ pub(crate) fn load(names: &[&[u8]], env: &mut Environment) -> Outcome {
         if bytes.contains(&0) {
             return Err(refuse(b"holds a zero byte, which a variable cannot: save it as UTF-8, or encode it"));
         }
-        let mut value = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes);
+        let mut value = without_mark(&bytes);
         while let [start @ .., b'\r', b'\n'] | [start @ .., b'\n'] = value {
             value = start;
         }

@@ -1,5 +1,7 @@
 //! What kind of file this is, by its first bytes: above all, what was put in the place of a program.
 
+use crate::text::without_mark;
+
 /// [`Format::of`] reads no further than this.
 pub const HEAD: usize = 512;
 
@@ -47,7 +49,7 @@ impl Format {
     }
 
     fn of_data(head: &[u8]) -> Self {
-        let text = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head).trim_ascii_start();
+        let text = without_mark(head).trim_ascii_start();
         match head {
             [0xff, 0xfe, b'#', 0, b'!', 0, ..] | [0xfe, 0xff, 0, b'#', 0, b'!', ..] => Self::MarkedScript,
             // A Java class starts as a universal binary does, but its version is above any count of architectures.
@@ -55,7 +57,7 @@ impl Format {
             [0x1f, 0x8b, ..] => Self::Gzip,
             [0x28, 0xb5, 0x2f, 0xfd, ..] => Self::Zstd,
             [0xfd, b'7', b'z', b'X', b'Z', ..] => Self::Xz,
-            [b'B', b'Z', b'h', b'1'..=b'9', ..] => Self::Bzip2,
+            [b'B', b'Z', b'h', b'1'..=b'9', b'1', b'A', b'Y', b'&', b'S', b'Y', ..] => Self::Bzip2,
             [b'P', b'K', 3, 4, ..] => Self::Zip,
             _ if head.get(257..262) == Some(b"ustar") => Self::Tar,
             _ if text.starts_with(b"version https://git-lfs") => Self::LfsPointer,

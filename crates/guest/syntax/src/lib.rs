@@ -19,6 +19,8 @@ pub mod script;
 pub mod settings;
 pub mod sh;
 pub mod signal;
+#[cfg(test)]
+mod tests;
 pub mod text;
 
 /// The error is a message that names the cause and, where there is one, the cure.

@@ -1,6 +1,7 @@
 //! The names of signals. All our architectures number them alike.
 
 use crate::number::decimal;
+use crate::text::nth_item;
 
 /// From 1 to [`LAST`], or 0 for no signal.
 pub type Signal = u32;
@@ -14,7 +15,6 @@ pub const SIGKILL: Signal = 9;
 pub const SIGCHLD: Signal = 17;
 pub const SIGSTOP: Signal = 19;
 
-/// One string costs far less space than a table of pointers.
 pub const NAMES: &[u8] =
     b"HUP,INT,QUIT,ILL,TRAP,ABRT,BUS,FPE,KILL,USR1,SEGV,USR2,PIPE,ALRM,TERM,STKFLT,CHLD,CONT,STOP,\
 TSTP,TTIN,TTOU,URG,XCPU,XFSZ,VTALRM,PROF,WINCH,IO,PWR,SYS";
@@ -38,5 +38,5 @@ pub fn parse(spelling: &[u8]) -> Option<Signal> {
 
 /// The item for `signal` in a list with commas that starts at signal 1.
 pub fn entry(list: &'static [u8], signal: Signal) -> Option<&'static [u8]> {
-    list.split(|byte| *byte == b',').nth(signal.checked_sub(1)? as usize)
+    nth_item(list, signal.checked_sub(1)? as usize)
 }

@@ -28,3 +28,14 @@ pub fn split_at_first(text: &[u8], separator: u8) -> (&[u8], Option<&[u8]>) {
     let mut parts = text.splitn(2, |byte| *byte == separator);
     (parts.next().unwrap_or(text), parts.next())
 }
+
+/// UTF-8 text without the byte-order mark that some editors put in front.
+pub fn without_mark(text: &[u8]) -> &[u8] {
+    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
+}
+
+/// An item of a list with commas, which costs a program far less space than a table of pointers.
+#[inline(never)]
+pub fn nth_item(list: &[u8], index: usize) -> Option<&[u8]> {
+    list.split(|byte| *byte == b',').nth(index)
+}

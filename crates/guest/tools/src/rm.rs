@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 use core::ffi::CStr;
-use rustix::fd::{AsFd, BorrowedFd};
+use rustix::fd::{AsFd, BorrowedFd, OwnedFd};
 use rustix::fs::{self, AtFlags, CWD, Dir, Mode, OFlags};
 use rustix::io::{Errno, Result};
 use scratchkit_bare::options::{self, Spec, Takes};
@@ -44,7 +44,7 @@ fn run(report: &Report, args: &[&CStr]) -> Outcome {
         if is_root || !name.is_empty() && matches!(path::name(name), b"." | b"..") {
             report.record(Err(text!("refusing to remove ", Quoted(name), ": it is '/', '.' or '..'")));
         } else {
-            remover.remove(CWD, name, name);
+            remover.remove_operand(name);
         }
     }
     Ok(())
@@ -60,22 +60,63 @@ impl Remover<'_> {
         self.flags.contains(&flag)
     }
 
-    /// Works from open folders, so that a symlink swapped in meanwhile is never followed. Returns whether it is gone.
-    fn remove(&self, parent: BorrowedFd<'_>, name: &[u8], shown: &[u8]) -> bool {
+    /// Works from open folders, so that a symlink swapped in meanwhile is never followed. Only the innermost one is
+    /// open, so no limit on descriptors or on the stack limits the depth.
+    fn remove_operand(&self, operand: &[u8]) {
+        let mut shown = operand.to_vec();
+        let Visit::Entered(mut folder, top) = self.visit(CWD, operand, &shown) else { return };
+        let mut levels = alloc::vec![top];
+        while let Some(mut level) = levels.pop() {
+            shown.truncate(level.shown_length);
+            if let Some(name) = level.ahead.pop() {
+                shown.extend(text!(if shown.ends_with(b"/") { "" } else { "/" }, name));
+                let visit = self.visit(folder.as_fd(), &name, &shown);
+                level.is_emptied &= !matches!(visit, Visit::Failed);
+                levels.push(level);
+                if let Visit::Entered(inner, level) = visit {
+                    folder = inner;
+                    levels.push(level);
+                }
+                continue;
+            }
+            let remove = |parent: BorrowedFd<'_>| {
+                level.is_emptied
+                    && self.conclude(fs::unlinkat(parent, &level.name[..], AtFlags::REMOVEDIR), true, &shown)
+            };
+            let Some(outer) = levels.last_mut() else {
+                remove(CWD);
+                return;
+            };
+            folder = match open_folder(folder.as_fd(), b"..") {
+                Ok((parent, identity)) if identity == outer.identity => parent,
+                Ok(_) => {
+                    return self.report.record(Err(text!(Quoted(&shown), " was moved while it was being removed")));
+                }
+                Err(errno) => return self.report.record(Err(failure("cannot leave", &shown, errno))),
+            };
+            outer.is_emptied &= remove(folder.as_fd());
+        }
+    }
+
+    /// Removes an entry, or opens it if it must be emptied first.
+    fn visit(&self, parent: BorrowedFd<'_>, name: &[u8], shown: &[u8]) -> Visit {
         let is_folder =
             fs::statat(parent, name, AtFlags::SYMLINK_NOFOLLOW).is_ok_and(|stat| files::kind(&stat).is_dir());
         let removed = match (is_folder, self.has(Flag::Recursive)) {
             (false, _) => fs::unlinkat(parent, name, AtFlags::empty()),
             (true, false) if !self.has(Flag::Empty) => Err(Errno::ISDIR),
             (true, false) => fs::unlinkat(parent, name, AtFlags::REMOVEDIR),
-            (true, true) => match self.empty(parent, name, shown) {
-                Ok(false) => return false,
+            (true, true) => match enter(parent, name, shown.len()) {
+                Ok(entered) => return entered,
                 // A folder that cannot be read may still be empty.
-                emptied => {
-                    fs::unlinkat(parent, name, AtFlags::REMOVEDIR).map_err(|errno| emptied.err().unwrap_or(errno))
-                }
+                Err(errno) => fs::unlinkat(parent, name, AtFlags::REMOVEDIR).map_err(|_| errno),
             },
         };
+        if self.conclude(removed, is_folder, shown) { Visit::Removed } else { Visit::Failed }
+    }
+
+    /// Reports a removal, and returns whether the entry is gone.
+    fn conclude(&self, removed: Result<()>, is_folder: bool, shown: &[u8]) -> bool {
         match removed {
             Ok(()) if self.has(Flag::Verbose) => {
                 self.report.print(&text!("removed ", if is_folder { "directory " } else { "" }, Quoted(shown)));
@@ -89,14 +130,34 @@ impl Remover<'_> {
         }
         true
     }
+}
 
-    fn empty(&self, parent: BorrowedFd<'_>, name: &[u8], shown: &[u8]) -> Result<bool> {
-        let folder = fs::openat(parent, name, OFlags::DIRECTORY | OFlags::NOFOLLOW, Mode::empty())?;
-        let names = Dir::read_from(&folder)?.map(|entry| Ok(entry?.file_name().to_bytes().to_vec()));
-        let mut emptied = true;
-        for name in names.collect::<Result<Vec<_>>>()?.iter().filter(|name| !matches!(&name[..], b"." | b"..")) {
-            emptied &= self.remove(folder.as_fd(), name, &path::join(shown, name));
-        }
-        Ok(emptied)
-    }
+enum Visit {
+    Removed,
+    Failed,
+    Entered(OwnedFd, Level),
+}
+
+/// A folder that is being emptied.
+struct Level {
+    name: Vec<u8>,
+    identity: files::Identity,
+    /// The length of its path in messages.
+    shown_length: usize,
+    /// The entries still to remove, the next one last.
+    ahead: Vec<Vec<u8>>,
+    is_emptied: bool,
+}
+
+fn enter(parent: BorrowedFd<'_>, name: &[u8], shown_length: usize) -> Result<Visit> {
+    let (folder, identity) = open_folder(parent, name)?;
+    let mut ahead = files::names_in(Dir::read_from(&folder)?)?;
+    ahead.reverse();
+    Ok(Visit::Entered(folder, Level { name: name.to_vec(), identity, shown_length, ahead, is_emptied: true }))
+}
+
+fn open_folder(parent: BorrowedFd<'_>, name: &[u8]) -> Result<(OwnedFd, files::Identity)> {
+    let folder = fs::openat(parent, name, OFlags::DIRECTORY | OFlags::NOFOLLOW, Mode::empty())?;
+    let identity = files::identity(&fs::fstat(&folder)?);
+    Ok((folder, identity))
 }

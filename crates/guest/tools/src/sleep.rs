@@ -5,7 +5,7 @@ use core::time::Duration;
 use scratchkit_bare::options;
 use scratchkit_bare::path::Quoted;
 use scratchkit_bare::report::{Outcome, Report};
-use scratchkit_bare::signal::{SIGINT, SIGTERM, SignalSet};
+use scratchkit_bare::signal::{STOP_REQUESTS, SignalSet};
 use scratchkit_bare::{Invocation, raw, text};
 
 const USAGE: &str = "Usage: sleep TIME...\nA time is a number with an optional s, m, h or d, or infinity.";
@@ -23,7 +23,8 @@ fn run(report: &Report, args: &[&CStr]) -> Outcome {
     }
     // PID 1 gets no default action for a signal, but can take a blocked one.
     let is_first = rustix::process::getpid().is_init();
-    let stops = SignalSet(if is_first { SignalSet::only(SIGTERM).0 | SignalSet::only(SIGINT).0 } else { 0 });
+    let stops =
+        SignalSet(if is_first { STOP_REQUESTS.iter().map(|signal| SignalSet::only(*signal).0).sum() } else { 0 });
     raw::set_blocked(stops).map_err(|errno| text!("cannot wait for signals: ", errno))?;
     let end = raw::now().saturating_add(total);
     while let Some(left) = end.checked_sub(raw::now()) {

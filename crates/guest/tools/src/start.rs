@@ -4,7 +4,7 @@ use alloc::ffi::CString;
 use alloc::vec::Vec;
 use core::ffi::CStr;
 use rustix::io::Errno;
-use rustix::process::{self, WaitOptions};
+use rustix::process::{self, WaitOptions, WaitStatus};
 use scratchkit_bare::path::Quoted;
 use scratchkit_bare::{complain, exec, raw};
 
@@ -21,13 +21,17 @@ pub fn become_program(tool: &str, words: &[impl AsRef<[u8]>], env: &[&CStr]) -> 
     raw::exit(if matches!(failure.errno, Errno::NOENT | Errno::NOTDIR) { 127 } else { 126 })
 }
 
-/// Waits for `child`. A signal gives 128 and its number.
+/// Waits for `child`.
 pub fn exit_code(child: i32) -> rustix::io::Result<u8> {
     loop {
         // As PID 1, this also collects orphans.
         if let Some((_, status)) = process::wait(WaitOptions::empty())?.filter(|(pid, _)| pid.as_raw_pid() == child) {
-            let by_signal = status.terminating_signal().map(|signal| 128 + signal);
-            return Ok(status.exit_status().or(by_signal).unwrap_or(1) as u8);
+            return Ok(code_of(status));
         }
     }
+}
+
+/// A signal gives 128 and its number.
+pub(crate) fn code_of(status: WaitStatus) -> u8 {
+    status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
 }

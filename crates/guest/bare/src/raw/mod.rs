@@ -27,6 +27,7 @@ macro_rules! entry {
     ($main:path) => {
         // SAFETY: only `_start` calls this, with the stack pointer that the kernel set up.
         unsafe extern "C" fn start(stack: *const usize) -> ! {
+            $crate::raw::reserve_standard_streams();
             // SAFETY: as above.
             $crate::raw::exit($main(unsafe { $crate::raw::invocation(stack) }))
         }
@@ -68,6 +69,21 @@ pub unsafe fn invocation(stack: *const usize) -> Invocation {
         }
     };
     Invocation { args: list(), env: list() }
+}
+
+/// Fills the number of each closed standard stream, which the next file would get, and with it our messages.
+///
+/// An epoll descriptor needs no file system, and can be neither read nor written. `exec` closes it again.
+#[doc(hidden)]
+pub fn reserve_standard_streams() {
+    // SAFETY: takes no pointer.
+    while let Ok(number) = unsafe { syscall(linux::__NR_epoll_create1, [linux::O_CLOEXEC as usize]) } {
+        if number > 2 {
+            // SAFETY: nothing else has this descriptor.
+            let _ = unsafe { syscall(linux::__NR_close, [number]) };
+            return;
+        }
+    }
 }
 
 pub fn stdin() -> BorrowedFd<'static> {
@@ -141,8 +157,13 @@ pub fn exit(code: u8) -> ! {
 
 /// Replaces the process, or returns why it could not.
 pub fn execve(program: &CStr, args: &[&CStr], env: &[&CStr]) -> Errno {
+    // A plain loop is several times smaller than `chain` and `collect`.
     let pointers = |strings: &[&CStr]| -> Vec<*const c_char> {
-        strings.iter().map(|string| string.as_ptr()).chain([core::ptr::null()]).collect()
+        let mut pointers = Vec::new();
+        for at in 0..strings.len() + 1 {
+            pointers.push(strings.get(at).map_or(core::ptr::null(), |string| string.as_ptr()));
+        }
+        pointers
     };
     let (args, env) = (pointers(args), pointers(env));
     let arguments = [program.as_ptr() as usize, args.as_ptr() as usize, env.as_ptr() as usize];

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use rustix::fd::BorrowedFd;
 use rustix::io;
 use scratchkit_bare::path::Quoted;
-use scratchkit_bare::text;
+use scratchkit_bare::{text, without_mark};
 use sha2::{Digest, Sha256};
 
 /// A digest in lower-case hexadecimal.
@@ -14,7 +14,7 @@ pub struct Checksum(Vec<u8>);
 impl Checksum {
     pub fn parse(given: &[u8]) -> Outcome<Self> {
         // A value from a ConfigMap or a file often ends in a line break.
-        let lower = given.strip_prefix("\u{feff}".as_bytes()).unwrap_or(given).trim_ascii().to_ascii_lowercase();
+        let lower = without_mark(given).trim_ascii().to_ascii_lowercase();
         let hex = lower.strip_prefix(b"sha256:").unwrap_or(&lower);
         if hex.len() != 64 || !hex.iter().all(u8::is_ascii_hexdigit) {
             return Err(text!("--sha256 takes 64 hexadecimal digits, not ", Quoted(given)));

@@ -10,11 +10,6 @@ use scratchkit_bare::output::write_all;
 // Values of `statfs.f_type`.
 const EXT4: u32 = 0xef53;
 const OVERLAY: u32 = 0x794c_7630;
-const XFS: u32 = 0x5846_5342;
-const BTRFS: u32 = 0x9123_683e;
-const TMPFS: u32 = 0x0102_1994;
-const F2FS: u32 = 0xf2f5_2010;
-const ZFS: u32 = 0x2fc1_2fc1;
 
 const WORTH_RESERVING: u64 = 1 << 20;
 const LARGEST_STEP: u64 = 1 << 30;
@@ -48,19 +43,12 @@ pub fn copy(from: Named<'_>, to: Named<'_>, buffer: &mut [u8]) -> Outcome {
         copy_sparse(from, to, buffer)?;
     } else {
         if size >= WORTH_RESERVING && matches!(file_system, EXT4 | OVERLAY) {
-            // ext4 writes reserved blocks faster, and has none left to flush when the file is renamed over another.
+            // ext4 writes reserved blocks faster.
             let _ = fs::fallocate(to.file, FallocateFlags::KEEP_SIZE, 0, size);
         }
         copy_range(from, to, u64::MAX, buffer)?;
     }
-    if matches!(file_system, EXT4 | OVERLAY | XFS | BTRFS | TMPFS | F2FS | ZFS) {
-        return Ok(());
-    }
-    // NFS, SMB and FUSE may report a failed write only at close, whose result safe Rust cannot see, or at a sync.
-    match fs::fdatasync(to.file) {
-        Err(Errno::INVAL | Errno::NOSYS | Errno::OPNOTSUPP) => Ok(()),
-        result => result.context("error writing", to.name),
-    }
+    Ok(())
 }
 
 fn copy_sparse(from: Named<'_>, to: Named<'_>, buffer: &mut [u8]) -> Outcome {

@@ -3,24 +3,22 @@
 use super::attributes::{self, Node, Original};
 use super::content::{self, Named};
 use super::settings::{Settings, Update};
-use super::staged::Staged;
-use crate::files::{is_symlink, kind, open, read_link};
+use crate::files::{kind, open};
 use crate::report::{Context, Outcome, Report, failure};
-use alloc::vec::Vec;
 use rustix::fd::{AsFd, BorrowedFd};
-use rustix::fs::{self, Access, AtFlags, CWD, OFlags, Stat, StatxAttributes, StatxFlags};
-use rustix::io::{Errno, Result};
-use scratchkit_bare::path::{self, Quoted};
-use scratchkit_bare::text;
+use rustix::fs::{self, CWD, OFlags, Stat};
+use rustix::io::Errno;
+use scratchkit_bare::path::Quoted;
+use scratchkit_bare::staged::{Staged, check_writable, forbids_rename, replaceable_entry};
+use scratchkit_bare::{sync, text};
 
 const CANNOT_CREATE: &str = "cannot create regular file";
-/// The kernel's own limit.
-const MOST_SYMLINKS: usize = 40;
 
 pub struct FileCopy<'a> {
     pub settings: &'a Settings<'a>,
     pub report: &'a Report,
     pub buffer: &'a mut [u8],
+    pub batch: &'a mut sync::Batch,
     pub source: Original<'a>,
     pub destination: &'a [u8],
 }
@@ -52,19 +50,19 @@ impl FileCopy<'_> {
 
     fn write_atomically(&mut self, input: BorrowedFd<'_>, entry: &[u8], old: Option<&Stat>) -> Outcome {
         let mode = self.initial_mode(old);
-        let mut staged = match Staged::create(entry, mode) {
+        let mut staged = match Staged::create(CWD, entry, mode) {
             Err(errno) if old.is_some() && forbids_rename(errno) => return self.write_in_place(input),
             staged => staged.context(CANNOT_CREATE, self.destination)?,
         };
         let mut attributes_set = self.fill(&staged, input, old)?;
         let replace = !matches!(self.settings.update, Update::None | Update::NoneFail);
-        let mut published = staged.publish(entry, replace);
-        if staged.is_nameless() && matches!(published, Err(Errno::NOENT | Errno::PERM | Errno::OPNOTSUPP)) {
-            // It cannot be linked, as on an older kernel without /proc. The input may be a pipe, and used up.
-            let named = Staged::create_named(entry, mode).context(CANNOT_CREATE, self.destination)?;
+        let mut published = staged.publish(replace);
+        if let Some(named) = staged.substitute(published, mode) {
+            // The input may be a pipe, and used up.
+            let named = named.context(CANNOT_CREATE, self.destination)?;
             attributes_set = self.fill(&named, self.reread(&staged)?, old)?;
             staged = named;
-            published = staged.publish(entry, replace);
+            published = staged.publish(replace);
         }
         match published {
             // Another process was first.
@@ -86,7 +84,7 @@ impl FileCopy<'_> {
     }
 
     /// As in GNU, a copy whose attributes could not be preserved is still kept; that failure is the inner one.
-    fn fill(&mut self, staged: &Staged, input: BorrowedFd<'_>, old: Option<&Stat>) -> Outcome<Outcome> {
+    fn fill(&mut self, staged: &Staged<'_>, input: BorrowedFd<'_>, old: Option<&Stat>) -> Outcome<Outcome> {
         let (file, name) = (staged.file.as_fd(), self.destination);
         let node = Node::Open(file);
         // A named file must not show a secret before `--mode` has narrowed it.
@@ -98,6 +96,9 @@ impl FileCopy<'_> {
         hidden.map_or(Ok(()), |mode| set_mode(mode & 0o700))?;
         content::copy(Named { file: input, name: self.source.path }, Named { file, name }, self.buffer)?;
         self.verify(file)?;
+        // With -n or --update, running again after a crash would keep a file that the crash had emptied.
+        let is_final = self.settings.update != Update::All;
+        if is_final { sync::file(file) } else { self.batch.add(staged) }.context("error writing", name)?;
         hidden.map_or(Ok(()), set_mode)?;
         if let Some(stat) = old {
             attributes::inherit(self.settings, node, Original { path: name, stat }, name)?;
@@ -105,7 +106,7 @@ impl FileCopy<'_> {
         Ok(attributes::apply(self.settings, node, self.source, name))
     }
 
-    fn reread<'s>(&self, staged: &'s Staged) -> Outcome<BorrowedFd<'s>> {
+    fn reread<'s>(&self, staged: &'s Staged<'_>) -> Outcome<BorrowedFd<'s>> {
         content::rewind(Named { file: staged.file.as_fd(), name: self.destination })?;
         Ok(staged.file.as_fd())
     }
@@ -131,6 +132,7 @@ impl FileCopy<'_> {
             output => output.context(CANNOT_CREATE, name)?,
         };
         content::copy(from, Named { file: output.as_fd(), name }, self.buffer)?;
+        sync::file(output.as_fd()).context("error writing", name)?;
         // The source may have changed since the first look.
         self.verify(from.file)?;
         // `cp -p FILE /dev/null` must not change the device.
@@ -150,38 +152,4 @@ pub fn keep_existing(settings: &Settings<'_>, destination: &[u8], buffer: &mut [
     let file = open(destination, OFlags::RDONLY | OFlags::NONBLOCK, 0).context("cannot open", destination)?;
     let verified = sha256.verify(file.as_fd(), destination, buffer);
     verified.map_err(|message| text!(message, "; to replace it, leave out -n and --update"))
-}
-
-/// A running program counts as writable, since it will be replaced and not written.
-fn check_writable(file: &[u8]) -> Result<()> {
-    // Opening is the last word, but on an overlay it copies the whole old file up.
-    match fs::access(file, Access::WRITE_OK).or_else(|_| open(file, OFlags::WRONLY, 0).map(drop)) {
-        Err(Errno::TXTBSY) => Ok(()),
-        result => result,
-    }
-}
-
-/// The folder entry that `destination` leads to, unless that is a mount point or an open descriptor (/dev/stdout).
-fn replaceable_entry(destination: &[u8]) -> Option<Vec<u8>> {
-    let mut entry = destination.to_vec();
-    for _ in 0..MOST_SYMLINKS {
-        if !is_symlink(&entry) {
-            break;
-        }
-        let folder = path::folder(&entry);
-        if fs::statfs(folder).ok()?.f_type == fs::PROC_SUPER_MAGIC {
-            return None;
-        }
-        entry = path::join(folder, &read_link(&entry).ok()?);
-    }
-    // Before Linux 5.8 a mount point shows only when the rename fails.
-    let is_mounted = fs::statx(CWD, &entry[..], AtFlags::empty(), StatxFlags::empty())
-        .is_ok_and(|stat| stat.stx_attributes.contains(StatxAttributes::MOUNT_ROOT));
-    (!is_mounted).then_some(entry)
-}
-
-/// Whether an error says that the entry cannot be replaced at all. A full disk does not: the old file must survive it.
-fn forbids_rename(errno: Errno) -> bool {
-    use Errno as E;
-    matches!(errno, E::ACCESS | E::PERM | E::ROFS | E::BUSY | E::XDEV | E::NOENT | E::OPNOTSUPP | E::NOSYS)
 }

@@ -6,7 +6,6 @@ mod content;
 mod file;
 mod path_table;
 mod settings;
-mod staged;
 mod tree;
 mod volume;
 
@@ -33,5 +32,5 @@ fn run(report: &Report, args: &[&CStr]) -> Outcome {
     for (source, destination) in pairs {
         report.record(copier.copy_operand(source, &destination));
     }
-    Ok(())
+    copier.finish()
 }

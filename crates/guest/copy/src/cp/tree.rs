@@ -6,7 +6,7 @@ use super::file::{FileCopy, keep_existing};
 use super::path_table::PathTable;
 use super::settings::{Follow, Settings, Update};
 use super::volume::{self, Snapshot};
-use crate::files::{self, Identity, create_or_replace, identity, is_symlink, kind, same_entry, same_file, status};
+use crate::files::{self, Identity, identity, is_symlink, kind, same_entry, same_file, status};
 use crate::report::{Context, Outcome, Report, failure};
 use alloc::vec::Vec;
 use rustix::fd::{AsFd, OwnedFd};
@@ -14,7 +14,8 @@ use rustix::fs::{self, AtFlags, CWD, Mode, OFlags, Stat};
 use rustix::io::Errno;
 use scratchkit_bare::output::write_all;
 use scratchkit_bare::path::{self, Quoted};
-use scratchkit_bare::text;
+use scratchkit_bare::staged::create_or_replace;
+use scratchkit_bare::{sync, text};
 
 const BUFFER_SIZE: usize = 256 << 10;
 
@@ -22,6 +23,7 @@ pub struct Copier<'a> {
     settings: &'a Settings<'a>,
     report: &'a Report,
     buffer: Vec<u8>,
+    batch: sync::Batch,
     /// Where files that may be met again were copied to.
     first_copies: PathTable,
     /// The source of each file that an operand has made.
@@ -46,6 +48,7 @@ impl<'a> Copier<'a> {
             settings,
             report,
             buffer: alloc::vec![0; BUFFER_SIZE],
+            batch: sync::Batch::default(),
             first_copies: PathTable::default(),
             made_by_operands: PathTable::default(),
             open_folders: Vec::new(),
@@ -69,6 +72,10 @@ impl<'a> Copier<'a> {
             self.made_by_operands.insert(file, source);
         }
         Ok(())
+    }
+
+    pub fn finish(mut self) -> Outcome {
+        self.batch.finish().map_err(|errno| text!("error writing the copies: ", errno))
     }
 
     fn follows(&self) -> bool {
@@ -177,7 +184,7 @@ impl<'a> Copier<'a> {
         let Some(first) = self.first_copies.get(identity(job.source.stat)) else { return Ok(false) };
         // The first copy may have been written through a symlink.
         let flags = if kind(job.source.stat).is_file() { AtFlags::SYMLINK_FOLLOW } else { AtFlags::empty() };
-        create_or_replace(job.destination, &mut |name| fs::linkat(CWD, first, CWD, name, flags))
+        create_or_replace(CWD, job.destination, &mut |name| fs::linkat(CWD, first, CWD, name, flags))
             .context("cannot create hard link", job.destination)?;
         Ok(true)
     }
@@ -187,7 +194,8 @@ impl<'a> Copier<'a> {
         let (settings, report) = (self.settings, self.report);
         let input = open_source(job)?;
         let starts_afresh = |old: &Stat| settings.remove_destination || settings.preserve.links && old.st_nlink > 1;
-        let mut copy = FileCopy { settings, report, buffer: &mut self.buffer, source, destination };
+        let mut copy =
+            FileCopy { settings, report, buffer: &mut self.buffer, batch: &mut self.batch, source, destination };
         match job.old {
             Some(old) if !starts_afresh(old) => copy.overwrite(input.as_fd(), old),
             _ => copy.create(input.as_fd()),
@@ -199,11 +207,11 @@ impl<'a> Copier<'a> {
         let Job { source: Original { path, stat }, destination, .. } = job;
         if kind(stat).is_symlink() {
             let target = files::read_link(path).context("cannot read symbolic link", path)?;
-            create_or_replace(destination, &mut |name| fs::symlink(&target[..], name))
+            create_or_replace(CWD, destination, &mut |name| fs::symlink(&target[..], name))
                 .context("cannot create symbolic link", destination)?;
         } else {
             let mode = Mode::from_raw_mode(if self.settings.preserve.default_mode { 0o666 } else { stat.st_mode });
-            create_or_replace(destination, &mut |name| fs::mknodat(CWD, name, kind(stat), mode, stat.st_rdev))
+            create_or_replace(CWD, destination, &mut |name| fs::mknodat(CWD, name, kind(stat), mode, stat.st_rdev))
                 .context("cannot create special file", destination)?;
         }
         attributes::apply(self.settings, Node::At(destination), job.source, destination)

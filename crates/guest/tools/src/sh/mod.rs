@@ -1,12 +1,14 @@
 //! `sh -c`, as a word splitter: quotes, backslash, `"$@"`, `&&` and `exec`.
 
-use crate::start::{become_program, exit_code};
+mod signals;
+
+use crate::start::become_program;
 use alloc::vec::Vec;
 use scratchkit_bare::path::Quoted;
 use scratchkit_bare::report::Outcome;
-use scratchkit_bare::signal::SIGCHLD;
 use scratchkit_bare::{Invocation, complain, exec, files, raw, text};
 use scratchkit_syntax::sh::{self, Command, Refusal};
+use signals::Signals;
 
 const NO_SHELL: &str = "\
 this image has no shell. This program only splits the words of `sh -c 'COMMAND && COMMAND'`.
@@ -27,16 +29,21 @@ fn run(invocation: &Invocation) -> Outcome<u8> {
         exec::candidates(name, invocation.var(b"PATH")).iter().any(|file| files::status(file, true).is_ok())
     };
     let commands = sh::commands(&args, &is_present).map_err(explain)?;
+    let signals = Signals::hold().map_err(|errno| text!("cannot wait for signals: ", errno))?;
     for (number, Command { is_exec, words }) in commands.iter().enumerate() {
         if words.is_empty() {
             continue;
         }
+        if let Some(code) = signals.stop_code() {
+            return Ok(code);
+        }
         // The last command replaces this process, so that signals reach it.
         if *is_exec || number + 1 == commands.len() {
+            signals.release();
             become_program("sh", words, &invocation.env);
         }
-        if let code @ 1.. =
-            run_child(words, invocation).map_err(|errno| text!("cannot run ", Quoted(&words[0]), ": ", errno))?
+        if let code @ 1.. = run_child(words, invocation, &signals)
+            .map_err(|errno| text!("cannot run ", Quoted(&words[0]), ": ", errno))?
         {
             return Ok(code);
         }
@@ -62,12 +69,11 @@ fn explain(refusal: Refusal) -> Vec<u8> {
     }
 }
 
-fn run_child(words: &[Vec<u8>], invocation: &Invocation) -> rustix::io::Result<u8> {
-    // While SIGCHLD is ignored, the kernel discards exit codes.
-    raw::set_ignored(SIGCHLD, false)?;
+fn run_child(words: &[Vec<u8>], invocation: &Invocation, signals: &Signals) -> rustix::io::Result<u8> {
     let child = raw::fork()?;
     if child == 0 {
+        signals.release();
         become_program("sh", words, &invocation.env);
     }
-    exit_code(child)
+    signals.wait_for(child)
 }

@@ -6,18 +6,21 @@ use alloc::collections::BTreeMap;
 use alloc::vec;
 use alloc::vec::Vec;
 use rustix::fd::OwnedFd;
-use rustix::fs::{FileType, OFlags};
+use rustix::fs::{self, FileType, OFlags, Stat};
 use scratchkit_bare::files::{self, Identity};
 use scratchkit_bare::path::{self, Quoted};
 use scratchkit_bare::report::{Context, Outcome, Report};
 use scratchkit_bare::{complain, text};
 
+/// A file, and its status as its header gives it.
+type Opened = (OwnedFd, Stat);
+
 pub(super) struct Packer<'a> {
     pub(super) report: &'a Report,
     pub(super) output: Output<'a>,
     pub(super) announce: &'a dyn Fn(&[u8]),
-    /// The archive, which may lie among the files.
-    pub(super) archive: Option<Identity>,
+    /// The archive and the file that it replaces, which may lie among the files.
+    pub(super) archive: [Option<Identity>; 2],
     pub(super) linked: BTreeMap<Identity, Vec<u8>>,
 }
 
@@ -51,8 +54,8 @@ impl Packer<'_> {
         };
         (self.announce)(&member.name);
         header::write(&member, &mut self.output)?;
-        if let Some(file) = file {
-            self.pour(&file, member.size, path)?;
+        if let Some((file, stat)) = file {
+            self.pour(&file, &stat, path)?;
         }
         if member.kind == header::FOLDER {
             let listed = files::list(path).context("cannot read", path);
@@ -63,7 +66,7 @@ impl Packer<'_> {
         Ok(())
     }
 
-    fn describe(&mut self, path: &[u8], name: &[u8]) -> Outcome<Option<(Member, Option<OwnedFd>)>> {
+    fn describe(&mut self, path: &[u8], name: &[u8]) -> Outcome<Option<(Member, Option<Opened>)>> {
         let stat = files::status(path, false).context("cannot read", path)?;
         let (identity, mode) = (files::identity(&stat), stat.st_mode & 0o7777);
         let plain = Member {
@@ -81,12 +84,15 @@ impl Packer<'_> {
             }
             (FileType::Fifo, _) => Member { kind: header::FIFO, ..plain },
             (FileType::RegularFile, Some(first)) => Member { kind: header::HARD_LINK, link: first.clone(), ..plain },
-            (FileType::RegularFile, None) if Some(identity) != self.archive => {
+            (FileType::RegularFile, None) if !self.archive.contains(&Some(identity)) => {
                 let file = files::open(path, OFlags::RDONLY | OFlags::NONBLOCK, 0).context("cannot read", path)?;
                 if stat.st_nlink > 1 {
                     self.linked.insert(identity, name.to_vec());
                 }
-                return Ok(Some((Member { kind: header::FILE, size: stat.st_size as u64, ..plain }, Some(file))));
+                return Ok(Some((
+                    Member { kind: header::FILE, size: stat.st_size as u64, ..plain },
+                    Some((file, stat)),
+                )));
             }
             _ => {
                 complain!("tar: ", Quoted(path), " is left out: it is a socket, a device or the archive itself");
@@ -96,8 +102,9 @@ impl Packer<'_> {
         Ok(Some((member, None)))
     }
 
-    /// Writes exactly `size` bytes, because the header has promised them.
-    fn pour(&mut self, file: &OwnedFd, size: u64, path: &[u8]) -> Outcome {
+    /// Writes exactly as many bytes as the header has promised.
+    fn pour(&mut self, file: &OwnedFd, before: &Stat, path: &[u8]) -> Outcome {
+        let size = before.st_size as u64;
         let (mut buffer, mut left, mut fault) = (vec![0; size.min(BUFFER as u64) as usize], size, Ok(()));
         while left > 0 {
             let piece = &mut buffer[..left.min(BUFFER as u64) as usize];
@@ -112,6 +119,11 @@ impl Packer<'_> {
             });
             self.output.write(&piece[..count])?;
             left -= count as u64;
+        }
+        let version =
+            |stat: &Stat| (stat.st_size, stat.st_mtime, stat.st_mtime_nsec, stat.st_ctime, stat.st_ctime_nsec);
+        if fault.is_ok() && fs::fstat(file).map(|after| version(&after)) != Ok(version(before)) {
+            fault = Err(text!(Quoted(path), ": file changed as we read it; stop what writes to it, and pack it again"));
         }
         self.report.record(fault);
         self.output.write(header::padding(size))

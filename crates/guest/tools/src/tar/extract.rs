@@ -11,7 +11,8 @@ use rustix::process;
 use scratchkit_bare::output::write_all;
 use scratchkit_bare::path::Quoted;
 use scratchkit_bare::report::{Context, Outcome, Report};
-use scratchkit_bare::{files, text};
+use scratchkit_bare::staged::{Create, Staged, create_or_replace};
+use scratchkit_bare::{files, sync, text};
 
 /// The bytes of the current member.
 pub(super) struct Body<'a, 'file> {
@@ -42,6 +43,14 @@ pub(super) struct Unpacker {
     pub(super) allowed: u32,
     /// Their modes and times are set last, when nothing more is written into them.
     pub(super) folders: Vec<Member>,
+    pub(super) batch: sync::Batch,
+}
+
+/// What gets a member's attributes. A symlink or a pipe cannot be opened, and has its mode from the start.
+#[derive(Clone, Copy)]
+enum Target<'a> {
+    Open(BorrowedFd<'a>),
+    Named(BorrowedFd<'a>, &'a [u8]),
 }
 
 pub(super) fn names(path: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -58,52 +67,71 @@ impl Unpacker {
             self.folders.push(member);
             return Ok(());
         }
-        // It gets its name when it is whole, so a broken archive costs no earlier file.
-        let temporary = &text!(".scratchkit-tar-", process::getpid().as_raw_pid().unsigned_abs())[..];
-        let _ = fs::unlinkat(&folder, temporary, AtFlags::empty());
         let mode = Mode::from_raw_mode(member.mode & self.allowed);
-        let mut file = None;
-        let made = match (member.kind, linked) {
-            (header::FILE, _) => write_file(folder.as_fd(), temporary, shown, body).map(|made| file = Some(made)),
-            (header::SYMLINK, _) => fs::symlinkat(&member.link[..], &folder, temporary).context("cannot create", shown),
-            (header::FIFO, _) => {
-                fs::mknodat(&folder, temporary, FileType::Fifo, mode, 0).context("cannot create", shown)
-            }
+        let place = |create: Create<'_>| create_or_replace(folder.as_fd(), name, create);
+        match (member.kind, linked) {
+            (header::FILE, _) => return self.write_file(folder.as_fd(), name, &member, body),
+            (header::SYMLINK, _) => place(&mut |name| fs::symlinkat(&member.link[..], &folder, name)),
+            (header::FIFO, _) => place(&mut |name| fs::mknodat(&folder, name, FileType::Fifo, mode, 0)),
             (header::HARD_LINK, Some((from, first))) => {
-                fs::linkat(from, first, &folder, temporary, AtFlags::empty()).context("cannot link", shown)
+                return place(&mut |name| fs::linkat(&from, first, &folder, name, AtFlags::empty()))
+                    .context("cannot link", shown);
             }
-            _ => Err(text!(Quoted(shown), " is a device, a sparse file or of an unknown type, which is not supported")),
-        };
-        let named = made.and_then(|()| {
-            let restored = match member.kind {
-                header::HARD_LINK => Ok(()),
-                _ => self.restore(folder.as_fd(), temporary, file, &member),
-            };
-            fs::renameat(&folder, temporary, &folder, name).context("cannot create", shown).and(restored)
-        });
-        let _ = fs::unlinkat(&folder, temporary, AtFlags::empty());
-        named
+            _ => {
+                return Err(text!(
+                    Quoted(shown),
+                    " is a device, a sparse file or of an unknown type, which is not supported"
+                ));
+            }
+        }
+        .context("cannot create", shown)?;
+        self.restore(Target::Named(folder.as_fd(), name), &member)
     }
 
-    /// Sets what it can of the time, the owner and, given the `open` file, the mode. A failure costs no contents.
-    fn restore(&self, folder: BorrowedFd<'_>, name: &[u8], open: Option<OwnedFd>, member: &Member) -> Outcome {
+    /// The file gets its name when it is whole, so neither a broken archive nor a kill costs an earlier file.
+    fn write_file(&mut self, folder: BorrowedFd<'_>, name: &[u8], member: &Member, body: &mut Body<'_, '_>) -> Outcome {
+        const PRIVATE: u32 = 0o600;
+        let shown = &member.name[..];
+        let mut file = Staged::create(folder, name, PRIVATE).context("cannot create", shown)?;
+        body.pour(&mut |piece| write_all(file.file.as_fd(), piece).context("cannot write", shown))?;
+        self.batch.add(&file).context("cannot write", shown)?;
+        let mut restored = self.restore(Target::Open(file.file.as_fd()), member);
+        let mut published = file.publish(true);
+        if let Some(second) = file.substitute(published, PRIVATE) {
+            let mut second = second.context("cannot create", shown)?;
+            file.copy_to(second.file.as_fd()).and_then(|()| self.batch.add(&second)).context("cannot write", shown)?;
+            restored = self.restore(Target::Open(second.file.as_fd()), member);
+            published = second.publish(true);
+        }
+        published.context("cannot create", shown).and(restored)
+    }
+
+    /// Sets what it can of the time, the owner and the mode. A failure costs no contents.
+    fn restore(&self, target: Target<'_>, member: &Member) -> Outcome {
         let shown = &member.name[..];
         let (mut timed, mut owned) = (Ok(()), Ok(()));
         if self.keeps_time {
             let time = Timespec { tv_sec: member.mtime, tv_nsec: 0 };
             let times = Timestamps { last_access: time, last_modification: time };
-            timed =
-                fs::utimensat(folder, name, &times, AtFlags::SYMLINK_NOFOLLOW).context("cannot set the time of", shown);
+            timed = match target {
+                Target::Open(file) => fs::futimens(file, &times),
+                Target::Named(folder, name) => fs::utimensat(folder, name, &times, AtFlags::SYMLINK_NOFOLLOW),
+            }
+            .context("cannot set the time of", shown);
         }
         if self.keeps_owner {
-            let (uid, gid) = (Uid::from_raw_unchecked(member.uid), Gid::from_raw_unchecked(member.gid));
-            owned = fs::chownat(folder, name, Some(uid), Some(gid), AtFlags::SYMLINK_NOFOLLOW)
-                .context("cannot set the owner of", shown)
-                .map_err(|message| text!(message, "; use --no-same-owner, or kubectl cp --no-preserve"));
+            let (uid, gid) = (Some(Uid::from_raw_unchecked(member.uid)), Some(Gid::from_raw_unchecked(member.gid)));
+            owned = match target {
+                Target::Open(file) => fs::fchown(file, uid, gid),
+                Target::Named(folder, name) => fs::chownat(folder, name, uid, gid, AtFlags::SYMLINK_NOFOLLOW),
+            }
+            .context("cannot set the owner of", shown)
+            .map_err(|message| text!(message, "; use --no-same-owner, or kubectl cp --no-preserve"));
         }
+        let Target::Open(file) = target else { return timed.and(owned) };
         // Set-id bits were meant for another owner than root.
         let mode = Mode::from_raw_mode(member.mode & self.allowed & if owned.is_ok() { 0o7777 } else { 0o1777 });
-        let moded = open.map_or(Ok(()), |file| fs::fchmod(file, mode)).context("cannot set the mode of", shown);
+        let moded = fs::fchmod(file, mode).context("cannot set the mode of", shown);
         timed.and(owned).and(moded)
     }
 
@@ -119,7 +147,9 @@ impl Unpacker {
             let enter =
                 || fs::openat(&folder, *name, OFlags::PATH | OFlags::DIRECTORY | OFlags::NOFOLLOW, Mode::empty());
             let entered = match enter() {
-                Err(Errno::NOENT) => fs::mkdirat(&folder, *name, Mode::from_raw_mode(0o777)).and_then(|()| enter()),
+                Err(Errno::NOENT) => {
+                    ensure_folder(folder.as_fd(), name, Mode::from_raw_mode(0o777)).and_then(|()| enter())
+                }
                 other => other,
             };
             folder = match entered {
@@ -132,7 +162,8 @@ impl Unpacker {
         Ok(Some((folder, last)))
     }
 
-    pub(super) fn finish(&self, report: &Report) {
+    pub(super) fn finish(&mut self, report: &Report) {
+        report.record(self.batch.finish().map_err(|errno| text!("cannot write the files: ", errno)));
         for member in self.folders.iter().rev() {
             let set = |(parent, name): (OwnedFd, &[u8])| {
                 let folder = fs::openat(&parent, name, OFlags::DIRECTORY | OFlags::NOFOLLOW, Mode::empty())
@@ -142,18 +173,11 @@ impl Unpacker {
                 if !user.is_root() && fs::fstat(&folder).is_ok_and(|stat| stat.st_uid != user.as_raw()) {
                     return Ok(());
                 }
-                self.restore(parent.as_fd(), name, Some(folder), member)
+                self.restore(Target::Open(folder.as_fd()), member)
             };
             report.record(self.reach(&member.name).and_then(|place| place.map_or(Ok(()), set)));
         }
     }
-}
-
-fn write_file(folder: BorrowedFd<'_>, name: &[u8], shown: &[u8], body: &mut Body<'_, '_>) -> Outcome<OwnedFd> {
-    let file = fs::openat(folder, name, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL, Mode::RUSR)
-        .context("cannot create", shown)?;
-    body.pour(&mut |piece| write_all(file.as_fd(), piece).context("cannot write", shown))?;
-    Ok(file)
 }
 
 /// Anything else of that name, a symlink above all, makes way.
@@ -163,5 +187,13 @@ fn make_folder(parent: BorrowedFd<'_>, name: &[u8]) -> Result<()> {
         Ok(_) => fs::unlinkat(parent, name, AtFlags::empty())?,
         Err(_) => {}
     }
-    fs::mkdirat(parent, name, Mode::RWXU)
+    ensure_folder(parent, name, Mode::RWXU)
+}
+
+/// Another process may be extracting the same archive.
+fn ensure_folder(parent: BorrowedFd<'_>, name: &[u8], mode: Mode) -> Result<()> {
+    match fs::mkdirat(parent, name, mode) {
+        Err(Errno::EXIST) => Ok(()),
+        result => result,
+    }
 }

@@ -1,6 +1,7 @@
 //! `tar`: what `kubectl cp` runs, and `tar -zxvf`.
 
 mod create;
+mod destination;
 mod extract;
 mod header;
 mod stream;
@@ -20,7 +21,7 @@ use scratchkit_bare::options::{self, CommandLine, Spec, Takes};
 use scratchkit_bare::output::{stdin, stdout};
 use scratchkit_bare::path::Quoted;
 use scratchkit_bare::report::{Context, Outcome, Report};
-use scratchkit_bare::{Invocation, complain, files, text};
+use scratchkit_bare::{Invocation, complain, files, sync, text};
 use stream::{Input, Output};
 
 const USAGE: &str = "\
@@ -93,14 +94,13 @@ fn run(report: &Report, args: &[&CStr]) -> Outcome {
     if creates && task.line.operands.is_empty() {
         return Err(report.misuse(text!("name the files to pack")));
     }
-    let flags = if creates { OFlags::WRONLY | OFlags::CREATE | OFlags::TRUNC } else { OFlags::RDONLY };
     let named = task.value(Flag::File).filter(|name| name != b"-");
-    let archive = named.map(|name| files::open(name, flags, 0o666).context("cannot open", name)).transpose()?;
-    if let Some(folder) = task.value(Flag::Folder) {
-        process::chdir(folder).context("cannot enter", folder)?;
+    match named {
+        Some(name) if creates => destination::write(name, &|file, old| task.create(Some(file), old)),
+        None if creates => task.create(None, None),
+        Some(name) => task.read(files::open(name, OFlags::RDONLY, 0).context("cannot open", name)?.as_fd()),
+        None => task.read(stdin()),
     }
-    let archive = archive.as_ref().map(AsFd::as_fd);
-    if creates { task.create(archive) } else { task.read(archive.unwrap_or(stdin())) }
 }
 
 /// Turns the old form, `tar xCf FOLDER ARCHIVE`, into `tar -x -C FOLDER -f ARCHIVE`.
@@ -123,7 +123,13 @@ impl Task<'_> {
         self.line.options.iter().rfind(|(flag, _)| *flag == wanted)?.1
     }
 
-    fn create(&self, file: Option<BorrowedFd<'_>>) -> Outcome {
+    fn enter_folder(&self) -> Outcome {
+        self.value(Flag::Folder).map_or(Ok(()), |folder| process::chdir(folder).context("cannot enter", folder))
+    }
+
+    /// `old` is the file that the archive will replace.
+    fn create(&self, file: Option<BorrowedFd<'_>>, old: Option<files::Identity>) -> Outcome {
+        self.enter_folder()?;
         let announce = &|name: &[u8]| match (self.has(Flag::Verbose), file) {
             (false, _) => {}
             (true, None) => complain!(harmless(name)),
@@ -131,12 +137,13 @@ impl Task<'_> {
         };
         let file = file.unwrap_or(stdout());
         let (output, archive) =
-            (Output::new(file, self.has(Flag::Gzip))?, fs::fstat(file).ok().map(|stat| files::identity(&stat)));
+            (Output::new(file, self.has(Flag::Gzip))?, [fs::fstat(file).ok().map(|stat| files::identity(&stat)), old]);
         create::Packer { report: self.report, output, announce, archive, linked: BTreeMap::new() }
             .pack(&self.line.operands)
     }
 
     fn read(&self, file: BorrowedFd<'_>) -> Outcome {
+        self.enter_folder()?;
         let is_root = process::geteuid().is_root();
         let keeps_mode = self.has(Flag::SameMode) || is_root && !self.has(Flag::OtherMode);
         let strip = self
@@ -149,6 +156,7 @@ impl Task<'_> {
             keeps_time: !self.has(Flag::Touch),
             allowed: if keeps_mode { 0o7777 } else { 0o777 & !files::umask() },
             folders: Vec::new(),
+            batch: sync::Batch::default(),
         };
         let mut unseen = self.line.operands.clone();
         let read = self.each_member(Input::new(file, self.has(Flag::Gzip))?, &mut unpacker, &mut unseen);

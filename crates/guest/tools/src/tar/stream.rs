@@ -11,11 +11,12 @@ use rustix::fd::BorrowedFd;
 use scratchkit_bare::output::write_all;
 use scratchkit_bare::report::Outcome;
 use scratchkit_bare::text;
+use scratchkit_syntax::format::Format;
 
 pub(super) const BUFFER: usize = 1 << 16;
 const GZIP: [u8; 3] = [0x1f, 0x8b, 8];
-const OTHER_FORMATS: [(&str, &[u8]); 4] =
-    [("xz", b"\xfd7zXZ\0"), ("zstd", b"\x28\xb5\x2f\xfd"), ("bzip2", b"BZh91AY&SY"), ("zip", b"PK\x03\x04")];
+const OTHER_FORMATS: [(&str, Format); 4] =
+    [("xz", Format::Xz), ("zstd", Format::Zstd), ("bzip2", Format::Bzip2), ("zip", Format::Zip)];
 
 /// What a gzip member ends with.
 #[derive(Default)]
@@ -93,7 +94,7 @@ impl<'a> Input<'a> {
     pub(super) fn new(file: BorrowedFd<'a>, must_be_gzip: bool) -> Outcome<Self> {
         let mut raw = Raw { file, buffer: vec![0; BUFFER], unread: 0..0 };
         let start = raw.peek()?;
-        if let Some((name, _)) = OTHER_FORMATS.iter().find(|(_, magic)| start.starts_with(magic)) {
+        if let Some((name, _)) = OTHER_FORMATS.iter().find(|(_, format)| *format == Format::of(start)) {
             return Err(text!("the archive is in ", *name, " format, which is not supported: use tar with gzip"));
         }
         let is_gzip = must_be_gzip || start.starts_with(&GZIP);
