@@ -89,7 +89,8 @@ pub(crate) fn fields(mut certificate: &[u8]) -> Option<Fields<'_>> {
     let mut next = || expect(&mut signed, SEQUENCE);
     let (_algorithm, _issuer, mut validity, subject, _key) = (next()?, next()?, next()?, next()?, next()?);
     let (_not_before, (_, not_after)) = (take(&mut validity)?, take(&mut validity)?);
-    matches!(not_after.len(), 13 | 15).then_some(Fields { not_after, subject })
+    let digits = not_after.strip_suffix(b"Z")?;
+    (matches!(digits.len(), 12 | 14) && digits.iter().all(u8::is_ascii_digit)).then_some(Fields { not_after, subject })
 }
 
 pub(crate) fn common_name(mut name: &[u8]) -> &[u8] {

@@ -66,3 +66,13 @@ fn each_wrong_file_gets_its_own_refusal() {
         assert_eq!(read(file), Err(*refusal), "case {number}");
     }
 }
+
+#[test]
+fn an_expiry_that_is_no_time_is_damage() {
+    let root = roots().into_iter().find(|root| root.subject() == b"ISRG Root X1").unwrap();
+    let at = root.der().windows(13).position(|bytes| bytes == b"350604110438Z").unwrap();
+    for time in [b"35060411043Z8", b"3506\n4110438Z"] {
+        let der = [&root.der()[..at], time, &root.der()[at + 13..]].concat();
+        assert_eq!(read(&der), Err(Refusal::Damaged));
+    }
+}

@@ -26,14 +26,16 @@ impl FromStr for Repository {
         split_digest(text)?;
         ensure!(!text.contains("://"), "the name {text:?} is a URL", hint = "leave out the part up to `://`");
         ensure!(!path.contains([':', '@']), "the name {text:?} includes a tag or digest", hint = "tags go in `tags`");
+        let library = if Self::is_docker_hub(host) && !path.contains('/') { "library/" } else { "" };
+        let path = format!("{library}{path}");
+        // The limit is on the completed name, which is what locks and registries get.
         ensure!(
-            is_host(host) && path.split('/').all(is_path_part) && text.len() <= 255,
+            is_host(host) && path.split('/').all(is_path_part) && host.len() + "/".len() + path.len() <= 255,
             "{text:?} is not an image name",
             hint = "after the registry, use lower-case letters and digits, \
              separated by `/`, `.`, `-` or `_`, and 255 characters at most"
         );
-        let library = if Self::is_docker_hub(host) && !path.contains('/') { "library/" } else { "" };
-        Ok(Self { host: host.to_owned(), path: format!("{library}{path}") })
+        Ok(Self { host: host.to_owned(), path })
     }
 }
 
@@ -80,6 +82,7 @@ fn is_host(host: &str) -> bool {
     };
     let ipv6 = name.strip_prefix('[').and_then(|name| name.strip_suffix(']'));
     port.parse::<u16>().is_ok()
+        && !port.starts_with('+')
         && ipv6.map_or_else(|| name.split('.').all(is_label), |address| address.parse::<std::net::Ipv6Addr>().is_ok())
 }
 
@@ -213,8 +216,17 @@ mod tests {
     }
 
     #[test]
+    fn the_longest_name_reads_back_once_it_is_completed() {
+        let room = 255 - "docker.io/library/".len();
+        let longest: Repository = "a".repeat(room).parse().unwrap();
+        assert_eq!(longest.to_string().parse::<Repository>().unwrap(), longest);
+        assert!("a".repeat(room + 1).parse::<Repository>().is_err());
+    }
+
+    #[test]
     fn what_a_registry_would_refuse_is_refused() {
-        for name in ["", "App", "a..b", "a/", "app:1", "https://r.io/a", "r.io:x/a", "a b", "-a", "a___b"] {
+        for name in ["", "App", "a..b", "a/", "app:1", "https://r.io/a", "r.io:x/a", "r.io:+1/a", "a b", "-a", "a___b"]
+        {
             assert!(name.parse::<Repository>().is_err(), "{name}");
         }
         for tag in ["", ".a", "1+build", "a/b", &"a".repeat(129)] {
