@@ -92,7 +92,7 @@ fn check(runtime: &str, caller: u32, uid: u32, owner: u32) {
     for part in ["ok   (entrypoint) cat", "killed at the timeout", "no executable file", "1 passed, 2 failed"] {
         assert!(report.contains(part), "{report}");
     }
-    assert_eq!(fs::read_dir(&temporary).unwrap().count(), 0);
+    wait_until("TMPDIR is empty", || fs::read_dir(&temporary).unwrap().count() == 0);
 }
 
 /// Says its window's size for each line that is typed.

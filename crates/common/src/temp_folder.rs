@@ -19,7 +19,7 @@ static LIVE: Mutex<Vec<(PathBuf, usize)>> = Mutex::new(Vec::new());
 pub struct TempFolder {
     path: PathBuf,
     /// Locked while this process lives, so that others can tell the folder from one that a killed process left.
-    _in_use: File,
+    in_use: File,
 }
 
 impl TempFolder {
@@ -38,11 +38,16 @@ impl TempFolder {
         }
         let (path, in_use) = attempt?;
         live.push((path.clone(), made_parents));
-        Ok(Self { path, _in_use: in_use })
+        Ok(Self { path, in_use })
     }
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// While a process has this open, no other takes the folder for abandoned.
+    pub fn share_lock(&self) -> io::Result<File> {
+        self.in_use.try_clone()
     }
 
     pub fn is_name_of_one(name: &OsStr) -> bool {

@@ -60,8 +60,8 @@ impl Bundle {
     }
 
     /// The folder in TMPDIR that holds all of it.
-    pub(crate) fn outermost(&self) -> &Path {
-        self.temporary.path()
+    pub(crate) fn outermost(&self) -> &TempFolder {
+        &self.temporary
     }
 
     pub(crate) fn file(&self, name: &str) -> PathBuf {

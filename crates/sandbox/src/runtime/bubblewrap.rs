@@ -1,6 +1,6 @@
 //! bubblewrap, from version 0.5.
 
-use super::Launch;
+use super::{Launch, Watchdog};
 use crate::bundle::{Bundle, ROOT};
 use crate::mounts::HOSTNAME;
 use crate::{Container, Source};
@@ -22,7 +22,9 @@ pub(super) fn launch(mut command: Command, container: &Container, bundle: &Bundl
         command.arg(flag).arg(file.as_raw_fd().to_string());
     }
     command.env_clear().arg("--").args(&container.command);
-    Ok(Launch { command, _inherited: vec![options, status], watchdog: None })
+    // On a host without a shell, --die-with-parent still covers all but the first moments.
+    let watchdog = Watchdog::start(&bundle.file(STATUS_FILE), &[], bundle.outermost()).ok();
+    Ok(Launch { command, _inherited: vec![options, status], watchdog })
 }
 
 /// bubblewrap writes one JSON document for each event. It reports an exit code only if the program was executed.

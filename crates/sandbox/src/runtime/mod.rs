@@ -65,7 +65,7 @@ pub(crate) struct Found {
 pub(crate) struct Launch {
     pub(crate) command: Command,
     pub(crate) _inherited: Vec<File>,
-    /// To be kept until the runtime has ended. bubblewrap needs none: it ends with its parent.
+    /// To be kept until the runtime has ended.
     pub(crate) watchdog: Option<Watchdog>,
 }
 

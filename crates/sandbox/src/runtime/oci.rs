@@ -7,6 +7,7 @@ use crate::{Container, Mount, Source};
 use rustix::process::{getegid, geteuid};
 use scratchkit_common::{Context, Result};
 use serde_json::{Value, json};
+use std::ffi::OsStr;
 use std::fs;
 use std::process::Command;
 
@@ -21,8 +22,8 @@ pub(super) fn launch(mut command: Command, container: &Container, bundle: &Bundl
     // With these, a runtime would hand systemd's sockets to the container.
     command.env_remove("NOTIFY_SOCKET").env_remove("LISTEN_FDS");
     command.arg("--root").arg(bundle.file("state"));
-    let mut delete = Command::new(command.get_program());
-    delete.args(command.get_args()).args(["delete", "--force"]).args(bundle.path().file_name());
+    let delete = [command.get_program()].into_iter().chain(command.get_args());
+    let delete = Vec::from_iter(delete.chain(["delete", "--force"].map(OsStr::new)).chain(bundle.path().file_name()));
     let watchdog = Watchdog::start(&bundle.file(PID_FILE), &delete, bundle.outermost())?;
     command.args(["run", "--bundle"]).arg(bundle.path());
     command.arg("--pid-file").arg(bundle.file(PID_FILE)).args(bundle.path().file_name());
