@@ -1,6 +1,7 @@
 //! images/base, on every engine.
 
-use scratchkit_tests::{Engine, Image, Succeed, builder, test_on_every_engine, workspace_root};
+use crate::installed::INSTALLED;
+use scratchkit_tests::{Engine, Image, Succeed, test_on_every_engine, workspace_root};
 use std::process::Command;
 
 test_on_every_engine!(runs_cp_under_the_init_as_nonroot);
@@ -30,10 +31,14 @@ fn runs_cp_under_the_init_as_nonroot(engine: &dyn Engine) {
 fn xtask_builds_it_by_default_from_any_subfolder() {
     let cargo = |arguments: &[&str]| {
         let mut cargo = Command::new(env!("CARGO"));
-        cargo.current_dir(workspace_root().join("crates")).args(arguments).env("SCRATCHKIT", builder());
+        cargo.current_dir(workspace_root().join("crates")).args(arguments).env("SCRATCHKIT", &*INSTALLED);
+        // Optimising would take minutes, and changes no digest.
+        cargo.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
         cargo
     };
-    let digest = Image::shipped("base").digest;
+    // The digest depends on the compiler of the init. Unlike the dist builder, this one has the same as xtask.
+    let digest =
+        Image::built_by(Command::new(&*INSTALLED).arg("build").arg(workspace_root().join("images/base"))).digest;
     assert_eq!(Image::built_by(&mut cargo(&["xtask", "build-image"])).digest, digest);
 
     let metadata = cargo(&["metadata", "--no-deps", "--format-version=1"]).json();

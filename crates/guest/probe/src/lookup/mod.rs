@@ -29,7 +29,7 @@ pub fn addresses(name: &str) -> Result<Vec<IpAddr>> {
 }
 
 fn optional_text(path: &[u8]) -> String {
-    lossy(scratchkit_bare::without_mark(&read_file(path).unwrap_or_default())).into()
+    lossy(scratchkit_bare::without_mark(&read_file(path).unwrap_or_default()))
 }
 
 /// The words of each line, without comments.
