@@ -1,6 +1,5 @@
 //! The temporary folder of one container: its root, and the runtime's files beside it.
 
-use crate::container::FILE_CAPABILITIES;
 use rustix::fs::{self, AtFlags, Gid, Mode, OFlags, StatVfsMountFlags, Timespec, Timestamps, Uid, XattrFlags};
 use scratchkit_common::{Context, Result, TempFolder, ensure};
 use scratchkit_tree::{Entry, ImagePath, Kind, Tree};
@@ -9,6 +8,7 @@ use std::io::{self, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+pub(crate) const FILE_CAPABILITIES: &str = "security.capability";
 pub(crate) const ROOT: &str = "rootfs";
 
 pub(crate) struct Bundle {

@@ -1,5 +1,6 @@
 //! An image and the settings, worked out into exactly what a runtime is asked for.
 
+use crate::bundle::FILE_CAPABILITIES;
 use crate::runtime::{Found, Runtime};
 use crate::{Capability, Mount, Settings, Source, mounts, platform};
 use scratchkit_common::{Context, Result, ensure};
@@ -9,7 +10,6 @@ use scratchkit_tree::{ImagePath, Kind, Tree, Unresolved};
 use std::collections::BTreeMap;
 
 const DOCKERS_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
-pub(crate) const FILE_CAPABILITIES: &str = "security.capability";
 
 pub struct Container {
     pub(crate) runtime: Found,

@@ -3,6 +3,7 @@
 mod bundle;
 mod console;
 mod container;
+mod driver;
 mod mounts;
 mod platform;
 mod runner;

@@ -2,7 +2,7 @@
 
 use crate::bundle::Bundle;
 use crate::console::{Console, StopRequests};
-use crate::runtime::Watchdog;
+use crate::driver::{self, Watchdog};
 use crate::{Container, streams};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 use scratchkit_common::{Context, Error, Result, bail, ensure, error};
@@ -117,7 +117,7 @@ impl Runner {
             outputs.push(streams::relay(stderr, streams::unbuffered(io::stderr())?));
         }
         let ending = self.wait(container, &bundle, &mut child, None, console, watchdog)?;
-        let started = container.runtime.has_started(&bundle);
+        let started = driver::has_started(container, &bundle);
         drop(bundle);
         for output in outputs {
             match streams::finish(output) {
@@ -141,7 +141,7 @@ impl Runner {
         let stderr = streams::collect(child.stderr.take().expect("it is piped"));
         let ending = self.wait(container, &bundle, &mut child, Some(Instant::now() + limit), None, watchdog)?;
         let (stdout, stderr) = (streams::finish(stdout)?, streams::finish(stderr)?);
-        if ending != Ending::TimedOut && !container.runtime.has_started(&bundle) {
+        if ending != Ending::TimedOut && !driver::has_started(container, &bundle) {
             bail!(not_started(container, &format!(": {}", String::from_utf8_lossy(&stderr).trim_end())));
         }
         Ok(Captured { ending, stdout, stderr })
@@ -155,7 +155,7 @@ impl Runner {
     ) -> Result<(Bundle, Child, Option<Watchdog>)> {
         let bundle = Bundle::unpack(&container.tree, container.runtime.has_real_ids())?;
         self.check_interrupted()?;
-        let mut launch = container.runtime.launch(container, &bundle, terminal)?;
+        let mut launch = driver::launch(container, &bundle, terminal)?;
         connect(&mut launch.command)?;
         let child = launch.command.spawn().with_context(|| format!("cannot start {}", container.runtime.kind))?;
         let (pid, sender) = (Pid::from_child(&child), self.sender.clone());
@@ -194,7 +194,7 @@ impl Runner {
                     child.kill()?;
                 }
             }
-            if let Some(pid) = container.runtime.pid(bundle) {
+            if let Some(pid) = driver::pid(container, bundle) {
                 deliver(pid, &mut pending);
             }
             let nap = if pending.is_empty() { deadline.map_or(Duration::MAX, |end| end - now) } else { POLL };
@@ -213,7 +213,7 @@ impl Runner {
                 _ => {}
             }
         };
-        if let (Some(_), Some(pid)) = (status.signal(), container.runtime.pid(bundle)) {
+        if let (Some(_), Some(pid)) = (status.signal(), driver::pid(container, bundle)) {
             // The runtime was killed, and its container must not outlive its root.
             deliver(pid, &mut vec![Signal::KILL]);
         }

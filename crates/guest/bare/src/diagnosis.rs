@@ -1,7 +1,7 @@
 //! Why a file will not run. The kernel's error blames the program even when its loader or interpreter is at fault.
 
-use crate::exec::with_c_path;
 use crate::output::Piece;
+use crate::path::with_c_path;
 use crate::text;
 use alloc::vec::Vec;
 use linux_raw_sys::general::MS_NOEXEC;

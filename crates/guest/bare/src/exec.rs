@@ -1,6 +1,7 @@
 //! Starting a program by name, as `execvp` does.
 
 use crate::diagnosis::{self, exists};
+use crate::path::with_c_path;
 use crate::{raw, text};
 use alloc::vec::Vec;
 use core::ffi::CStr;
@@ -68,9 +69,4 @@ fn exec_file(file: &[u8], args: &[&CStr], env: &[&CStr]) -> Errno {
         }
         errno
     })
-}
-
-/// Calls `call` with `path` up to its first zero. It is much smaller than rustix's conversion.
-pub fn with_c_path<T>(path: &[u8], call: impl FnOnce(&CStr) -> T) -> T {
-    call(CStr::from_bytes_until_nul(&text!(path, "\0")).unwrap_or_default())
 }

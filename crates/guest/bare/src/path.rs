@@ -3,6 +3,7 @@
 use crate::output::Piece;
 use crate::text;
 use alloc::vec::Vec;
+use core::ffi::CStr;
 
 /// Splits off the last name, without its trailing slashes. The folder is `.` if none is given; the name of `/` is `.`.
 pub fn split(path: &[u8]) -> (&[u8], &[u8]) {
@@ -37,4 +38,9 @@ impl Piece for Quoted<'_> {
     fn append_to(&self, message: &mut Vec<u8>) {
         scratchkit_syntax::text::quoted(self.0).append_to(message);
     }
+}
+
+/// Calls `call` with `path` up to its first zero. It is much smaller than rustix's conversion.
+pub fn with_c_path<T>(path: &[u8], call: impl FnOnce(&CStr) -> T) -> T {
+    call(CStr::from_bytes_until_nul(&text!(path, "\0")).unwrap_or_default())
 }

@@ -8,7 +8,7 @@ pub use linux_raw_sys::general::{
     SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP, SIGTTIN, SIGTTOU, SIGUSR1, SIGUSR2,
 };
 
-pub use scratchkit_syntax::signal::{LAST, Signal, parse};
+pub use scratchkit_syntax::signal::{LAST, Signal, SignalSet, parse};
 
 const DESCRIPTIONS: &[u8] = b"Hangup,Interrupt,Quit,Illegal instruction,Trace/breakpoint trap,Aborted,Bus error,\
 Floating point exception,Killed,User defined signal 1,Segmentation fault,User defined signal 2,Broken pipe,\
@@ -18,22 +18,6 @@ Profiling timer expired,Window changed,I/O possible,Power failure,Bad system cal
 
 /// The signals by which an engine or a terminal asks a process to end.
 pub const STOP_REQUESTS: [Signal; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
-
-/// The kernel's mask: signal 1 is the lowest bit.
-#[derive(Clone, Copy)]
-pub struct SignalSet(pub u64);
-
-impl SignalSet {
-    pub const ALL: Self = Self(u64::MAX);
-
-    pub const fn only(signal: Signal) -> Self {
-        Self(1 << (signal - 1))
-    }
-
-    pub const fn all_but(signal: Signal) -> Self {
-        Self(!Self::only(signal).0)
-    }
-}
 
 /// The name without `SIG`, or the number of a signal that has none.
 pub fn name(signal: Signal) -> Vec<u8> {

@@ -4,7 +4,7 @@ use crate::Report;
 use crate::processes::kernel_file;
 use alloc::vec::Vec;
 use rustix::fs::{self, Access, FileType};
-use scratchkit_bare::exec::with_c_path;
+use scratchkit_bare::path::with_c_path;
 use scratchkit_bare::text;
 use scratchkit_launch::files::{self, kind};
 

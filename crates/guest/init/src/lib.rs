@@ -9,6 +9,7 @@ mod child;
 mod grace;
 mod log;
 mod options;
+mod run;
 mod supervisor;
 mod terminal;
 
@@ -17,5 +18,5 @@ use scratchkit_bare::Invocation;
 pub fn main(invocation: Invocation) -> u8 {
     let mut options = options::Options::default();
     options::read(&mut options, &invocation);
-    supervisor::run(&options, &invocation)
+    run::run(&options, &invocation)
 }

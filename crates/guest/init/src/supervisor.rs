@@ -3,17 +3,11 @@
 use crate::log::{log, or_die, own_pid};
 use crate::options::Options;
 use crate::terminal::Terminal;
-use crate::{child, grace};
 use core::time::Duration;
 use rustix::io::Errno;
 use rustix::process::{self, WaitOptions, WaitStatus};
+use scratchkit_bare::raw;
 use scratchkit_bare::signal::{self, SIGCHLD, SIGCONT, SIGTSTP, SIGTTIN, SIGTTOU, Signal, SignalSet};
-use scratchkit_bare::{Invocation, raw};
-
-const NOT_A_REAPER: &str = "Tini is not running as PID 1 and isn't registered as a child subreaper.
-Zombie processes will not be re-parented to Tini, so zombie reaping won't work.
-To fix the problem, use the -s option or set the environment variable TINI_SUBREAPER to register Tini as a child \
-subreaper, or run Tini as PID 1.";
 
 pub struct Supervisor<'a> {
     pub options: &'a Options,
@@ -25,51 +19,25 @@ pub struct Supervisor<'a> {
     exit_code: Option<u8>,
 }
 
-/// Runs the command, and returns our exit code.
-pub fn run(options: &Options, invocation: &Invocation) -> u8 {
-    let inherited = child::take_over_signals();
-    if options.parent_death_signal != 0 {
-        or_die(raw::set_parent_death_signal(options.parent_death_signal), "Failed to set up parent death signal");
+impl<'a> Supervisor<'a> {
+    pub fn new(options: &'a Options, child: i32, terminal: Option<Terminal>) -> Self {
+        Self { options, child, terminal, stop_passed_on: false, exit_code: None }
     }
-    become_reaper(options);
-    let terminal = Terminal::find();
-    if terminal.is_none() {
-        log!(options.verbosity, Debug, "tcsetpgrp failed: no tty (ok to proceed)");
-    }
-    let child = child::spawn(options, invocation, &inherited, terminal);
 
-    let mut supervisor = Supervisor { options, child, terminal, stop_passed_on: false, exit_code: None };
-    let exit_code = loop {
-        if let Some(signal) = supervisor.next_signal(None) {
-            supervisor.pass_on(signal);
+    /// Passes signals on and reaps until the main child has ended, and returns our exit code.
+    pub fn wait_for_child(&mut self) -> u8 {
+        loop {
+            if let Some(signal) = self.next_signal(None) {
+                self.pass_on(signal);
+            }
+            // After any signal: a storm of lower-numbered ones could keep SIGCHLD waiting for ever.
+            self.reap();
+            if let Some(code) = self.exit_code {
+                return code;
+            }
         }
-        // After any signal: a storm of lower-numbered ones could keep SIGCHLD waiting for ever.
-        supervisor.reap();
-        if let Some(code) = supervisor.exit_code {
-            break code;
-        }
-    };
-    if !options.grace.is_zero() {
-        grace::wind_down(&mut supervisor);
     }
-    if let Some(terminal) = terminal {
-        terminal.take_back(child);
-    }
-    log!(options.verbosity, Trace, "Exiting: child has exited");
-    exit_code
-}
 
-fn become_reaper(options: &Options) {
-    // A grace period has to see the orphans that it waits for. PID 1 gets them anyway, and qemu refuses the call.
-    if options.subreaper || !options.grace.is_zero() && own_pid() != 1 {
-        or_die(process::set_child_subreaper(Some(process::Pid::INIT)), "Failed to register as child subreaper");
-        log!(options.verbosity, Trace, "Registered as child subreaper");
-    } else if own_pid() != 1 && !matches!(process::child_subreaper(), Ok(Some(_))) {
-        log!(options.verbosity, Warn, NOT_A_REAPER);
-    }
-}
-
-impl Supervisor<'_> {
     /// Sleeps until a signal comes, and returns what to pass on for it, if anything.
     pub fn next_signal(&self, patience: Option<Duration>) -> Option<Signal> {
         let signal = loop {

@@ -5,7 +5,7 @@ use rustix::buffer::spare_capacity;
 use rustix::fd::{AsFd, BorrowedFd, OwnedFd};
 use rustix::fs::{self, FileType, Mode, OFlags, Stat};
 use rustix::io::{Errno, Result};
-use scratchkit_bare::exec::with_c_path;
+use scratchkit_bare::path::with_c_path;
 use scratchkit_bare::text;
 
 /// Never waits for the other end of a FIFO.

@@ -8,8 +8,8 @@ use rustix::fd::OwnedFd;
 use rustix::fs::{self, AtFlags, FileType, Gid, Mode, OFlags, Uid};
 use rustix::io::{Errno, Result};
 use rustix::process::{geteuid, umask};
-use scratchkit_bare::exec::with_c_path;
 use scratchkit_bare::path::Quoted;
+use scratchkit_bare::path::with_c_path;
 use scratchkit_bare::text;
 
 const DEFAULT_MODE: u32 = 0o755;

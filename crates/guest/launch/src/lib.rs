@@ -17,7 +17,7 @@ use alloc::vec::Vec;
 use environment::Environment;
 use rustix::fs::Mode;
 use rustix::io::Errno;
-use scratchkit_bare::path::Quoted;
+use scratchkit_bare::path::{Quoted, with_c_path};
 use scratchkit_bare::{Invocation, complain, exec, output, text};
 use scratchkit_syntax::launch::{Request, request};
 pub use scratchkit_syntax::{expand, pattern, settings};
@@ -82,7 +82,7 @@ fn launch(request: Request<'_>, mut env: Environment) -> Outcome<(u8, Vec<u8>)> 
 
 fn run(command: &[Vec<u8>], env: &Environment) -> exec::Failure {
     let terminated = |strings: &[Vec<u8>]| -> Vec<CString> {
-        strings.iter().map(|string| exec::with_c_path(string, |string| string.into())).collect()
+        strings.iter().map(|string| with_c_path(string, |string| string.into())).collect()
     };
     let (args, entries) = (terminated(command), terminated(env.entries()));
     let [args, entries] = [&args, &entries].map(|list| list.iter().map(CString::as_c_str).collect::<Vec<_>>());

@@ -1,4 +1,4 @@
-//! The names of signals. All our architectures number them alike.
+//! Signals, their names and sets of them. All our architectures number them alike.
 
 use crate::number::decimal;
 use crate::text::nth_item;
@@ -18,6 +18,22 @@ pub const SIGSTOP: Signal = 19;
 pub const NAMES: &[u8] =
     b"HUP,INT,QUIT,ILL,TRAP,ABRT,BUS,FPE,KILL,USR1,SEGV,USR2,PIPE,ALRM,TERM,STKFLT,CHLD,CONT,STOP,\
 TSTP,TTIN,TTOU,URG,XCPU,XFSZ,VTALRM,PROF,WINCH,IO,PWR,SYS";
+
+/// The kernel's mask: signal 1 is the lowest bit.
+#[derive(Clone, Copy)]
+pub struct SignalSet(pub u64);
+
+impl SignalSet {
+    pub const ALL: Self = Self(u64::MAX);
+
+    pub const fn only(signal: Signal) -> Self {
+        Self(1 << (signal - 1))
+    }
+
+    pub const fn all_but(signal: Signal) -> Self {
+        Self(!Self::only(signal).0)
+    }
+}
 
 /// Reads a number, or a name in any case with or without `SIG`, such as `term` or `SIGRTMIN+3`.
 pub fn parse(spelling: &[u8]) -> Option<Signal> {

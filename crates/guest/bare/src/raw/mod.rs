@@ -6,7 +6,6 @@ mod heap;
 mod symbols;
 
 use crate::Invocation;
-use crate::signal::{Signal, SignalSet};
 use alloc::vec::Vec;
 use core::arch::asm;
 use core::ffi::{CStr, c_char};
@@ -14,6 +13,7 @@ use core::time::Duration;
 use linux_raw_sys::{general as linux, ioctl};
 use rustix::fd::{AsRawFd, BorrowedFd};
 use rustix::io::{Errno, Result};
+use scratchkit_syntax::signal::{Signal, SignalSet};
 
 // A 32-bit kernel has these calls twice, and only the newer takes 64-bit times.
 #[cfg(target_pointer_width = "64")]

@@ -10,8 +10,8 @@ use rustix::fd::{AsFd, IntoRawFd, OwnedFd};
 use rustix::fs::{self, FileType, FlockOperation, MemfdFlags, Mode, OFlags, SealFlags};
 use rustix::io::{self, Errno, FdFlags, Result};
 use rustix::process::geteuid;
-use scratchkit_bare::exec::with_c_path;
 use scratchkit_bare::output::write_all;
+use scratchkit_bare::path::with_c_path;
 use scratchkit_bare::{number, path, text};
 
 const READ_ONLY: u32 = 0o444;

@@ -1,20 +1,11 @@
-//! Choosing a runtime, and what the runner needs of each.
+//! Choosing a runtime.
 
-mod bubblewrap;
-mod oci;
-mod watchdog;
-
-use crate::Container;
-use crate::bundle::Bundle;
 use rustix::fs::Access;
-use rustix::process::Pid;
 use scratchkit_common::{Error, Result, bail};
 use std::fmt;
-use std::fs::{self, File};
+use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
 use std::str::FromStr;
-pub(crate) use watchdog::Watchdog;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Runtime {
@@ -58,15 +49,7 @@ impl Runtime {
 pub(crate) struct Found {
     pub(crate) kind: Runtime,
     pub(crate) as_root: bool,
-    program: PathBuf,
-}
-
-/// A runtime's command line, with the files that it must inherit.
-pub(crate) struct Launch {
-    pub(crate) command: Command,
-    pub(crate) _inherited: Vec<File>,
-    /// To be kept until the runtime has ended.
-    pub(crate) watchdog: Option<Watchdog>,
+    pub(crate) program: PathBuf,
 }
 
 impl Found {
@@ -95,26 +78,6 @@ impl Found {
 
     pub(crate) fn is_oci(&self) -> bool {
         self.kind != Runtime::Bubblewrap
-    }
-
-    pub(crate) fn launch(&self, container: &Container, bundle: &Bundle, terminal: bool) -> Result<Launch> {
-        let command = Command::new(&self.program);
-        if self.is_oci() {
-            oci::launch(command, container, bundle, terminal)
-        } else {
-            bubblewrap::launch(command, container, bundle)
-        }
-    }
-
-    /// The container's PID 1 as we see it, once it exists.
-    pub(crate) fn pid(&self, bundle: &Bundle) -> Option<Pid> {
-        let number = if self.is_oci() { oci::pid(bundle) } else { bubblewrap::reported(bundle, "child-pid") };
-        Pid::from_raw(number.filter(|number| *number > 1)?)
-    }
-
-    /// After the runtime has ended: whether its exit code is the program's, and not its own.
-    pub(crate) fn has_started(&self, bundle: &Bundle) -> bool {
-        if self.is_oci() { oci::pid(bundle).is_some() } else { bubblewrap::reported(bundle, "exit-code").is_some() }
     }
 
     /// The likeliest cure when no container started.

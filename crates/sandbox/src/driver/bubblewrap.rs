@@ -1,6 +1,7 @@
 //! bubblewrap, from version 0.5.
 
-use super::{Launch, Watchdog};
+use super::launch::Launch;
+use super::watchdog::Watchdog;
 use crate::bundle::{Bundle, ROOT};
 use crate::mounts::HOSTNAME;
 use crate::{Container, Source};

@@ -1,9 +1,10 @@
 //! crun and runc, which share a command line and the OCI runtime configuration.
 
-use super::{Launch, Runtime, Watchdog};
+use super::launch::Launch;
+use super::watchdog::Watchdog;
 use crate::bundle::{Bundle, ROOT};
 use crate::mounts::HOSTNAME;
-use crate::{Container, Mount, Source};
+use crate::{Container, Mount, Runtime, Source};
 use rustix::process::{getegid, geteuid};
 use scratchkit_common::{Context, Result};
 use serde_json::{Value, json};
