@@ -1,112 +1,144 @@
-//! Files by digest, in a folder that several processes may share.
+//! Downloads by digest, in a folder that several processes may share.
+//!
+//! `sha256/HEX` is a file, `urls/HEX` says which URLs have served it, and `partial` has those that are under way.
 
-use crate::settings::Environment;
-use scratchkit_common::{Context, Error, Result, error};
+use crate::host;
+use rustix::fs::{CWD, RenameFlags, renameat_with};
+use scratchkit_common::{Error, Result, TempFolder, cache, error, text};
 use scratchkit_oci::Digest;
-use sha2::{Digest as _, Sha256};
-use std::collections::BTreeMap;
-use std::fs::{self, File, Permissions};
-use std::io::{self, BufRead, BufReader};
-use std::os::unix::fs::PermissionsExt;
+use scratchkit_tree::digest::{self, Hashing};
+use std::fs::{self, File};
+use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
-use std::time::Duration;
-use tempfile::NamedTempFile;
 
 /// The folders of this crate in the cache.
 pub const DOWNLOADS_BUCKET: &str = "downloads-v1";
 pub const PUSHES_BUCKET: &str = "pushed-v1";
 
-/// No download that is still running has been silent for this long.
-const ABANDONED: Duration = Duration::from_secs(2 * 86_400);
+/// Parts of the names of query parameters that grant access, and do not choose the file.
+const ACCESS_WORDS: [&str; 10] =
+    ["token", "signature", "credential", "expires", "password", "secret", "apikey", "api_key", "x-amz-", "x-goog-"];
+/// Whole names of such parameters, most of them Azure's and CloudFront's.
+const ACCESS_NAMES: [&str; 9] = ["auth", "jwt", "sig", "se", "st", "skt", "ske", "policy", "key-pair-id"];
 
-pub(crate) fn folder(environment: &Environment) -> Result<PathBuf> {
-    let folder = environment.path("SCRATCHKIT_CACHE").or_else(|| environment.xdg("XDG_CACHE_HOME", ".cache"));
-    folder.context("there is no cache folder, because HOME is not set").hint("set SCRATCHKIT_CACHE")
+pub(crate) struct Cache {
+    folder: PathBuf,
+    bucket: PathBuf,
 }
 
-/// Keeps `cache prune` from the downloads and recipes in `folder` until this process ends, since it reads them by path.
-pub fn hold_cache(folder: &Path) {
-    static HELD: Mutex<BTreeMap<PathBuf, File>> = Mutex::new(BTreeMap::new());
-    // A cache that cannot be locked is still of use.
-    if let Some(mut held) = HELD.lock().ok().filter(|held| !held.contains_key(folder))
-        && let Ok(file) = fs::create_dir_all(folder).and_then(|()| File::open(folder))
-        && file.lock_shared().is_ok()
-    {
-        held.insert(folder.to_owned(), file);
+/// A download that vanishes unless it is kept.
+pub(crate) struct Partial(TempFolder);
+
+impl Partial {
+    pub(crate) fn path(&self) -> PathBuf {
+        self.0.path().join("file")
+    }
+
+    pub(crate) fn open(&self) -> io::Result<File> {
+        File::create(self.path())
     }
 }
 
-pub(crate) struct Cache {
-    whole: PathBuf,
-    partial: PathBuf,
+/// Where a cached file came from, compared with a URL. The later, the surer it is that the URL means this file.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Served {
+    ByOtherPaths,
+    /// An earlier release kept no record.
+    Unknown,
+    ByAnotherHost,
+    ByThisUrl,
 }
 
 impl Cache {
-    pub(crate) fn new(folder: &Path) -> Self {
-        let bucket = folder.join(DOWNLOADS_BUCKET);
-        hold_cache(folder);
-        Self { whole: bucket.join("sha256"), partial: bucket.join("partial") }
+    pub(crate) fn open(folder: PathBuf) -> Self {
+        cache::hold(&folder);
+        Self { bucket: folder.join(DOWNLOADS_BUCKET), folder }
+    }
+
+    /// Makes the cache private, and removes the downloads that were interrupted. A running one is locked.
+    pub(crate) fn tidy(folder: &Path) {
+        cache::close_buckets(folder);
+        for entry in fs::read_dir(folder.join(DOWNLOADS_BUCKET).join("partial")).into_iter().flatten().flatten() {
+            if let Ok(left) = File::open(entry.path())
+                && left.try_lock().is_ok()
+            {
+                let _ = fs::remove_dir_all(entry.path()).or_else(|_| fs::remove_file(entry.path()));
+            }
+        }
     }
 
     /// A damaged entry counts as absent.
     pub(crate) fn find(&self, digest: &Digest) -> Option<PathBuf> {
-        let path = self.whole.join(digest.digest());
+        let path = self.path("sha256", digest);
         (path.is_file() && digest_of_file(&path).is_ok_and(|actual| actual == *digest)).then_some(path)
     }
 
-    /// A file that vanishes unless it is kept.
-    pub(crate) fn start(&self) -> Result<NamedTempFile> {
+    pub(crate) fn start(&self) -> Result<Partial> {
         let create = || {
-            fs::create_dir_all(&self.whole)?;
-            fs::create_dir_all(&self.partial)?;
-            self.sweep();
-            tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(&self.partial)
+            cache::private_bucket(&self.folder, DOWNLOADS_BUCKET)?;
+            ["sha256", "partial"].iter().try_for_each(|name| fs::create_dir_all(self.bucket.join(name)))?;
+            let partial = Partial(TempFolder::new_in(&self.bucket.join("partial"))?);
+            partial.open().map(|_| partial)
         };
         create().map_err(|error| self.unwritable(error))
     }
 
     /// `file` must have been verified.
-    pub(crate) fn keep(&self, file: NamedTempFile, digest: &Digest) -> Result<PathBuf> {
-        let path = self.whole.join(digest.digest());
+    pub(crate) fn keep(&self, file: Partial, digest: &Digest) -> Result<PathBuf> {
+        let path = self.path("sha256", digest);
         // A sound entry is never replaced: the process that wrote it would see its input change during the build.
-        if let Err(refused) = file.persist_noclobber(&path)
-            && self.find(digest).is_none()
-        {
-            refused.file.persist(&path).map_err(|refused| self.unwritable(refused.error))?;
+        let moved = renameat_with(CWD, file.path(), CWD, &path, RenameFlags::NOREPLACE);
+        if moved.or_else(|_| rustix::fs::link(file.path(), &path)).is_err() && self.find(digest).is_none() {
+            fs::rename(file.path(), &path).map_err(|error| self.unwritable(error))?;
         }
         Ok(path)
     }
 
+    pub(crate) fn served(&self, digest: &Digest, url: &str) -> Served {
+        let record = text::read(&self.path("urls", digest)).unwrap_or_default();
+        match fingerprints(digest, url) {
+            Ok([whole, _]) if record.contains(&whole) => Served::ByThisUrl,
+            Ok([_, path]) if record.contains(&path) => Served::ByAnotherHost,
+            _ if record.is_empty() => Served::Unknown,
+            _ => Served::ByOtherPaths,
+        }
+    }
+
+    pub(crate) fn record_url(&self, digest: &Digest, url: &str) -> Result<()> {
+        if self.served(digest, url) == Served::ByThisUrl {
+            return Ok(());
+        }
+        let line = fingerprints(digest, url)?.join(" ") + "\n";
+        let append = || {
+            fs::create_dir_all(self.bucket.join("urls"))?;
+            File::options().create(true).append(true).open(self.path("urls", digest))?.write_all(line.as_bytes())
+        };
+        append().map_err(|error| self.unwritable(error))
+    }
+
     pub(crate) fn unwritable(&self, error: io::Error) -> Error {
-        let folder = self.whole.display();
+        let folder = self.bucket.display();
         error!("cannot write to the cache {folder}: {error}", hint = "set SCRATCHKIT_CACHE to another folder")
     }
 
-    /// Removes what killed processes have left.
-    fn sweep(&self) {
-        for entry in fs::read_dir(&self.partial).into_iter().flatten().flatten() {
-            let written = entry.metadata().and_then(|metadata| metadata.modified());
-            if written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED)) {
-                let _ = fs::remove_file(entry.path());
-            }
-        }
+    fn path(&self, kind: &str, digest: &Digest) -> PathBuf {
+        self.bucket.join(kind).join(digest.digest())
     }
 }
 
-pub(crate) fn finish(hasher: Sha256) -> Digest {
-    format!("sha256:{}", hex::encode(hasher.finalize())).parse().expect("64 hex digits are a digest")
+/// Hashes of a URL with and without its host. Credentials are left out, and no mirror rule is applied.
+fn fingerprints(digest: &Digest, url: &str) -> Result<[String; 2]> {
+    let url = host::parse_url(url)?;
+    let grants_access =
+        |name: String| ACCESS_NAMES.contains(&&name[..]) || ACCESS_WORDS.iter().any(|it| name.contains(it));
+    let query = url.query_pairs().filter(|(name, _)| !grants_access(name.to_ascii_lowercase()));
+    let query: String = query.map(|(name, value)| format!("\n{name}={value}")).collect();
+    let hash = |host| digest::of(format!("{digest} {host} {}{query}", url.path()).as_bytes()).digest().to_owned();
+    Ok([host::name(&url), ""].map(hash))
 }
 
 pub(crate) fn digest_of_file(path: &Path) -> io::Result<Digest> {
-    let (mut reader, mut hasher) = (BufReader::with_capacity(1 << 16, File::open(path)?), Sha256::new());
-    loop {
-        let bytes = reader.fill_buf()?;
-        let size = bytes.len();
-        if size == 0 {
-            return Ok(finish(hasher));
-        }
-        hasher.update(bytes);
-        reader.consume(size);
-    }
+    let mut hashing = Hashing::new(io::sink());
+    io::copy(&mut BufReader::with_capacity(1 << 16, File::open(path)?), &mut hashing)?;
+    Ok(hashing.digest())
 }

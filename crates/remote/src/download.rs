@@ -4,10 +4,10 @@ use crate::cache::{self, Cache};
 use crate::credentials::{self, Credential};
 use crate::http::{self, Request, Response};
 use crate::registry::MAX_MANIFEST_SIZE;
-use crate::retry::retrying;
-use crate::{Location, Remote, Wanted};
+use crate::remote::Remote;
+use crate::wanted::{Location, Wanted};
 use scratchkit_common::{Result, bail, ensure};
-use sha2::{Digest as _, Sha256};
+use scratchkit_tree::digest::Hashing;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -24,18 +24,18 @@ pub(crate) fn download(
 ) -> Result<PathBuf> {
     if let Location::Delegated(delegate) = location {
         let file = cache.start()?;
-        delegate.0(file.path())?;
-        let (actual, expected) = (cache::digest_of_file(file.path())?, &wanted.digest);
+        delegate.0(&file.path())?;
+        let (actual, expected) = (cache::digest_of_file(&file.path())?, &wanted.digest);
         ensure!(
             actual == *expected,
             "its digest is {actual}, not {expected}",
             hint = "check what the mirror serves for it"
         );
-        progress(file.as_file().metadata()?.len());
+        progress(file.path().metadata()?.len());
         return cache.keep(file, &actual);
     }
     let limit = if matches!(location, Location::Manifest(_)) { MAX_MANIFEST_SIZE } else { MAX_SIZE };
-    retrying(remote.http.settings.retries, || {
+    remote.retrying(|| {
         let response = ask(remote, wanted, location)?.success(VANISHED)?;
         receive(response, cache, wanted, limit, progress)
     })
@@ -66,7 +66,8 @@ fn receive(
     if announced.max(wanted.size).is_some_and(|size| size > limit) {
         bail!(response.too_large(limit));
     }
-    let (mut file, mut hasher) = (cache.start()?, Sha256::new());
+    let file = cache.start()?;
+    let mut writer = Hashing::new(file.open().map_err(|error| cache.unwritable(error))?);
     let (mut buffer, mut size, mut is_page) = (vec![0; 1 << 16], 0, false);
     while size <= wanted.size.unwrap_or(limit) {
         let count = response.read(&mut buffer)?;
@@ -76,11 +77,10 @@ fn receive(
         let bytes = &buffer[..count];
         is_page |= size == 0 && http::looks_like_page(bytes);
         size += count as u64;
-        hasher.update(bytes);
-        file.write_all(bytes).map_err(|error| cache.unwritable(error))?;
+        writer.write_all(bytes).map_err(|error| cache.unwritable(error))?;
         progress(count as u64);
     }
-    let actual = cache::finish(hasher);
+    let actual = writer.digest();
     bail!(match wanted.size {
         Some(stated) if size > stated && !is_page => {
             response.fault(format!("it is longer than the stated size of {stated} bytes"))
@@ -97,6 +97,6 @@ fn receive(
             .passing(),
         _ => response
             .fault(format!("its digest is {actual}, not {}", wanted.digest))
-            .hint("the file has changed, or the checksum is another file's; find out which before you accept it"),
+            .hint("the file has changed, or the checksum is another file's, such as an earlier version's; find out which before you accept it"),
     })
 }

@@ -16,21 +16,37 @@ pub(crate) struct Fault {
     hint: Option<String>,
     /// The least wait before another try, or `None` if one cannot help.
     pub(crate) retry_after: Option<Duration>,
+    /// The server has answered before and now takes no connection, as while it restarts.
+    pub(crate) is_outage: bool,
+    /// Of the answer, if that was a refusal.
+    pub(crate) status: Option<u16>,
 }
 
 impl Fault {
     pub(crate) fn new(url: &Url, cause: impl Into<String>) -> Self {
-        Self { place: host::shown(url), cause: cause.into(), hint: None, retry_after: None }
+        Self {
+            place: host::shown(url),
+            cause: cause.into(),
+            hint: None,
+            retry_after: None,
+            is_outage: false,
+            status: None,
+        }
     }
 
     pub(crate) fn offline(url: &Url) -> Self {
         Self::new(url, "--offline forbids connecting").hint(VENDOR_FIRST)
     }
 
+    pub(crate) fn status_of(error: &Error) -> Option<u16> {
+        error.downcast_ref::<Self>()?.status
+    }
+
     pub(crate) fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
     }
 
+    /// Marks it as one that another try may get past.
     pub(crate) fn passing(self) -> Self {
         Self { retry_after: Some(Duration::ZERO), ..self }
     }

@@ -1,23 +1,76 @@
 //! Finding pinned files: in vendor folders, then in the cache, then on the network.
 
+use crate::cache::{self, Served};
+use crate::download::download;
 use crate::fault::VENDOR_FIRST;
-use crate::{Remote, TRANSFERS, Wanted, cache, download};
-use scratchkit_common::threads;
-use scratchkit_common::{Context, Error, Result, ensure, error};
+use crate::remote::{Remote, TRANSFERS};
+use crate::wanted::{Location, Wanted};
+use scratchkit_common::{Context, Error, Result, ensure, error, threads};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-pub(crate) fn all(remote: &Remote, wanted: &[Wanted], progress: &(dyn Fn(u64) + Sync)) -> Result<Vec<PathBuf>> {
-    let (unique, places) = merge(wanted);
-    let paths = threads::map_waiting(&unique, TRANSFERS, |file| one(remote, file, progress))?;
-    Ok(places.into_iter().map(|index| paths[index].clone()).collect())
+impl Remote {
+    /// The path of each file, verified: in a vendor folder, or in the cache. `progress` is told of bytes as they arrive.
+    pub fn fetch(&self, wanted: &[Wanted], progress: &(dyn Fn(u64) + Sync)) -> Result<Vec<PathBuf>> {
+        let (unique, places) = merge(wanted);
+        let paths = threads::map_waiting(&unique, TRANSFERS, |file| self.fetch_one(file, progress))?;
+        Ok(places.into_iter().map(|index| paths[index].clone()).collect())
+    }
+
+    pub(crate) fn fetch_one(&self, wanted: &Wanted, progress: &dyn Fn(u64)) -> Result<PathBuf> {
+        let Wanted { name, digest, .. } = wanted;
+        ensure!(
+            digest.as_ref().starts_with("sha256:"),
+            "{name} has the digest {digest}, and only SHA-256 is supported"
+        );
+        let mut vendored = self.vendor.iter().map(|folder| folder.join("blobs/sha256").join(digest.digest()));
+        if let Some(path) = vendored.find(|path| path.exists()) {
+            return verify_vendored(&path, wanted).map(|()| path);
+        }
+        let (cache, urls) = (self.cache(), urls_to_confirm(wanted));
+        if let Ok(cache) = &cache
+            && let Some(path) = cache.find(digest)
+        {
+            let served = urls.iter().map(|url| cache.served(digest, url)).max().unwrap_or(Served::ByThisUrl);
+            if served == Served::ByThisUrl || self.is_offline() && served != Served::ByOtherPaths {
+                return Ok(path);
+            }
+            ensure!(
+                !self.is_offline(),
+                "the cache has {digest} only from another URL, and --offline forbids checking that {name} is that file",
+                hint = "with a new URL, give its checksum too; or {VENDOR_FIRST}"
+            );
+        }
+        ensure!(
+            !self.is_offline(),
+            "{name} ({digest}) is in no vendor folder and not in the cache, and --offline forbids downloading it",
+            hint = "{VENDOR_FIRST}"
+        );
+        let (cache, mut failures) = (cache?, Vec::new());
+        for location in &wanted.from {
+            match (download(self, &cache, wanted, location, progress), location) {
+                (Ok(path), Location::Url(url)) if !urls.is_empty() => {
+                    return cache.record_url(digest, url).map(|()| path);
+                }
+                (Ok(path), _) => return Ok(path),
+                (Err(error), _) => failures.push(error),
+            }
+        }
+        Err(summary(failures).context(format!("cannot download {name}")))
+    }
 }
 
-/// One entry for each digest, with all its locations, and where each of `wanted` went.
+/// A person who changes a URL may forget its checksum. A lock, which also states a size, has both from one index.
+fn urls_to_confirm(wanted: &Wanted) -> Vec<&str> {
+    let urls = wanted.from.iter().filter_map(|it| if let Location::Url(url) = it { Some(&url[..]) } else { None });
+    urls.filter(|_| wanted.size.is_none()).collect()
+}
+
+/// One entry for each file, with all its locations, and where each of `wanted` went.
 fn merge(wanted: &[Wanted]) -> (Vec<Wanted>, Vec<usize>) {
     let (mut unique, mut seen, mut places) = (Vec::<Wanted>::new(), HashMap::new(), Vec::new());
     for file in wanted {
-        let index = *seen.entry(file.digest.as_ref()).or_insert_with(|| {
+        let index = *seen.entry((file.digest.as_ref(), urls_to_confirm(file))).or_insert_with(|| {
             unique.push(Wanted { from: Vec::new(), ..file.clone() });
             unique.len() - 1
         });
@@ -31,32 +84,6 @@ fn merge(wanted: &[Wanted]) -> (Vec<Wanted>, Vec<usize>) {
         places.push(index);
     }
     (unique, places)
-}
-
-pub(crate) fn one(remote: &Remote, wanted: &Wanted, progress: &dyn Fn(u64)) -> Result<PathBuf> {
-    let Wanted { name, digest, .. } = wanted;
-    ensure!(digest.as_ref().starts_with("sha256:"), "{name} has the digest {digest}, and only SHA-256 is supported");
-    let mut vendored = remote.vendor.iter().map(|folder| folder.join("blobs/sha256").join(digest.digest()));
-    if let Some(path) = vendored.find(|path| path.exists()) {
-        return verify_vendored(&path, wanted).map(|()| path);
-    }
-    let cache = remote.cache();
-    if let Some(path) = cache.as_ref().ok().and_then(|cache| cache.find(digest)) {
-        return Ok(path);
-    }
-    ensure!(
-        !remote.is_offline(),
-        "{name} ({digest}) is in no vendor folder and not in the cache, and --offline forbids downloading it",
-        hint = "{VENDOR_FIRST}"
-    );
-    let (cache, mut failures) = (cache?, Vec::new());
-    for location in &wanted.from {
-        match download::download(remote, &cache, wanted, location, progress) {
-            Ok(path) => return Ok(path),
-            Err(error) => failures.push(error),
-        }
-    }
-    Err(summary(failures).context(format!("cannot download {name}")))
 }
 
 fn verify_vendored(path: &Path, wanted: &Wanted) -> Result<()> {

@@ -1,23 +1,40 @@
 //! URLs and hosts: reading them, comparing them, and showing them without their secrets.
 
-use scratchkit_common::{Context, Error, Result, ensure, error};
+use scratchkit_common::{Context, Error, Result, ensure, error, redact};
+use scratchkit_oci::Repository;
 use std::str::FromStr;
 use url::{Position, Url};
 
 pub(crate) const HUB: &str = "registry-1.docker.io";
 
+const ENCODE: &str = "in a password, write `/`, `?`, `#` and `\\` as %2F, %3F, %23 and %5C";
+
+/// Refuses a URL whose password would be taken for its host and path, and so be sent, shown and locked as those.
+pub fn check_url(text: &str) -> Result<()> {
+    ensure!(
+        !redact::has_unencoded_login(text),
+        "a URL is not valid: an `@` follows what should be its host",
+        hint = "{ENCODE}; in a path, write `@` as %40"
+    );
+    Ok(())
+}
+
+/// The same for a URL that may end with its host, such as a proxy's or a mirror's.
+pub(crate) fn check_base_url(text: &str) -> Result<()> {
+    check_url(&format!("{text}/"))
+}
+
 /// The text is never quoted, because where its secrets are is unknown until it has been parsed.
 pub(crate) fn parse_url(text: &str) -> Result<Url> {
-    let url = Url::parse(text).map_err(|error| {
-        error!("a URL is not valid: {error}", hint = "in a password, write `/`, `?` and `#` as %2F, %3F and %23")
-    })?;
+    check_url(text)?;
+    let url = Url::parse(text).map_err(|error| error!("a URL is not valid: {error}", hint = "{ENCODE}"))?;
     ensure!(matches!(url.scheme(), "http" | "https"), "a URL starts with neither http:// nor https://");
     Ok(url)
 }
 
 /// Without userinfo and query.
 pub(crate) fn shown(url: &Url) -> String {
-    format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterPath])
+    redact::masked(&format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterPath]))
 }
 
 /// With the port, unless it is the scheme's own.
@@ -46,7 +63,7 @@ pub(crate) fn registry_url(registry: &str, path: &str) -> Result<Url> {
 }
 
 fn api_host(name: &str) -> &str {
-    if ["docker.io", "index.docker.io"].iter().any(|hub| name.eq_ignore_ascii_case(hub)) { HUB } else { name }
+    if Repository::is_docker_hub(name) { HUB } else { name }
 }
 
 /// `HOST` or `HOST:PORT`, as a user lists it. Without a port, it stands for the scheme's own.

@@ -7,24 +7,39 @@ use std::time::Duration;
 const FIRST_WAIT: Duration = Duration::from_millis(250);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(16);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(120);
+/// A server that restarts is asked this often, for 6 s for each retry that is allowed.
+const POLL: Duration = Duration::from_millis(500);
+const POLLS_PER_RETRY: u32 = 12;
 
 /// `attempt` is a whole exchange, with the reading of its body, so that each try starts afresh.
 pub(crate) fn retrying<T>(retries: u8, attempt: impl FnMut() -> Result<T>) -> Result<T> {
     with_sleep(retries, attempt, std::thread::sleep)
 }
 
-pub(crate) fn is_passing(error: &Error) -> bool {
-    error.downcast_ref::<Fault>().is_some_and(|fault| fault.retry_after.is_some())
+/// Whether the server sent `Retry-After`.
+pub(crate) fn asks_for_pause(error: &Error) -> bool {
+    error.downcast_ref::<Fault>().and_then(|fault| fault.retry_after).is_some_and(|wait| !wait.is_zero())
 }
 
 fn with_sleep<T>(retries: u8, mut attempt: impl FnMut() -> Result<T>, mut sleep: impl FnMut(Duration)) -> Result<T> {
-    let (mut retried, mut back_off) = (0, FIRST_WAIT);
+    let (mut retried, mut polled, mut back_off) = (0, 0, FIRST_WAIT);
     loop {
         let mut error = match attempt() {
             Ok(value) => return Ok(value),
             Err(error) => error,
         };
-        let Some(Fault { cause, retry_after: Some(wait), .. }) = error.downcast_mut() else { return Err(error) };
+        let Some(Fault { cause, retry_after: Some(wait), is_outage, .. }) = error.downcast_mut() else {
+            return Err(error);
+        };
+        if *is_outage && retries > 0 {
+            if polled == POLLS_PER_RETRY * u32::from(retries) {
+                *cause += &format!(" (waited {} s for it to come back)", (POLL * polled).as_secs());
+                return Err(error);
+            }
+            sleep(POLL);
+            polled += 1;
+            continue;
+        }
         if *wait > LONGEST_RETRY_AFTER {
             *cause += &format!(", and asks for a pause of {} s", wait.as_secs());
             return Err(error);
@@ -53,6 +68,19 @@ mod tests {
         let mut waits = Vec::new();
         with_sleep(retries, attempt, |wait| waits.push(wait.as_millis())).unwrap_err();
         waits
+    }
+
+    #[test]
+    fn a_server_that_went_away_gets_six_seconds_for_each_retry() {
+        let attempt = || -> Result<()> {
+            let mut fault = Fault::new(&"http://a.test".parse()?, "refused").passing();
+            fault.is_outage = true;
+            Err(fault.into())
+        };
+        let mut waited = Duration::ZERO;
+        let error = with_sleep(5, attempt, |wait| waited += wait).unwrap_err();
+        assert_eq!(waited.as_secs(), 30);
+        assert!(error.message().ends_with("refused (waited 30 s for it to come back)"));
     }
 
     #[test]

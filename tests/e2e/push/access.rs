@@ -59,3 +59,23 @@ fn plain_http_beyond_loopback_needs_the_flag_and_no_mirror_rule_applies() {
     push.arg("--plain-http").env("SCRATCHKIT_MIRRORS", format!("192.0.2.1:5000={PROXY}/mirror")).succeed();
     site.assert_holds("app:1", &image.digest);
 }
+
+#[test]
+fn the_real_registry_takes_a_token_only_for_what_the_token_server_granted() {
+    let (site, image) = (Site::start(Guard::Tokens), project("1").build());
+    let at = |name: &str| format!("{REGISTRY}/{name}:1");
+    let inspect = |name: &str, logins: &str| {
+        let mut inspect = site.scratchkit();
+        inspect.args(["inspect", "--json", &at(name)]).env("DOCKER_CONFIG", logins);
+        inspect
+    };
+    for name in ["app", "public"] {
+        site.release(&image, &at(name)).succeed();
+        site.assert_holds(&format!("{name}:1"), &image.digest);
+    }
+    assert_eq!(inspect("app", ".docker").json()["digest"], image.digest);
+    assert_eq!(inspect("public", "nowhere").json()["digest"], image.digest);
+    assert_fails(&mut inspect("app", "nowhere"), "no credentials were sent");
+    assert_fails(site.push(&image, &at("public")).env("DOCKER_CONFIG", "nowhere"), "no credentials were sent");
+    assert_fails(&mut site.push(&image, &at("private")), "your credentials");
+}

@@ -1,8 +1,10 @@
 //! `push` against the real registry, directly and through `proxy.py`.
 
 mod access;
+mod copies;
 mod faults;
 mod images;
+mod quirks;
 mod referrers;
 mod story;
 
@@ -36,11 +38,12 @@ impl Site {
         let tls = json!({ "certificate": "server.crt", "key": "server.key" });
         let realm = format!("http://{PROXY}/token");
         let token = json!({ "realm": realm, "service": "registry", "issuer": "test", "rootcertbundle": "server.crt" });
-        let config = match guard {
+        let mut config = match guard {
             Guard::Password => json!({ "auth": password }),
             Guard::PasswordAndTls => json!({ "auth": password, "http": { "tls": tls } }),
             Guard::Tokens => json!({ "auth": { "token": token } }),
         };
+        config["storage"]["delete"]["enabled"] = true.into();
         Registry::start_with(&site.0, 5000, config);
         site.fault("none");
         site.0.spawn("proxy", site.0.command("python3", "python3").args(["-c", include_str!("proxy.py")]));

@@ -4,6 +4,7 @@ Each request is a line of `requests.log`. The second port stands for a registry'
 """
 
 import base64
+import hashlib
 import http.client
 import json
 import socket
@@ -24,12 +25,17 @@ Answer = tuple[int, dict[str, str], bytes]
 lock = threading.Lock()
 state: dict[str, Any] = {}
 revoked: set[str] = set()
-referrers: list[dict[str, object]] = []
+referrers: list[tuple[str, dict[str, object]]] = []
 
 
 def first(event: str) -> bool:
     mine = object()
     return state.setdefault(event, mine) is mine
+
+
+def refusal(status: int, code: str, message: str) -> Answer:
+    body = json.dumps({"errors": [{"code": code, "message": message}]})
+    return status, {"content-type": "application/json"}, body.encode()
 
 
 def token(scopes: Iterable[str]) -> str:
@@ -68,6 +74,8 @@ class Handler(BaseHTTPRequestHandler):
             self.rfile.read(size // 2)
             self.close_connection = True
             return self.record("cut")
+        if fault.startswith("limit") and size > 2**20:
+            return self.refuse_early(int(fault.split(" ")[1]))
         self.body = self.rfile.read(size)
         status, headers, body = self.tokens() if self.path.startswith("/token") else self.answer(*fault.split(" "))
         self.record(status)
@@ -83,9 +91,22 @@ class Handler(BaseHTTPRequestHandler):
         with lock, open("requests.log", "a") as log:
             print(self.command, self.path, status, file=log)
 
+    def refuse_early(self, status: int) -> None:
+        """Answers by the headers alone, and closes the connection with the body unread."""
+        _, headers, body = refusal(status, "DENIED", "over the quota")
+        self.record(status)
+        self.send_response_only(status)
+        self.send_header("content-type", headers["content-type"])
+        self.send_header("content-length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+        self.close_connection = True
+
     def tokens(self) -> Answer:
         asked = parse_qs(self.body.decode() or self.path.partition("?")[2])
         scopes = " ".join(asked.get("scope", [])).split()
+        if "Authorization" not in self.headers and scopes == ["repository:public:pull"]:
+            return 200, {}, json.dumps({"token": token(scopes)}).encode()
         if self.headers["Authorization"] != LOGIN and asked.get("refresh_token") != ["refresh me"]:
             return 401, {}, b""
         granted = token(scope for scope in scopes if ":private:" not in scope)
@@ -132,8 +153,27 @@ class Handler(BaseHTTPRequestHandler):
             self.path, self.body = self.path.rpartition("/")[0] + "/rewritten", self.body + b" "
             self.headers.replace_header("Content-Length", str(len(self.body)))
         if fault == "referrers" and "/referrers/" in self.path:
-            return 200, {"content-type": INDEX}, json.dumps({"schemaVersion": 2, "manifests": referrers}).encode()
+            return self.page_of_referrers()
+        if fault == "bad-mount" and "mount=" in self.path:
+            return int(argument), {}, b""
+        if fault == "unknown-type" and self.is_manifest and argument.encode() in self.body:
+            return refusal(400, "MANIFEST_INVALID", f"unknown media type: {argument}")
+        if fault == "tag-is-digest" and self.command == "GET" and "/manifests/sha256-" in self.path:
+            if (found := self.forward())[0] != 404:
+                return found
+            self.path = self.path.replace("sha256-", "sha256:")
+        if fault == "overwrite" and self.is_manifest and "/sha256-" in self.path and first("overwrite"):
+            return 201, {"docker-content-digest": "sha256:" + hashlib.sha256(self.body).hexdigest()}, b""
         return self.altered(fault, argument, *self.forward())
+
+    def page_of_referrers(self) -> Answer:
+        """Each page has one, and the filter is ignored."""
+        path, _, query = self.path.partition("?")
+        listed = [entry for key, entry in referrers if key == path]
+        page = int(parse_qs(query).get("page", ["0"])[0])
+        more = {"link": f'<{path}?page={page + 1}>; rel="next"'} if page + 1 < len(listed) else {}
+        body = json.dumps({"schemaVersion": 2, "manifests": listed[page : page + 1]})
+        return 200, {"content-type": INDEX, **more}, body.encode()
 
     def altered(self, fault: str, argument: str, status: int, headers: dict[str, str], body: bytes) -> Answer:
         """Faults on the way back."""
@@ -143,12 +183,15 @@ class Handler(BaseHTTPRequestHandler):
             headers["location"] = headers["location"].replace(ours, places[fault])
         if fault == "storage" and status == 200 and "/blobs/" in self.path:
             return 307, {"location": storage + self.path}, b""
+        if fault == "blocked" and status == 200 and "/manifests/" in self.path and "/sha256-" not in self.path:
+            return refusal(412, "PROJECTPOLICYVIOLATION", "the image is not signed")
         if fault == "no-digest":
             headers.pop("docker-content-digest", None)
         if fault == "referrers" and self.is_manifest and status == 201 and b'"subject"' in self.body:
             manifest = json.loads(self.body)
             headers["oci-subject"] = manifest["subject"]["digest"]
-            referrers.append({"digest": headers["docker-content-digest"], "artifactType": manifest["artifactType"]})
+            entry = {"digest": headers["docker-content-digest"], "artifactType": manifest["artifactType"]}
+            referrers.append((f"{self.path.split('/manifests/')[0]}/referrers/{headers['oci-subject']}", entry))
         return status, headers, body
 
 

@@ -1,7 +1,7 @@
 use super::*;
 
-const SPDX: &str = "application/spdx+json";
-const PROVENANCE: &str = "application/vnd.in-toto+json";
+pub(super) const SPDX: &str = "application/spdx+json";
+pub(super) const PROVENANCE: &str = "application/vnd.in-toto+json";
 
 /// The artifact types of the referrers, sorted, each with its manifest's digest.
 pub(super) fn discover(site: &Site, name: &str) -> Vec<(String, String)> {
@@ -14,11 +14,11 @@ pub(super) fn discover(site: &Site, name: &str) -> Vec<(String, String)> {
     found
 }
 
-fn kinds(site: &Site, name: &str) -> Vec<String> {
+pub(super) fn kinds(site: &Site, name: &str) -> Vec<String> {
     discover(site, name).into_iter().map(|(kind, _)| kind).collect()
 }
 
-fn oras(site: &Site, arguments: &[&str]) -> Command {
+pub(super) fn oras(site: &Site, arguments: &[&str]) -> Command {
     let mut oras = site.0.command("oras", "oras");
     oras.args(arguments).arg("--plain-http");
     oras

@@ -1,17 +1,18 @@
 //! Documents about an image, such as an SBOM, in the form in which a registry keeps them: as referrers.
 
-use super::graph::Document;
-use crate::model::json;
-use crate::{Digest, Graph};
-use oci_spec::image::{ANNOTATION_TITLE, MediaType};
-use scratchkit_common::{Context, Result};
+use super::graph::{Blob, Document};
+use super::json;
+use oci_spec::image::{ANNOTATION_TITLE, Digest, MediaType};
+use scratchkit_common::Result;
 use scratchkit_tree::Content;
 use scratchkit_tree::digest;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
 /// The config of an artifact that needs none.
 const EMPTY_CONFIG: &[u8] = b"{}";
+/// GitLab and Quay take only the media types on a list, and had cosign's name for SPDX long before the registered one.
+const OLDER_MEDIA_TYPES: [(&str, &str); 1] = [("application/spdx+json", "text/spdx+json")];
 
 pub struct Attachment {
     /// The manifest or index that it is about.
@@ -24,38 +25,78 @@ pub struct Attachment {
     pub annotations: BTreeMap<&'static str, &'static str>,
 }
 
-impl Graph {
-    /// A graph of `attachments` alone, whose subjects are in this one.
-    pub fn referrers(&self, attachments: &[Attachment]) -> Result<Self> {
-        let mut referrers = Self::default();
-        for attachment @ Attachment { subject, .. } in attachments {
-            let subject = self.document(subject).with_context(|| format!("the image has no manifest {subject}"))?;
-            referrers.attach(attachment, subject)?;
-        }
-        Ok(referrers)
+impl Attachment {
+    pub(super) fn manifest(&self, subject: &Document) -> Result<Document> {
+        let file = AttachedFile {
+            media_type: self.media_type.to_owned(),
+            name: self.file_name.to_owned(),
+            digest: digest::of(&self.bytes),
+            size: self.bytes.len() as u64,
+            subject: json!({ "mediaType": subject.media_type, "digest": subject.digest, "size": subject.bytes.len() }),
+            annotations: json!(self.annotations),
+        };
+        file.manifest()
     }
 
-    /// The artifact manifest holds no time, so the same attachment always has the same digest.
-    fn attach(&mut self, attachment: &Attachment, subject: &Document) -> Result<()> {
-        let Attachment { media_type, file_name, bytes, annotations, .. } = attachment;
-        let blob = |kind: &str, bytes| json!({ "mediaType": kind, "digest": digest::of(bytes), "size": bytes.len() });
-        let mut layer = blob(media_type, bytes);
-        layer["annotations"] = json!({ ANNOTATION_TITLE: file_name });
+    pub(super) fn blobs(&self) -> [Blob; 2] {
+        [EMPTY_CONFIG, &self.bytes].map(|bytes| Blob {
+            digest: digest::of(bytes),
+            size: bytes.len() as u64,
+            content: Some(Content::memory(bytes.to_vec())),
+        })
+    }
+}
+
+/// All that the manifest of an attachment says.
+pub struct AttachedFile {
+    pub name: String,
+    pub digest: Digest,
+    pub size: u64,
+    media_type: String,
+    subject: Value,
+    annotations: Value,
+}
+
+impl AttachedFile {
+    /// It holds no time, so the same attachment always has the same digest.
+    fn manifest(&self) -> Result<Document> {
+        let Self { name, digest, size, media_type, subject, annotations } = self;
+        let layer = json!({ "mediaType": media_type, "digest": digest, "size": size, "annotations": { ANNOTATION_TITLE: name } });
         let mut manifest = json!({
             "schemaVersion": 2,
             "mediaType": MediaType::ImageManifest,
             "artifactType": media_type,
-            "config": blob(MediaType::EmptyJSON.as_ref(), EMPTY_CONFIG),
+            "config": { "mediaType": MediaType::EmptyJSON, "digest": digest::of(EMPTY_CONFIG), "size": EMPTY_CONFIG.len() },
             "layers": [layer],
-            "subject": blob(&subject.media_type, &subject.bytes),
+            "subject": subject,
         });
-        if !annotations.is_empty() {
-            manifest["annotations"] = json!(annotations);
+        if annotations.as_object().is_some_and(|annotations| !annotations.is_empty()) {
+            manifest["annotations"] = annotations.clone();
         }
-        self.documents.push(Document::new(json::canonical(&manifest)?)?);
-        for bytes in [EMPTY_CONFIG, bytes] {
-            self.add(digest::of(bytes), bytes.len() as u64, Some(Content::memory(bytes.to_vec())));
-        }
-        Ok(())
+        Document::new(json::canonical(&manifest)?)
+    }
+}
+
+impl Document {
+    /// `None` unless this is, byte for byte, the manifest that we write for an attachment.
+    pub fn attached_file(&self) -> Option<AttachedFile> {
+        let manifest: Value = serde_json::from_slice(&self.bytes).ok()?;
+        let layer = &manifest["layers"][0];
+        let file = AttachedFile {
+            name: layer["annotations"][ANNOTATION_TITLE].as_str()?.to_owned(),
+            digest: layer["digest"].as_str()?.parse().ok()?,
+            size: layer["size"].as_u64()?,
+            media_type: layer["mediaType"].as_str()?.to_owned(),
+            subject: manifest["subject"].clone(),
+            annotations: manifest["annotations"].clone(),
+        };
+        file.manifest().is_ok_and(|ours| ours.digest == self.digest).then_some(file)
+    }
+
+    /// The same attachment, for a registry that does not know its media type.
+    pub fn with_older_media_type(&self) -> Option<Self> {
+        let file = self.attached_file()?;
+        let (_, older) = OLDER_MEDIA_TYPES.into_iter().find(|(newer, _)| *newer == file.media_type)?;
+        AttachedFile { media_type: older.to_owned(), ..file }.manifest().ok()
     }
 }

@@ -1,7 +1,7 @@
 //! Everything that a manifest or an index leads to, with the documents in their original bytes.
 
-use crate::{Descriptor, Digest, Manifest};
-use oci_spec::image::MediaType;
+use super::manifest::Manifest;
+use oci_spec::image::{Descriptor, Digest, MediaType};
 use scratchkit_common::{Context, Result, ensure};
 use scratchkit_tree::Content;
 use scratchkit_tree::digest;
@@ -39,6 +39,10 @@ impl Document {
         });
         Ok(Self { digest, media_type, bytes, refers_to })
     }
+
+    pub fn subject(&self) -> Option<&Digest> {
+        self.refers_to.as_ref().map(|(subject, _)| subject)
+    }
 }
 
 /// A config or a layer.
@@ -63,8 +67,11 @@ impl Graph {
     /// `read` gives a document's bytes. No blob has its content yet.
     pub fn below(top: &Digest, read: Read<'_>) -> Result<Self> {
         let mut graph = Self::default();
-        graph.visit(top, read, 0)?;
-        Ok(graph)
+        graph.extend(top, read).map(|()| graph)
+    }
+
+    pub(super) fn extend(&mut self, top: &Digest, read: Read<'_>) -> Result<()> {
+        self.visit(top, read, 0)
     }
 
     pub fn document(&self, digest: &Digest) -> Option<&Document> {
@@ -85,15 +92,15 @@ impl Graph {
         } else {
             let (config, layers) = manifest.parts()?;
             for part in layers.iter().filter(|layer| is_distributable(layer)).chain([config]) {
-                self.add(part.digest().clone(), part.size(), None);
+                self.add(Blob { digest: part.digest().clone(), size: part.size(), content: None });
             }
         }
         self.documents.push(Document::new(bytes)?);
         Ok(())
     }
 
-    pub(crate) fn add(&mut self, digest: Digest, size: u64, content: Option<Content>) {
-        self.blobs.insert(digest.to_string(), Blob { digest, size, content });
+    pub(super) fn add(&mut self, blob: Blob) {
+        self.blobs.insert(blob.digest.to_string(), blob);
     }
 }
 

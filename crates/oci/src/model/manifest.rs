@@ -1,4 +1,4 @@
-use crate::Platform;
+use super::platform::Platform;
 use oci_spec::image::Descriptor;
 use scratchkit_common::{Context, Result, ensure};
 use serde::Deserialize;

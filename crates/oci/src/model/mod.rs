@@ -7,3 +7,4 @@ pub(crate) mod json;
 pub(crate) mod manifest;
 pub(crate) mod platform;
 pub(crate) mod reference;
+pub(crate) mod referrers;

@@ -2,6 +2,7 @@
 
 mod choose;
 mod docker_archive;
+mod export;
 mod flatten;
 mod image;
 mod store;

@@ -1,6 +1,6 @@
 //! The netrc file. Its `default` entry is bound to no host, and is not used.
 
-use super::Credential;
+use super::credential::Credential;
 use crate::host::Host;
 use crate::settings::Environment;
 use scratchkit_common::Result;

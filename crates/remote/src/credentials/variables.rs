@@ -1,6 +1,6 @@
 //! `SCRATCHKIT_AUTH_[NAME_]HOST`, with `USER` and `PASSWORD`, or `TOKEN`.
 
-use super::Credential;
+use super::credential::Credential;
 use crate::host::Host;
 use crate::settings::Environment;
 use scratchkit_common::{Context, Result, bail, ensure, error};

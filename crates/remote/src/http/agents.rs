@@ -1,7 +1,9 @@
 //! Connection pools, each made when it is first needed.
 
+use super::early_answer::EarlyAnswer;
 use super::forward::{self, Forward};
-use super::{proxy_for, roots};
+use super::proxy::proxy_for;
+use super::roots;
 use crate::credentials::Credential;
 use crate::host;
 use crate::settings::Settings;
@@ -10,7 +12,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::unversioned::resolver::DefaultResolver;
-use ureq::unversioned::transport::{Connector, DefaultConnector};
+use ureq::unversioned::transport::{ConnectProxyConnector, Connector, RustlsConnector, TcpConnector};
 use ureq::{Agent, Proxy};
 use url::{Position, Url};
 
@@ -63,15 +65,18 @@ fn agent(settings: &Settings, tls: bool, proxy: Option<&Url>) -> Result<Agent> {
         let builder = TlsConfig::builder().root_certs(RootCerts::from(roots));
         config = config.tls_config(builder.unversioned_rustls_crypto_provider(provider).build());
     }
+    // ureq's own chain, with one more link below TLS.
+    let socket = ().chain(ConnectProxyConnector::default()).chain(TcpConnector::default());
+    let connector = socket.chain(EarlyAnswer).chain(RustlsConnector::default());
     Ok(match proxy {
-        None => config.build().new_agent(),
+        None => Agent::with_parts(config.build(), connector, DefaultResolver::default()),
         Some(proxy) if tls => {
             let tunnel = Proxy::new(proxy.as_str()).map_err(|_| error!("{} is not a proxy", host::shown(proxy)))?;
-            config.proxy(Some(tunnel)).build().new_agent()
+            Agent::with_parts(config.proxy(Some(tunnel)).build(), connector, DefaultResolver::default())
         }
         Some(_) => {
             let config = config.max_idle_connections(0).max_idle_connections_per_host(0).build();
-            Agent::with_parts(config, DefaultConnector::new().chain(Forward), DefaultResolver::default())
+            Agent::with_parts(config, connector.chain(Forward), DefaultResolver::default())
         }
     })
 }

@@ -17,7 +17,8 @@ pub(crate) fn proxy_for(environment: &Environment, url: &Url) -> Result<Option<U
         return Ok(None);
     }
     let Some(proxy) = variable(format!("{}_proxy", url.scheme()))? else { return Ok(None) };
-    let proxy = host::parse_url(&if proxy.contains("://") { proxy.to_owned() } else { format!("http://{proxy}") });
+    let proxy = if proxy.contains("://") { proxy.to_owned() } else { format!("http://{proxy}") };
+    let proxy = host::check_base_url(&proxy).and_then(|()| host::parse_url(&proxy));
     proxy.map(Some).with_context(|| format!("bad {}_PROXY", url.scheme().to_ascii_uppercase()))
 }
 

@@ -1,8 +1,9 @@
 //! A server's answer, and what its status means.
 
-use super::trouble;
+use super::{reason, trouble};
 use crate::fault::Fault;
 use crate::host;
+use scratchkit_common::text;
 use serde_json::Value;
 use std::io::Read;
 use std::time::{Duration, SystemTime};
@@ -10,7 +11,7 @@ use ureq::http::{self, response::Parts};
 use url::Url;
 
 const MAX_ERROR_SIZE: u64 = 1 << 20;
-const WAYS: &str = "they come from SCRATCHKIT_AUTH_*, netrc or, for a registry, `docker login`";
+const WAYS: &str = "they come from SCRATCHKIT_AUTH_*, netrc or, for a registry, `docker login` or `podman login`";
 
 pub(crate) struct Response {
     head: Parts,
@@ -19,13 +20,20 @@ pub(crate) struct Response {
     asked: Url,
     /// After redirects.
     url: Url,
-    authorized: bool,
+    /// What the request had.
+    authorization: Option<String>,
 }
 
 impl Response {
-    pub(super) fn new(response: http::Response<ureq::Body>, asked: &Url, url: Url, authorized: bool) -> Self {
+    pub(super) fn new(
+        response: http::Response<ureq::Body>,
+        asked: &Url,
+        url: Url,
+        authorization: Option<&str>,
+    ) -> Self {
+        let authorization = authorization.map(str::to_owned);
         let (head, body) = response.into_parts();
-        Self { head, length: body.content_length(), body: body.into_reader(), asked: asked.clone(), url, authorized }
+        Self { head, length: body.content_length(), body: body.into_reader(), asked: asked.clone(), url, authorization }
     }
 
     pub(crate) fn status(&self) -> u16 {
@@ -55,6 +63,17 @@ impl Response {
             .ok_or_else(|| self.fault(format!("the server answered {} with no usable Location", self.head.status)))
     }
 
+    /// Where a list goes on, by `Link: <URL>; rel="next"`.
+    pub(crate) fn next_page(&self) -> Option<Url> {
+        let is_next = |parameter: &str| {
+            let (name, value) = parameter.split_once('=').unwrap_or_default();
+            let mut relations = value.split([' ', '"', ',']);
+            name.trim().eq_ignore_ascii_case("rel") && relations.any(|it| it.eq_ignore_ascii_case("next"))
+        };
+        let mut links = self.headers("link").flat_map(|line| line.split('<')).filter_map(|link| link.split_once('>'));
+        self.url.join(links.find(|(_, parameters)| parameters.split(';').any(is_next))?.0).ok()
+    }
+
     pub(crate) fn read(&mut self, buffer: &mut [u8]) -> Result<usize, Fault> {
         self.body.read(buffer).map_err(|error| self.broken(error))
     }
@@ -73,14 +92,19 @@ impl Response {
         if self.head.status.is_success() {
             return Ok(self);
         }
-        let code = self.error_code().map(|code| format!(" ({code})")).unwrap_or_default();
+        let code = self.explanation().map(|words| format!(" ({words})")).unwrap_or_default();
         let reason = self.head.status.canonical_reason().unwrap_or_default();
         let mut fault =
             self.fault(format!("the server answered {} {reason}", self.status()).trim_end().to_owned() + &code);
+        fault.status = Some(self.status());
         Err(match self.status() {
             401 | 403 => fault.hint(self.credentials_hint()),
             404 | 410 => fault.hint(if_missing),
             407 => fault.hint("check the user and password in HTTP_PROXY"),
+            412 => {
+                fault.hint("a policy of the registry forbids this, such as one on tags, signatures or vulnerabilities")
+            }
+            413 => fault.hint("raise the limit on the size of a request, in the registry or the proxy before it"),
             408 | 429 | 500 | 502..=504 | 506.. => {
                 fault.retry_after = Some(self.header("retry-after").and_then(pause).unwrap_or_default());
                 fault
@@ -111,7 +135,7 @@ impl Response {
         if self.url.origin() != self.asked.origin() {
             return "credentials do not follow a redirect to another origin; name the final address instead".to_owned();
         }
-        if self.authorized {
+        if self.authorization.is_some() {
             return format!("check the name, and that your credentials for {host} allow this; {WAYS}");
         }
         let plain = self.url.scheme() == "http" && !host::is_loopback(&self.url);
@@ -119,12 +143,15 @@ impl Response {
         format!("no credentials were sent; {WAYS}{listing}")
     }
 
-    /// A registry's code, such as `MANIFEST_UNKNOWN`. Its free text may repeat the request, and is left out.
-    fn error_code(&mut self) -> Option<String> {
+    /// A registry's own account of a refusal.
+    fn explanation(&mut self) -> Option<String> {
         self.header("content-type").filter(|kind| kind.contains("json"))?;
         let answer: Value = serde_json::from_slice(&self.read_all(MAX_ERROR_SIZE).ok()?).ok()?;
-        let code = answer["errors"][0]["code"].as_str()?;
-        (code.len() <= 40 && code.chars().all(|c| c.is_ascii_uppercase() || c == '_')).then(|| code.to_owned())
+        let error = &answer["errors"][0];
+        // These statuses say it all, and their text tends to repeat the request.
+        let with_text = !matches!(self.status(), 401 | 404 | 500..=504);
+        let text = with_text.then(|| reason::text(error, &self.url, self.authorization.as_deref())).flatten();
+        Some(Vec::from_iter(reason::code(error).into_iter().chain(text)).join(": ")).filter(|words| !words.is_empty())
     }
 }
 
@@ -136,7 +163,7 @@ fn pause(value: &str) -> Option<Duration> {
 
 /// By content, since servers also call archives `text/html`.
 pub(crate) fn looks_like_page(start: &[u8]) -> bool {
-    let start = String::from_utf8_lossy(&start[..start.len().min(1024)]).to_ascii_lowercase();
-    start.trim_start_matches('\u{feff}').trim_start().starts_with('<')
+    let start = text::decode(&start[..start.len().min(1024)]).to_ascii_lowercase();
+    start.trim_start().starts_with('<')
         && ["<!doctype html", "<html", "<head", "<body", "<form"].iter().any(|tag| start.contains(tag))
 }

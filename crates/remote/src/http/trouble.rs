@@ -31,7 +31,11 @@ pub(super) fn explain(url: &Url, error: Error) -> Fault {
             ErrorKind::ConnectionReset | ErrorKind::ConnectionAborted | ErrorKind::BrokenPipe | ErrorKind::TimedOut => {
                 fault(&format!("the connection broke: {error}")).passing()
             }
-            _ => fault(&format!("cannot connect: {error}")).hint("check the network, the proxy and the mirror rules"),
+            kind => {
+                let fault = fault(&format!("cannot connect: {error}"));
+                let fault = fault.hint("check the network, the proxy and the mirror rules");
+                if kind == ErrorKind::ConnectionRefused { fault.passing() } else { fault }
+            }
         },
         Error::HostNotFound => fault("the host is unknown"),
         Error::ConnectProxyFailed(cause) if cause.contains("responded 4") => {
@@ -42,6 +46,11 @@ pub(super) fn explain(url: &Url, error: Error) -> Fault {
         Error::Http(_) | Error::BadUri(_) => fault("the URL or a credential has a character that HTTP forbids"),
         _ => fault("the connection failed"),
     }
+}
+
+/// Nothing listens at the port, which is also so while a server restarts.
+pub(super) fn is_refused(error: &Error) -> bool {
+    matches!(error, Error::Io(error) if error.kind() == ErrorKind::ConnectionRefused)
 }
 
 /// A plain server hangs up on a TLS greeting, waits for more, or answers with something that is no TLS record.

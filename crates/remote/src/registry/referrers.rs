@@ -1,50 +1,41 @@
-//! Reading the documents that refer to an image.
+//! Listing the manifests that refer to an image.
 
-use super::{Client, MAX_MANIFEST_SIZE};
-use crate::http::Request;
-use crate::retry::retrying;
-use crate::{Location, Remote, Wanted, fetch};
-use scratchkit_common::{Context, Result};
-use scratchkit_oci::{Digest, Manifest, Reference};
-use scratchkit_tree::Content;
+use super::client::Client;
+use super::referrers_tag::TagState;
+use scratchkit_common::Result;
+use scratchkit_oci::Digest;
 use serde_json::Value;
 
-/// Where a registry without the referrers API has the list.
-pub(super) fn fallback_tag(subject: &Digest) -> String {
-    format!("{:.32}-{:.64}", subject.algorithm().as_ref(), subject.digest())
+#[derive(Default)]
+pub(crate) struct Listing {
+    /// Descriptors, as in an index.
+    pub(crate) entries: Vec<Value>,
+    /// The registry keeps the list itself, and not its clients under a tag.
+    pub(crate) is_from_api: bool,
 }
 
-pub(crate) fn attached(remote: &Remote, image: &Reference, subject: &Digest, kind: &str) -> Result<Vec<Content>> {
-    let repository = image.repository();
-    let client = remote.registries.source(&remote.http, repository)?;
-    let list = retrying(remote.http.settings.retries, || client.referrers(subject, kind))?;
-    let mut documents = Vec::new();
-    // A registry may ignore the filter.
-    for entry in list["manifests"].as_array().into_iter().flatten().filter(|entry| entry["artifactType"] == kind) {
-        let digest = entry["digest"].as_str().context("a referrer has no digest")?.parse()?;
-        let manifest = Manifest::parse(&remote.manifest(&image.with_digest(digest))?.1)?;
-        let Some(layer) = manifest.parts()?.1.first() else { continue };
-        let (name, from) = (format!("a referrer of {image}"), vec![Location::Blob(repository.clone())]);
-        let wanted = Wanted { name, digest: layer.digest().clone(), size: Some(layer.size()), from };
-        let path = fetch::one(remote, &wanted, &|_| {})?;
-        let metadata = path.metadata()?;
-        documents.push(Content::host(path, &metadata));
+impl Listing {
+    /// The referrers whose artifact type is accepted.
+    pub(crate) fn digests(&self, accepts: impl Fn(&str) -> bool) -> Vec<Digest> {
+        let entries = self.entries.iter().filter(|entry| accepts(entry["artifactType"].as_str().unwrap_or_default()));
+        entries.filter_map(|entry| entry["digest"].as_str()?.parse().ok()).collect()
     }
-    Ok(documents)
 }
 
 impl Client<'_> {
-    fn referrers(&self, subject: &Digest, kind: &str) -> Result<Value> {
+    /// The registry may ignore the filter `artifact_type`.
+    pub(crate) fn referrers(&self, subject: &Digest, artifact_type: Option<&str>) -> Result<Listing> {
         let mut url = self.url(&format!("referrers/{subject}"));
-        url.query_pairs_mut().append_pair("artifactType", kind);
-        let mut response = self.pull(&Request::get(url))?;
-        if matches!(response.status(), 400..=406) {
-            response = self.manifest(&fallback_tag(subject))?;
+        if let Some(kind) = artifact_type {
+            url.query_pairs_mut().append_pair("artifactType", kind);
         }
-        if response.status() == 404 {
-            return Ok(Value::Null);
+        if let Some(entries) = self.list(url, "manifests")? {
+            return Ok(Listing { entries, is_from_api: true });
         }
-        let bytes = response.success("check the image's name")?.read_all(MAX_MANIFEST_SIZE)?;
-        serde_json::from_slice(&bytes).context("the list of referrers is not JSON")
+        Ok(match self.read_referrers_tag(subject)? {
+            TagState::List(list) => Listing { entries: list.entries, is_from_api: false },
+            TagState::Image => Listing::default(),
+            TagState::Blocked(fault) => return Err(fault.into()),
+        })
     }
 }

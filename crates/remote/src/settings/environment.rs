@@ -1,6 +1,6 @@
 //! Environment variables, and the files that they lead to.
 
-use scratchkit_common::{Context, Result};
+use scratchkit_common::{Context, Result, cache};
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
@@ -32,10 +32,14 @@ impl Environment {
         Some(self.path("HOME")?.join(name))
     }
 
-    /// Our folder in an XDG base directory. The specification says to ignore a relative one.
-    pub(crate) fn xdg(&self, variable: &str, default: &str) -> Option<PathBuf> {
-        let base = self.path(variable).filter(|path| path.is_absolute()).or_else(|| self.in_home(default))?;
-        Some(base.join("scratchkit"))
+    /// The XDG specification says to ignore a relative path.
+    pub(crate) fn in_config_home(&self, name: &str) -> Option<PathBuf> {
+        let base = self.path("XDG_CONFIG_HOME").filter(|path| path.is_absolute()).or_else(|| self.in_home(".config"));
+        Some(base?.join(name))
+    }
+
+    pub(crate) fn cache_folder(&self) -> Result<PathBuf> {
+        cache::folder_from(|name| self.path(name))
     }
 
     /// The file that `variable` names, which must exist, or else `default` if it does.

@@ -15,6 +15,7 @@ struct Rule {
 
 impl Mirrors {
     pub(crate) fn add(&mut self, from: &str, to: &str) -> Result<()> {
+        [from, to].into_iter().try_for_each(host::check_base_url)?;
         let (from, to) = if from.contains("://") {
             (host::parse_url(from)?, host::parse_url(to)?)
         } else {

@@ -41,7 +41,7 @@ struct File {
 
 impl Settings {
     pub(crate) fn read(environment: Environment) -> Result<Self> {
-        let default = environment.xdg("XDG_CONFIG_HOME", ".config").map(|folder| folder.join("config.toml"));
+        let default = environment.in_config_home("scratchkit/config.toml");
         let path = environment.file("SCRATCHKIT_CONFIG", default);
         let mut file = path.as_deref().map(File::read).transpose()?.unwrap_or_default();
         let words = |name| Ok::<_, Error>(environment.text(name)?.unwrap_or_default().split_whitespace());
@@ -105,9 +105,13 @@ fn without_values(message: &str) -> String {
         (Some(first), Some(last)) if first < last => format!("{}...{}", &message[..=first], &message[last..]),
         _ => message.to_owned(),
     };
-    let words: Vec<&str> =
-        message.split(' ').map(|word| if word.contains(['@', '?']) { "..." } else { word }).collect();
-    words.join(" ")
+    // An unknown key stands between backticks, and may have spaces and backticks itself.
+    match (message.find('`'), message.rfind(['@', '?'])) {
+        (Some(first), Some(last)) if first < last => {
+            format!("{}`...`{}", &message[..first], message.rfind(", expected").map_or("", |at| &message[at..]))
+        }
+        _ => message,
+    }
 }
 
 fn number<T: FromStr>(environment: &Environment, name: &str) -> Result<Option<T>> {

@@ -1,11 +1,10 @@
 use crate::bench::{Bench, FILE, assert_fails, digest, wanted};
 use crate::server::{Server, ok, reply};
-use scratchkit_remote::{Location, Options, Remote};
+use scratchkit_remote::{Location, Options, Remote, Wanted};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::sync::Barrier;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::SystemTime;
 
 fn vendored() -> String {
     format!("vendor/blobs/sha256/{}", digest(FILE).digest())
@@ -54,16 +53,56 @@ fn variables_move_the_cache() {
 }
 
 #[test]
-fn a_damaged_entry_is_fetched_again_and_abandoned_parts_are_swept() {
-    let server = Server::plain(|_| ok(FILE));
-    let part = ".cache/scratchkit/downloads-v1/partial/old";
-    let bench = Bench::new().with(part, "");
+fn a_damaged_entry_is_fetched_again() {
+    let (server, bench) = (Server::plain(|_| ok(FILE)), Bench::new());
     let path = bench.fetch(wanted(FILE, &server.url)).unwrap();
-    assert_eq!(bench.cached().len(), 2);
-    fs::File::open(bench.path(part)).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
     fs::write(&path, FILE.to_uppercase()).unwrap();
     assert_eq!(fs::read_to_string(bench.fetch(wanted(FILE, &server.url)).unwrap()).unwrap(), FILE);
     assert_eq!(bench.cached(), [path]);
+}
+
+#[test]
+fn any_run_removes_interrupted_downloads_and_makes_an_earlier_cache_private() {
+    let part = |name: &str| format!(".cache/scratchkit/downloads-v1/partial/{name}");
+    let bench = Bench::new().with(&part("old"), "").with(&part("killed/file"), "").with(&part("running/file"), "");
+    let running = fs::File::open(bench.path(&part("running"))).unwrap();
+    running.lock().unwrap();
+    bench.remote().unwrap();
+    assert_eq!(bench.cached(), [bench.path(&part("running/file"))]);
+    assert_eq!(bench.path(".cache/scratchkit/downloads-v1").metadata().unwrap().mode() & 0o777, 0o700);
+}
+
+#[test]
+fn a_checksum_holds_only_for_a_url_that_has_served_it() {
+    let server = Server::plain(|it| ok(if it.target.contains("2.0") { "a newer release" } else { FILE }));
+    let fetch = |bench: &Bench, url: &str| {
+        let url = url.replace("HOST", &server.host);
+        bench.fetch(Wanted { size: None, ..wanted(FILE, &url) })
+    };
+    let mut bench = Bench::new();
+    fetch(&bench, "http://me:secret@HOST/1.0/tool?token=secret").unwrap();
+    for newer in ["http://HOST/2.0/tool", "http://HOST/1.0/tool?version=2.0"] {
+        assert_fails(fetch(&bench, newer), &["its digest is"]);
+    }
+    fetch(&bench, "http://HOST/moved/tool").unwrap();
+
+    let asked = server.requests().len();
+    bench = bench.set("SCRATCHKIT_MIRRORS", format!("{0}={0}/mirror", server.url));
+    fetch(&bench, "http://you:other@HOST/1.0/tool?token=rotated&X-Amz-Date=1").unwrap();
+    bench.offline = true;
+    fetch(&bench, "http://HOST/moved/tool").unwrap();
+    fetch(&bench, "https://elsewhere.invalid/1.0/tool").unwrap();
+    assert_fails(fetch(&bench, "http://HOST/2.0/tool"), &["only from another URL"]);
+    assert_eq!(server.requests().len(), asked);
+    let stored: String = bench.cached().iter().map(|path| fs::read_to_string(path).unwrap()).collect();
+    assert!(["127.0.0.1", "secret", "tool"].iter().all(|word| !stored.contains(word)), "{stored}");
+}
+
+#[test]
+fn two_urls_with_one_checksum_are_both_checked() {
+    let server = Server::plain(|it| ok(if it.target == "/amd64" { FILE } else { "another program" }));
+    let files = ["amd64", "arm64"].map(|it| Wanted { size: None, ..wanted(FILE, &format!("{}/{it}", server.url)) });
+    assert_fails(Bench::new().remote().unwrap().fetch(&files, &|_| {}), &["/arm64: its digest is"]);
 }
 
 #[test]
@@ -115,7 +154,7 @@ fn locations_are_tried_in_order() {
     });
     let from = |names: &[&str]| {
         let from = names.iter().map(|name| Location::Url(format!("{}/{name}", server.url))).collect();
-        Bench::new().fetch(scratchkit_remote::Wanted { from, ..wanted(FILE, "") })
+        Bench::new().fetch(Wanted { from, ..wanted(FILE, "") })
     };
     from(&["gone", "wrong", "good", "spare"]).unwrap();
     assert_eq!(Vec::from_iter(server.requests().into_iter().map(|it| it.target)), ["/gone", "/wrong", "/good"]);

@@ -80,3 +80,48 @@ fn a_damaged_file_is_named_and_not_quoted() {
     let unencoded = docker(json!({ "auths": { &registry.host: { "auth": "me:secret" } } }));
     assert_fails(unencoded.resolve(&app(&registry)), &["config.json", "base64"]);
 }
+
+#[test]
+fn the_login_of_the_longest_namespace_wins() {
+    let (registry, tokens) = with_tokens();
+    let login = |user: &str| json!({ "username": user, "password": "secret" });
+    let key = |path: &str| format!("{}{path}", registry.host);
+    let auths = json!({ key(""): login("host"), key("/a"): login("a"), key("/a/b/"): login("b"), key("/c"): {} });
+    let bench = docker(json!({ "auths": auths }));
+    for (name, user) in [("/a/app", "a"), ("/a/b", "b"), ("/a/bb", "a"), ("/ab/app", "host"), ("/c/app", "host")] {
+        bench.resolve(&key(name)).unwrap();
+        assert_eq!(tokens.last().authorization(), basic(&format!("{user}:secret")), "{name}");
+    }
+    docker(json!({ "auths": { key("/a"): login("a") } })).resolve(&key("/b/app")).unwrap();
+    assert_eq!(tokens.last().authorization(), "");
+}
+
+#[test]
+fn the_variable_comes_first_and_podman_after_docker() {
+    let (registry, tokens) = with_tokens();
+    let config = |user| json!({ "auths": { &registry.host: { "username": user, "password": "secret" } } }).to_string();
+    let check = |bench: Bench, user: &str| {
+        bench.resolve(&app(&registry)).unwrap();
+        assert_eq!(tokens.last().authorization(), basic(&format!("{user}:secret")));
+        bench
+    };
+    assert_fails(Bench::new().set("DOCKER_AUTH_CONFIG", "{secret").resolve(&app(&registry)), &["is not JSON"]);
+    let bench = check(Bench::new().with(".config/containers/auth.json", config("kept")), "kept");
+    let bench = check(bench.with("run/containers/auth.json", config("run")).naming("XDG_RUNTIME_DIR", "run"), "run");
+    let bench = check(bench.with(".docker/config.json", config("docker")), "docker");
+    let bench = check(bench.with("named", config("named")).naming("REGISTRY_AUTH_FILE", "named"), "named");
+    let bench = check(bench.set("DOCKER_AUTH_CONFIG", r#"{"auths": {"other.invalid": {}}}"#), "named");
+    check(bench.set("DOCKER_AUTH_CONFIG", config("variable")), "variable");
+}
+
+#[test]
+fn a_helper_that_waits_is_stopped_and_one_that_leaves_an_agent_is_not_waited_for() {
+    let (registry, tokens) = with_tokens();
+    let bench = |script| with_helper(docker(json!({ "credsStore": "x" })), script);
+    let waiting = bench("printf 'secret? '; exec /bin/sleep 600").set("SCRATCHKIT_TIMEOUT", "1");
+    assert_fails(waiting.resolve(&app(&registry)), &["docker-credential-x gave no answer in 1 s"]);
+    // The agent lives until the test's home folder is gone.
+    let agent = r#"while [ -e "$SCRIPT" ]; do /bin/sleep 0.1; done & echo '{"Username":"me","Secret":"secret"}'"#;
+    bench(agent).resolve(&app(&registry)).unwrap();
+    assert_eq!(tokens.last().authorization(), basic("me:secret"));
+}

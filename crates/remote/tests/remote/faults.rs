@@ -1,7 +1,9 @@
 use crate::bench::{Bench, FILE, assert_fails, digest, wanted};
 use crate::server::{Answer, Reply, Server, ok, redirect, reply};
 use scratchkit_remote::Wanted;
+use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
+use std::time::Duration;
 
 const PAGE: &str = "\n<!DOCTYPE HTML><html><form>Sign in</form></html>";
 
@@ -92,4 +94,40 @@ fn without_a_size_only_the_digest_decides() {
 fn a_bad_url_is_not_quoted() {
     assert_fails(Bench::new().get("http://me:secret/x@127.0.0.1/tool"), &["not valid", "%2F"]);
     assert_fails(Bench::new().get("secret:x@127.0.0.1/tool"), &["http://"]);
+}
+
+#[test]
+fn a_password_that_would_be_taken_for_a_path_is_neither_sent_nor_shown() {
+    let server = Server::plain(|_| ok(FILE));
+    for password in ["/secret", "12/secret", "12?secret", "#secret", "a@secret/b", "12\\secret", "12/a b'secret"] {
+        let url = format!("http://localhost:{password}@{}", server.host);
+        assert_fails(Bench::new().get(&format!("{url}/tool")), &["%2F"]);
+        assert_fails(Bench::new().set("HTTP_PROXY", &url).get("http://files.invalid/tool"), &["HTTP_PROXY", "%2F"]);
+        let rule = format!("[mirrors]\n'https://a.invalid' = {url:?}");
+        assert_fails(Bench::new().configured(&rule).remote(), &["%2F"]);
+        assert_fails(Bench::new().configured(&format!("{url:?} = 1")).remote(), &["unknown field"]);
+    }
+    assert!(server.requests().is_empty());
+    for path in ["@scope/tool", "tool@1.2.3/tool", "tool@latest/tool", "icon@2x.png"] {
+        Bench::new().get(&format!("http://me:secret@{}/{path}", server.host)).unwrap();
+    }
+}
+
+#[test]
+fn a_server_that_restarts_is_waited_for() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let serve = |listener: TcpListener, answer: String| {
+        let (mut stream, _) = listener.accept().unwrap();
+        drop(listener);
+        BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
+        stream.write_all(answer.as_bytes()).unwrap();
+    };
+    std::thread::spawn(move || {
+        serve(listener, half());
+        // Longer than the ordinary waits of three retries.
+        std::thread::sleep(Duration::from_secs(2));
+        serve(TcpListener::bind(address).unwrap(), half() + &FILE[9..]);
+    });
+    Bench::new().set("SCRATCHKIT_RETRIES", "3").get(&format!("http://{address}/tool")).unwrap();
 }

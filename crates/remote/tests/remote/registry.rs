@@ -143,3 +143,41 @@ fn a_tls_registry_cannot_send_the_password_to_a_plain_token_service() {
     assert_fails(Bench::new().trusting().login(&registry.host).resolve(&app(&registry)), &["has no TLS"]);
     assert!(tokens.requests().is_empty());
 }
+
+#[test]
+fn a_vanity_name_leads_to_a_registry_that_gets_only_its_own_login() {
+    let (registry, tokens) = with_tokens();
+    let target = registry.url.clone();
+    let vanity = Server::plain(move |it| redirect(&format!("{target}{}", it.target.replace("/app/", "/real/app/"))));
+    for (host, expected) in [(&vanity.host, String::new()), (&registry.host, basic("me:secret"))] {
+        Bench::new().login(host).resolve(&app(&vanity)).unwrap();
+        assert!(tokens.last().target.ends_with("scope=repository%3Areal%2Fapp%3Apull"));
+        assert_eq!(tokens.last().authorization(), expected);
+    }
+    assert!(vanity.requests().iter().all(|request| request.authorization().is_empty()));
+}
+
+#[test]
+fn each_name_of_docker_hub_has_the_official_images() {
+    let mirror = Server::plain(|_| ok(MANIFEST));
+    for hub in ["docker.io", "index.docker.io", "registry-1.docker.io", "registry.hub.docker.com"] {
+        Bench::new()
+            .set("SCRATCHKIT_MIRRORS", format!("docker.io={}", mirror.url))
+            .resolve(&format!("{hub}/app"))
+            .unwrap();
+        assert_eq!(mirror.last().target, "/v2/library/app/manifests/1");
+    }
+}
+
+#[test]
+fn a_refusal_gives_the_reason_without_the_login() {
+    let registry = Server::plain(|request| match request.authorization() {
+        "" => reply(401, &[("WWW-Authenticate", r#"Basic realm="x""#)], ""),
+        sent => {
+            let error = serde_json::json!({ "code": "DENIED", "message": format!("not signed\n{sent} me secret") });
+            reply(412, &[("Content-Type", "application/json")], &format!(r#"{{"errors":[{error}]}}"#))
+        }
+    });
+    let refused = Bench::new().login(&registry.host).resolve(&app(&registry));
+    assert_fails(refused, &["412", "(DENIED: not signed Basic *** me ***)", "policy"]);
+}
