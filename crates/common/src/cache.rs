@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 /// A bucket is named `KIND-vNUMBER`.
-const KINDS: [&str; 4] = ["layers", "downloads", "recipes", "pushed"];
+const KINDS: [&str; 5] = ["layers", "downloads", "recipes", "scans", "pushed"];
 
 /// `SCRATCHKIT_CACHE`, or `scratchkit` in the user's cache folder.
 pub fn folder() -> Result<PathBuf> {

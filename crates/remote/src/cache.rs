@@ -1,6 +1,6 @@
 //! Downloads by digest, in a folder that several processes may share.
 //!
-//! `sha256/HEX` is a file, `urls/HEX` says which URLs have served it, and `partial` has those that are under way.
+//! `sha256/HEX` is a file, `HEX.urls` says which URLs have served it, and `partial` has those that are under way.
 
 use crate::host;
 use rustix::fs::{CWD, RenameFlags, renameat_with};
@@ -55,10 +55,19 @@ impl Cache {
         Self { bucket: folder.join(DOWNLOADS_BUCKET), folder }
     }
 
-    /// Makes the cache private, and removes the downloads that were interrupted. A running one is locked.
+    /// Makes the cache private, and removes interrupted downloads and the records of files that were pruned.
     pub(crate) fn tidy(folder: &Path) {
         cache::close_buckets(folder);
-        for entry in fs::read_dir(folder.join(DOWNLOADS_BUCKET).join("partial")).into_iter().flatten().flatten() {
+        let bucket = folder.join(DOWNLOADS_BUCKET);
+        for entry in fs::read_dir(&bucket).into_iter().flatten().flatten() {
+            let name = entry.file_name();
+            let hex = name.to_str().and_then(|name| name.strip_suffix(".urls"));
+            if hex.is_some_and(|hex| !bucket.join("sha256").join(hex).exists()) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+        // A download that is running is locked.
+        for entry in fs::read_dir(bucket.join("partial")).into_iter().flatten().flatten() {
             if let Ok(left) = File::open(entry.path())
                 && left.try_lock().is_ok()
             {
@@ -69,7 +78,7 @@ impl Cache {
 
     /// A damaged entry counts as absent.
     pub(crate) fn find(&self, digest: &Digest) -> Option<PathBuf> {
-        let path = self.path("sha256", digest);
+        let path = self.path(digest);
         (path.is_file() && digest_of_file(&path).is_ok_and(|actual| actual == *digest)).then_some(path)
     }
 
@@ -85,7 +94,7 @@ impl Cache {
 
     /// `file` must have been verified.
     pub(crate) fn keep(&self, file: Partial, digest: &Digest) -> Result<PathBuf> {
-        let path = self.path("sha256", digest);
+        let path = self.path(digest);
         // A sound entry is never replaced: the process that wrote it would see its input change during the build.
         let moved = renameat_with(CWD, file.path(), CWD, &path, RenameFlags::NOREPLACE);
         if moved.or_else(|_| rustix::fs::link(file.path(), &path)).is_err() && self.find(digest).is_none() {
@@ -95,7 +104,7 @@ impl Cache {
     }
 
     pub(crate) fn served(&self, digest: &Digest, url: &str) -> Served {
-        let record = text::read(&self.path("urls", digest)).unwrap_or_default();
+        let record = text::read(&self.record(digest)).unwrap_or_default();
         match fingerprints(digest, url) {
             Ok([whole, _]) if record.contains(&whole) => Served::ByThisUrl,
             Ok([_, path]) if record.contains(&path) => Served::ByAnotherHost,
@@ -109,11 +118,8 @@ impl Cache {
             return Ok(());
         }
         let line = fingerprints(digest, url)?.join(" ") + "\n";
-        let append = || {
-            fs::create_dir_all(self.bucket.join("urls"))?;
-            File::options().create(true).append(true).open(self.path("urls", digest))?.write_all(line.as_bytes())
-        };
-        append().map_err(|error| self.unwritable(error))
+        let record = File::options().create(true).append(true).open(self.record(digest));
+        record.and_then(|mut record| record.write_all(line.as_bytes())).map_err(|error| self.unwritable(error))
     }
 
     pub(crate) fn unwritable(&self, error: io::Error) -> Error {
@@ -121,8 +127,12 @@ impl Cache {
         error!("cannot write to the cache {folder}: {error}", hint = "set SCRATCHKIT_CACHE to another folder")
     }
 
-    fn path(&self, kind: &str, digest: &Digest) -> PathBuf {
-        self.bucket.join(kind).join(digest.digest())
+    fn path(&self, digest: &Digest) -> PathBuf {
+        self.bucket.join("sha256").join(digest.digest())
+    }
+
+    fn record(&self, digest: &Digest) -> PathBuf {
+        self.bucket.join(digest.digest()).with_extension("urls")
     }
 }
 

@@ -44,8 +44,6 @@ fn a_copy_carries_referrers_and_signatures_from_a_registry_or_a_layout() {
         .command("oras", "oras")
         .args(["cp", "-r", "--from-plain-http", "--to-oci-layout", &source, "saved:1"])
         .succeed();
-    sign_by_tag(&site, &format!("{OTHER}/app:{signature}"), "theirs");
-    sign_by_tag(&site, &format!("{REGISTRY}/copied:{signature}"), "ours");
 
     let arm = site.crane().args(["digest", "--platform", "linux/arm64", &source]).succeed();
     for (from, name) in [(source.as_str(), "copied"), ("saved:1", "loaded")] {
@@ -56,6 +54,10 @@ fn a_copy_carries_referrers_and_signatures_from_a_registry_or_a_layout() {
         assert_eq!(kinds(&site, &format!("{name}@{scan}")), ["text/approval"], "{name}");
         assert_eq!(kinds(&site, &format!("{name}@{}", arm.trim_end())), [SPDX, PROVENANCE], "{name}");
     }
+
+    sign_by_tag(&site, &format!("{OTHER}/app:{signature}"), "theirs");
+    sign_by_tag(&site, &format!("{REGISTRY}/copied:{signature}"), "ours");
+    copy(&site, &source, &format!("{REGISTRY}/copied:1")).succeed();
     let signatures = site.crane().args(["manifest", &format!("{REGISTRY}/copied:{signature}")]).json();
     assert_eq!(signatures["layers"].as_array().unwrap().len(), 2);
     copy(&site, &source, &format!("{REGISTRY}/bare:1")).arg("--no-attach").succeed();

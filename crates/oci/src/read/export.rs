@@ -44,11 +44,11 @@ impl ImageSet {
 /// An image that has its config but lacks a layer is damaged, and does not count as left out.
 fn is_present(store: &Store, child: &Value) -> bool {
     let digest = child["digest"].as_str().and_then(|digest| digest.parse::<Digest>().ok());
-    let Some(digest) = digest.filter(|digest| store.blob(digest).is_ok()) else { return false };
-    let Ok(manifest) = store.document::<Manifest>(&digest) else { return true };
-    let Ok((config, layers)) = manifest.parts() else { return true };
-    let is_attestation = child["platform"]["os"] == "unknown";
-    layers.iter().filter(|_| is_attestation).chain([config]).all(|part| store.blob(part.digest()).is_ok())
+    let Some(digest) = digest.filter(|digest| store.has_image(digest)) else { return false };
+    let lacks_layer =
+        |it: Manifest| it.parts().is_ok_and(|(_, all)| all.iter().any(|it| store.blob(it.digest()).is_err()));
+    // An attestation, which has no platform, may come without its layers.
+    child["platform"]["os"] != "unknown" || !store.document(&digest).is_ok_and(lacks_layer)
 }
 
 fn read(store: &Store, digest: &Digest) -> Result<Vec<u8>> {

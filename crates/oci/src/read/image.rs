@@ -80,8 +80,7 @@ impl ImageSet {
             None => vec![Image::new(&store, digest, &top)?],
             Some(children) => {
                 ensure!(children.len() <= MAX_IMAGES, "its index lists more than the limit of {MAX_IMAGES} images");
-                let present =
-                    children.iter().map(|(_, child)| child.digest()).filter(|child| store.blob(child).is_ok());
+                let present = children.iter().map(|(_, child)| child.digest()).filter(|child| store.has_image(child));
                 present.map(|child| Image::new(&store, child, &store.document(child)?)).collect::<Result<_>>()?
             }
         };

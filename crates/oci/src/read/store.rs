@@ -1,5 +1,6 @@
 //! The files of a layout: in a folder, in an archive, or given one by one.
 
+use crate::Manifest;
 use crate::model::json;
 use oci_spec::image::Digest;
 use scratchkit_common::{Context, Result, ensure, error};
@@ -59,6 +60,13 @@ impl Store {
     pub(crate) fn blob(&self, digest: &Digest) -> Result<Content> {
         let blob = self.file(&blob_name(digest));
         blob.with_context(|| error!("the blob {digest} is missing", hint = "build or fetch the image again"))
+    }
+
+    /// containerd exports the manifests of platforms that it has not pulled, without their configs. A damaged manifest
+    /// counts as there, so that reading it says what is wrong.
+    pub(crate) fn has_image(&self, manifest: &Digest) -> bool {
+        let lacks_config = |it: Manifest| it.parts().is_ok_and(|(config, _)| self.blob(config.digest()).is_err());
+        self.blob(manifest).is_ok() && !self.document(manifest).is_ok_and(lacks_config)
     }
 
     /// A manifest, index or config, checked against its digest.

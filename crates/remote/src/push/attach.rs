@@ -20,7 +20,7 @@ impl Attacher<'_> {
     /// Their blobs must be there. Returns warnings.
     pub(super) fn attach(&self, referrers: &Referrers) -> Result<Vec<String>> {
         let mut warnings = Vec::new();
-        // A subject or a child comes before what names it. Runs of referrers to one subject go up together.
+        // A subject or a child comes before what names it. Referrers that are independent go up together.
         let mut documents = &referrers.graph.documents[..];
         while let Some(first) = documents.first() {
             let is_independent = |(at, it): &(usize, &Document)| {
