@@ -114,16 +114,7 @@ impl Flags {
         }
         let bar = terminal::transfer("uploading");
         let (attachments, progress) = (&|| self.attachments(documented), &|bytes| bar.inc(bytes));
-        let push = Push {
-            source,
-            attachments,
-            copy_referrers: !self.no_attach,
-            repository,
-            tags,
-            digest,
-            mount_from: &self.mount_from,
-            progress,
-        };
+        let push = Push { source, attachments, repository, tags, digest, mount_from: &self.mount_from, progress };
         remote.push(&push).with_context(|| format!("cannot push to {repository}"))
     }
 }
@@ -134,7 +125,7 @@ pub fn describe(pushed: &Pushed) -> serde_json::Value {
 }
 
 pub fn note(pushed: &Pushed, repository: &Repository, tags: &[Tag]) {
-    let Pushed { digest, uploaded, uploaded_bytes, mounted, existing, .. } = pushed;
+    let Pushed { digest, uploaded, uploaded_bytes, mounted, existing } = pushed;
     let size = HumanBytes(*uploaded_bytes);
     terminal::note(&format!("blobs: {uploaded} uploaded ({size}), {mounted} mounted, {existing} already there"));
     tags.iter().for_each(|tag| terminal::note(&format!("pushed {repository}:{tag}")));
