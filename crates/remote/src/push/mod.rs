@@ -10,7 +10,7 @@ use crate::registry::{Arrival, Client};
 use crate::remote::{Remote, TRANSFERS};
 use attach::Attacher;
 use history::PushHistory;
-use scratchkit_common::{Context, Result, ensure, error, threads};
+use scratchkit_common::{Context, Observer, Result, Silent, ensure, error, threads};
 use scratchkit_oci::{Attachment, Blob, Digest, Graph, Referrers, Repository, Tag};
 use std::cmp::Reverse;
 use std::thread;
@@ -19,8 +19,6 @@ pub struct Push<'a> {
     pub source: &'a Source,
     /// Is called while the image's blobs travel, since it may have to read every file.
     pub attachments: &'a (dyn Fn() -> Result<Vec<Attachment>> + Sync),
-    /// Whether the signatures and other referrers that the source has go along.
-    pub copy_referrers: bool,
     pub repository: &'a Repository,
     pub tags: &'a [Tag],
     /// The digest that the image must have.
@@ -38,13 +36,16 @@ pub struct Pushed {
     pub uploaded_bytes: u64,
     pub mounted: usize,
     pub existing: usize,
-    /// What the user should know, although the image is there.
-    pub warnings: Vec<String>,
 }
 
 impl Remote {
     /// No mirror rule applies to the destination.
     pub fn push(&self, push: &Push<'_>) -> Result<Pushed> {
+        self.push_with(push, true, &Silent)
+    }
+
+    /// `copy_referrers` says whether the signatures and other referrers that the source has go along.
+    pub fn push_with(&self, push: &Push<'_>, copy_referrers: bool, observer: &dyn Observer) -> Result<Pushed> {
         let host = push.repository.host();
         for other in push.mount_from {
             ensure!(
@@ -67,7 +68,7 @@ impl Remote {
         let pusher = Pusher { remote: self, push, client: &client, history };
         let (arrivals, attached) = thread::scope(|scope| {
             let attached = scope.spawn(|| -> Result<_> {
-                let referrers = pusher.referrers(&graph)?;
+                let referrers = pusher.referrers(&graph, copy_referrers)?;
                 Ok((pusher.send_blobs(&referrers.graph)?, referrers))
             });
             (pusher.send_blobs(&graph), attached.join().expect("making documents does not panic"))
@@ -84,6 +85,7 @@ impl Remote {
         }
         let attached = attacher.attach(&referrers).context("cannot attach a document, so no tag was moved");
         warnings.extend(attached.map_err(|error| error.or_hint("leave the documents out with --no-attach"))?);
+        warnings.iter().for_each(|warning| observer.warn(warning));
         pusher.move_tags(&graph, &digest)?;
 
         let that = |wanted| arrivals.iter().filter(move |(arrival, _)| *arrival == wanted);
@@ -93,7 +95,6 @@ impl Remote {
             uploaded_bytes: that(Arrival::Uploaded).map(|(_, size)| size).sum(),
             mounted: that(Arrival::Mounted).count(),
             existing: that(Arrival::Existing).count(),
-            warnings,
         })
     }
 }
@@ -107,8 +108,8 @@ struct Pusher<'a> {
 
 impl Pusher<'_> {
     /// Those that the source has, and the new attachments.
-    fn referrers(&self, image: &Graph) -> Result<Referrers> {
-        let Push { source, copy_referrers, repository, attachments, .. } = *self.push;
+    fn referrers(&self, image: &Graph, copy_referrers: bool) -> Result<Referrers> {
+        let Push { source, repository, attachments, .. } = *self.push;
         let mut referrers = Referrers::default();
         if copy_referrers && source.repository() != Some(repository) {
             let found = source.referrers(self.remote, image).context("cannot read the image's referrers");
