@@ -68,3 +68,13 @@ fn another_compression_is_named() {
         named xz '\3757zXZ\0'; named zstd '\50\265\57\375'; named bzip2 'BZh91AY&SY'; named zip 'PK\3\4'"#,
     );
 }
+
+#[test]
+fn a_first_name_that_looks_like_a_compression_is_only_a_name() {
+    shell().run(
+        r#"
+        for name in BZh9-notes "$(printf '\37\213\10')"; do
+            echo text > "$name"; tar -cf a.tar "$name"; rm "$name"; tar -xf a.tar; holds "$name" text
+        done"#,
+    );
+}

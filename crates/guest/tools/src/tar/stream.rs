@@ -94,6 +94,8 @@ impl<'a> Input<'a> {
     pub(super) fn new(file: BorrowedFd<'a>, must_be_gzip: bool) -> Outcome<Self> {
         let mut raw = Raw { file, buffer: vec![0; BUFFER], unread: 0..0 };
         let start = raw.peek()?;
+        // A plain archive starts with its first member's name, which may look like the mark of another format.
+        let start = if start.get(257..262) == Some(b"ustar") { &[] } else { start };
         if let Some((name, _)) = OTHER_FORMATS.iter().find(|(_, format)| *format == Format::of(start)) {
             return Err(text!("the archive is in ", *name, " format, which is not supported: use tar with gzip"));
         }
