@@ -1,14 +1,26 @@
 //! `cargo xtask build-image`: the shipped images, by name.
 
-use crate::workspace::{Workspace, release_builder};
+use crate::workspace::Workspace;
 use anyhow::{Context, Result};
+use clap::Parser;
+use scratchkit::build::{Arguments, Job};
+use scratchkit::terminal::{self, Terminal};
+use std::ffi::OsString;
 use std::fs;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 
 const WRONG_USAGE: u8 = 2;
 
 /// Flags that name one output, which a second image would overwrite.
 const OUTPUT_FLAGS: [&str; 4] = ["--archive", "--digest-file", "--sbom", "--provenance"];
+
+/// The arguments of `scratchkit build`.
+#[derive(Parser)]
+#[command(name = "cargo xtask build-image")]
+struct Build {
+    #[command(flatten)]
+    arguments: Arguments,
+}
 
 pub fn run(workspace: &Workspace, arguments: &[String]) -> Result<ExitCode> {
     let first_flag = arguments.iter().position(|argument| argument.starts_with('-')).unwrap_or(arguments.len());
@@ -26,22 +38,27 @@ pub fn run(workspace: &Workspace, arguments: &[String]) -> Result<ExitCode> {
         return Ok(WRONG_USAGE.into());
     }
 
-    let builder = release_builder()?;
     // One call writes one layout. Images with a folder each share their layers through the cache.
     let is_one_layout = has_flag("--out") || has_flag("-o");
     for names in names.chunks(if is_one_layout { names.len() } else { 1 }) {
-        let mut build = Command::new(&builder);
-        build.arg("build").args(names.iter().map(|name| workspace.definition(name)));
+        let mut words = vec![OsString::from("cargo xtask build-image")];
+        words.extend(names.iter().map(|name| workspace.definition(name).into()));
         if !is_one_layout {
-            build.arg("--out").arg(workspace.target.join("images").join(&names[0]));
+            words.extend(["--out".into(), workspace.target.join("images").join(&names[0]).into()]);
         }
-        let status = build.args(flags).status().context("cannot start the builder")?;
-        if !status.success() {
-            let code = status.code().with_context(|| format!("the builder was ended ({status})"))?;
-            return Ok(u8::try_from(code)?.into());
+        words.extend(flags.iter().map(OsString::from));
+        if let Err(error) = build(Build::parse_from(words).arguments) {
+            terminal::report(&error);
+            return Ok(ExitCode::FAILURE);
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn build(arguments: Arguments) -> scratchkit_builder::Result<()> {
+    let job = Job::new(arguments)?;
+    let built = scratchkit_builder::build_all(&job.definitions, &job.options, &Terminal)?;
+    job.show(&built)
 }
 
 fn known_images(workspace: &Workspace) -> Result<Vec<String>> {

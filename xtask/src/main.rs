@@ -1,4 +1,4 @@
-//! The project's own commands. They run the builder as a program, so they share no code with it.
+//! The project's own commands. `build-image` calls the builder as a library, as any project's xtask can.
 
 mod bench;
 mod build_image;

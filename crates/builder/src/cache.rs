@@ -8,6 +8,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use walkdir::WalkDir;
 
+pub use scratchkit_common::cache::folder;
+
+const SCANS_BUCKET: &str = "scans-v1";
 const DAY: Duration = Duration::from_secs(86_400);
 /// Every edit adds a layer, so builds hold the layers to these limits by themselves.
 const LAYER_LIMITS: Limits = Limits { unused_for: Some(DAY.saturating_mul(30)), size: Some(10 << 30) };
@@ -20,13 +23,15 @@ pub enum Bucket {
     Recipes,
     /// Where each blob was last pushed.
     Pushes,
+    /// Which files were searched for secrets.
+    Scans,
 }
 
 impl Bucket {
-    pub const ALL: [Self; 4] = [Self::Layers, Self::Downloads, Self::Recipes, Self::Pushes];
+    pub const ALL: [Self; 5] = [Self::Layers, Self::Downloads, Self::Recipes, Self::Pushes, Self::Scans];
 
     pub fn name(self) -> &'static str {
-        ["layers", "downloads", "recipes", "pushes"][self as usize]
+        ["layers", "downloads", "recipes", "pushes", "scans"][self as usize]
     }
 
     /// Nothing else in the cache's folder is ever counted or removed.
@@ -37,7 +42,8 @@ impl Bucket {
                 return LayerCache::new(cache).blobs().into_iter().map(entry).collect();
             }
             Self::Downloads => (scratchkit_remote::DOWNLOADS_BUCKET, 2),
-            Self::Recipes => (crate::sources::RECIPES_BUCKET, 1),
+            Self::Recipes => (scratchkit_sources::RECIPES_BUCKET, 1),
+            Self::Scans => (SCANS_BUCKET, 1),
             Self::Pushes => (scratchkit_remote::PUSHES_BUCKET, 2),
         };
         let found = WalkDir::new(cache.join(folder)).min_depth(depth).max_depth(depth).into_iter().flatten();
@@ -102,7 +108,7 @@ pub fn prune(cache: &Path, buckets: &[Bucket], limits: Limits) -> Result<Pruned>
     let mut entries: Vec<CacheEntry> = buckets.iter().flat_map(|bucket| bucket.entries(cache)).collect();
     entries.sort_by_key(|entry| entry.used);
     let (mut total, mut pruned) = (entries.iter().map(|entry| entry.bytes).sum::<u64>(), Pruned::default());
-    // The other side of `scratchkit_remote::hold_cache`.
+    // The other side of `scratchkit_common::cache::hold`.
     let folder = File::open(cache);
     let is_held = folder.as_ref().is_ok_and(|folder| matches!(folder.try_lock(), Err(TryLockError::WouldBlock)));
     for entry in entries {
@@ -117,18 +123,23 @@ pub fn prune(cache: &Path, buckets: &[Bucket], limits: Limits) -> Result<Pruned>
     Ok(pruned)
 }
 
+/// `None` if it cannot be made, which only costs time.
+pub(crate) fn scans_folder(cache: &Path) -> Option<PathBuf> {
+    scratchkit_common::cache::private_bucket(cache, SCANS_BUCKET).ok()
+}
+
 /// For the end of a build that added layers. A failure only leaves them to a later one.
-pub fn trim_layers(cache: &Path) {
+pub(crate) fn trim_layers(cache: &Path) {
     let stamp = cache.join(LayerCache::BUCKET).join("trimmed");
     let since = stamp.metadata().and_then(|stamp| stamp.modified()).ok().and_then(|time| time.elapsed().ok());
     if since.is_none_or(|since| since > TRIM_EVERY) && File::create(stamp).is_ok() {
-        let _ = prune(cache, &[Bucket::Layers], LAYER_LIMITS);
+        let _ = prune(cache, &[Bucket::Layers, Bucket::Scans], LAYER_LIMITS);
     }
 }
 
 /// As `max-size` of a policy is written.
 pub fn parse_size(text: &str) -> Result<u64> {
-    text.parse::<crate::audit::Size>().map(|size| size.0)
+    text.parse::<scratchkit_definition::Size>().map(|size| size.0)
 }
 
 /// Such as `30d` or `12h`.

@@ -1,34 +1,67 @@
-//! Turns a definition into checked file trees, ready to be written as images.
+//! Builds FROM-scratch OCI images from your own program, with no daemon and no root. The command `scratchkit` is a thin
+//! layer over this library, so both give the same digest.
+//!
+//! ```
+//! use scratchkit_builder::{BuildOptions, Definition, Outputs, Silent, build};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let folder = folder.path();
+//! let text = "[[add]]\ntext = 'Hello, {{who}}'\nto = '/hello.txt'";
+//! let definition = Definition::from_toml(text, folder.join("image.toml")).var("who", "world");
+//! let options = BuildOptions { outputs: Outputs::layout(folder.join("image")), ..BuildOptions::default() };
+//! # let options = BuildOptions { no_cache: true, ..options };
+//! let built = build(&definition, &options, &Silent)?;
+//! assert!(built.digest.to_string().starts_with("sha256:"));
+//! assert!(built.findings().next().is_none());
+//! # Ok::<(), scratchkit_builder::Error>(())
+//! ```
+//!
+//! The library prints nothing, never exits, and installs no signal handler. It reports progress to an [`Observer`], and
+//! failure as an [`Error`] with a hint.
+//!
+//! | To | Call |
+//! | --- | --- |
+//! | build one image, or many that share their work | [`build`], [`build_all`] |
+//! | upload an image | [`Built::push`], [`push`] |
+//! | pin and collect the remote inputs | [`lock`], [`vendor`] |
+//! | run a definition's tests | [`test::run`] |
+//! | join the platforms that separate jobs built | [`merge`] |
+//! | look into any image | [`open_image`], [`audit`], [`diff::compare`] |
+//! | check an image by a rebuild | [`verify::run`] |
 
-mod accounts;
 mod audit;
+mod built;
 pub mod cache;
-mod checks;
-mod closure;
-mod config;
 mod definition;
-mod dossier;
-mod image_tests;
-mod inherit;
-mod launch;
-mod lock;
-mod plan;
-mod project;
-mod pull;
-mod runtime;
-mod shared;
-mod sources;
+pub mod diff;
+mod fleet;
+mod locking;
+mod merge;
+mod open;
+mod options;
+mod outputs;
+mod pipeline;
+mod push;
+mod stages;
+pub mod test;
+pub mod verify;
 
-mod system;
-mod vendor;
+pub use audit::{Audit, AuditedImage, audit};
+pub use built::{Built, BuiltImage, BuiltLayer};
+pub use definition::{Definition, schema};
+pub use fleet::{build, build_all};
+pub use locking::{Locked, Vendored, lock, vendor};
+pub use merge::{MergeOptions, merge};
+pub use open::{Need, open_image};
+pub use options::{Annotation, AnnotationLevel, BuildOptions, Outputs};
+pub use outputs::refuse_definition;
+pub use push::{PushOptions, push};
+pub use stages::check::Rejected;
 
-pub use audit::{Auditor, Check, Finding, Severity};
-pub use definition::schema;
-pub use dossier::{Claims, Dossier, Record, SbomFormat, linked_modules};
-pub use image_tests::{Expected, FileState, Output, Test, TestRun};
-pub use lock::LockUse;
-pub use plan::{Plan, Request};
-pub use project::{Observer, Selection, lock};
-pub use pull::{Need, find_image, open_image};
-pub use shared::Shared;
-pub use vendor::{Vendored, vendor};
+pub use scratchkit_analysis::{Finding, Setting, Severity};
+pub use scratchkit_attest::{Origins, SbomFormat};
+pub use scratchkit_common::threads::limit as limit_threads;
+pub use scratchkit_common::{Error, Observer, Result, Silent, Task};
+pub use scratchkit_definition::{Check, LockUse};
+pub use scratchkit_oci::{Compression, Digest, Image, ImageSet, Platform, Reference, Repository, Tag};
+pub use scratchkit_remote::Pushed;

@@ -37,7 +37,7 @@ enum Action {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let folder = scratchkit_remote::cache_folder()?;
+    let folder = cache::folder()?;
     let (mut result, mut text) = (json!({ "folder": folder.to_string_lossy() }), String::new());
     let mut add = |name: &str, entries: &[CacheEntry]| {
         let bytes: u64 = entries.iter().map(|entry| entry.bytes).sum();

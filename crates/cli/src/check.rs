@@ -1,7 +1,7 @@
-use crate::terminal::{self, printable};
-use scratchkit_builder::{Auditor, Finding, Need, Severity};
-use scratchkit_common::{Context, Result};
-use scratchkit_oci::{Image, Platform};
+use crate::terminal::{self, Terminal, printable};
+use scratchkit_builder::{AuditedImage, Finding, Severity};
+use scratchkit_common::Result;
+use scratchkit_oci::Platform;
 use serde_json::json;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -22,57 +22,41 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let auditor = Auditor::new(arguments.policy.as_deref())?;
-    let need = if arguments.platform.is_some() { Need::Files(arguments.platform) } else { Need::Everything };
-    let set = terminal::open_image(&arguments.image, need)?;
-    let digest = set.digest.clone();
-    let images = if arguments.platform.is_some() { vec![set.select(arguments.platform)?] } else { set.images };
-    let mut reports = Vec::new();
-    for image in images {
-        let unreadable = || format!("cannot check the image for {}", image.config.platform_name());
-        reports.push(Report { findings: auditor.audit(&image).with_context(unreadable)?, image });
-    }
-    let passed = reports.iter().flat_map(|report| &report.findings).all(|found| found.severity == Severity::Waived);
+    let audit =
+        scratchkit_builder::audit(&arguments.image, arguments.platform, arguments.policy.as_deref(), &Terminal)?;
     if arguments.json {
-        let images: Vec<_> = reports.iter().map(Report::json).collect();
-        terminal::print_json(&json!({ "digest": digest, "passed": passed, "images": images }))?;
+        let images = Vec::from_iter(audit.images.iter().map(describe));
+        terminal::print_json(&json!({ "digest": audit.digest, "passed": audit.passed(), "images": images }))?;
     } else {
-        terminal::print(reports.iter().map(Report::text).collect::<String>())?;
+        terminal::print(audit.images.iter().map(text).collect::<String>())?;
     }
-    Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if audit.passed() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-struct Report {
-    image: Image,
-    findings: Vec<Finding>,
+fn text(image: &AuditedImage) -> String {
+    let mut lines = Vec::new();
+    let shown: Vec<&Finding> = image.findings.iter().filter(|found| found.severity != Severity::Waived).collect();
+    for group in shown.chunk_by(|a, b| a.hint == b.hint) {
+        lines.extend(group.iter().map(|found| format!("{}: {}: {}", found.severity, found.check, found.message)));
+        lines.push(format!("  hint: {}", group[0].hint));
+    }
+    let [errors, warnings, waived] = [Severity::Error, Severity::Warning, Severity::Waived]
+        .map(|severity| image.findings.iter().filter(|found| found.severity == severity).count());
+    let platform = &image.platform;
+    lines.push(format!("{platform}: errors {errors}, warnings {warnings}, waived {waived}"));
+    lines.iter().map(|line| printable(line) + "\n").collect()
 }
 
-impl Report {
-    fn text(&self) -> String {
-        let mut lines = Vec::new();
-        let shown: Vec<&Finding> = self.findings.iter().filter(|found| found.severity != Severity::Waived).collect();
-        for group in shown.chunk_by(|a, b| a.hint == b.hint) {
-            lines.extend(group.iter().map(|found| format!("{}: {}: {}", found.severity, found.check, found.message)));
-            lines.push(format!("  hint: {}", group[0].hint));
-        }
-        let [errors, warnings, waived] = [Severity::Error, Severity::Warning, Severity::Waived]
-            .map(|severity| self.findings.iter().filter(|found| found.severity == severity).count());
-        let platform = self.image.config.platform_name();
-        lines.push(format!("{platform}: errors {errors}, warnings {warnings}, waived {waived}"));
-        lines.iter().map(|line| printable(line) + "\n").collect()
-    }
-
-    fn json(&self) -> serde_json::Value {
-        let finding = |found: &Finding| {
-            json!({
-                "name": found.check,
-                "severity": found.severity,
-                "path": found.path.as_ref().map(ToString::to_string),
-                "message": found.message,
-                "hint": found.hint,
-            })
-        };
-        let findings: Vec<_> = self.findings.iter().map(finding).collect();
-        json!({ "platform": self.image.config.platform_name(), "digest": self.image.digest, "findings": findings })
-    }
+fn describe(image: &AuditedImage) -> serde_json::Value {
+    let finding = |found: &Finding| {
+        json!({
+            "name": found.check,
+            "severity": found.severity,
+            "path": found.path.as_ref().map(ToString::to_string),
+            "message": found.message,
+            "hint": found.hint,
+        })
+    };
+    let findings: Vec<_> = image.findings.iter().map(finding).collect();
+    json!({ "platform": &image.platform, "digest": image.digest, "findings": findings })
 }

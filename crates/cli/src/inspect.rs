@@ -1,6 +1,7 @@
-use crate::terminal::{self, printable};
+use crate::terminal::{self, Terminal, printable};
 use indicatif::HumanBytes;
-use scratchkit_builder::Need;
+use scratchkit_builder::diff::{settings, words};
+use scratchkit_builder::{Need, open_image};
 use scratchkit_common::Result;
 use scratchkit_oci::{Image, Layer};
 use serde_json::json;
@@ -16,7 +17,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let set = terminal::open_image(&arguments.image, Need::Configs)?;
+    let set = open_image(&arguments.image, Need::Configs, &Terminal)?;
     if arguments.json {
         let images: Vec<_> = set.images.iter().map(describe).collect();
         return terminal::print_json(&json!({ "digest": set.digest, "names": set.names, "images": images }));
@@ -45,27 +46,9 @@ fn describe(image: &Image) -> serde_json::Value {
     })
 }
 
-/// A list as JSON, and an empty one as nothing.
-pub fn words(words: &[String]) -> String {
-    if words.is_empty() { String::new() } else { json!(words).to_string() }
-}
-
-/// The settings that have one value each. It is empty where the image has none.
-pub fn single_settings(image: &Image) -> Vec<(&'static str, String)> {
-    let run = &image.config.config;
-    vec![
-        ("created", image.config.created.clone().unwrap_or_default()),
-        ("user", run.user.clone()),
-        ("entrypoint", words(&run.entrypoint)),
-        ("cmd", words(&run.cmd)),
-        ("workdir", run.working_dir.clone()),
-        ("stop-signal", run.stop_signal.clone().unwrap_or_default()),
-    ]
-}
-
 fn rows_of(image: &Image) -> Vec<(&'static str, String)> {
     let run = &image.config.config;
-    let mut rows = [vec![("platform", image.config.platform_name())], single_settings(image)].concat();
+    let mut rows = [vec![("platform", image.config.platform_name())], settings(image)].concat();
     if let Some(check) = &run.healthcheck {
         let every = check.interval.map(|time| format!(" every {:?}", Duration::from_nanos(time.unsigned_abs())));
         rows.push(("healthcheck", words(&check.test) + &every.unwrap_or_default()));

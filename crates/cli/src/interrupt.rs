@@ -1,41 +1,56 @@
 //! Ending a build early, with nothing left behind.
 
 use crate::terminal;
-use scratchkit_common::{Context, Result, TempFolder, error};
+use scratchkit_common::{Result, TempFolder, error};
 use scratchkit_sandbox::{Runner, SignalSender};
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM, SIGWINCH};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level;
 
 /// From here on, Ctrl-C and SIGTERM first remove every [`TempFolder`].
-pub fn clean_up_on_signal() -> Result<()> {
+fn clean_up_on_signal() -> Result<()> {
     let mut signals = Signals::new([SIGINT, SIGTERM])?;
-    std::thread::spawn(move || {
-        let Some(signal) = signals.forever().next() else { return };
-        TempFolder::abandon_all();
-        terminal::report(&error!("interrupted by {}", low_level::signal_name(signal).unwrap_or("a signal")));
-        // A shell stops its loop only for a program that the signal itself ended. PID 1 cannot be ended so.
-        if std::process::id() != 1 {
-            let _ = low_level::emulate_default_handler(signal);
-        }
-        low_level::exit(128 + signal);
-    });
+    std::thread::spawn(move || signals.forever().next().map(die_of));
     Ok(())
 }
 
-/// One folder for all temporary files of this process, so that they go with it however it ends.
-pub fn gather_temporary_files() -> Result<TempFolder> {
-    let parent = std::path::absolute(std::env::temp_dir())?;
-    let folder = TempFolder::new_in(&parent);
-    let folder = folder
-        .with_context(|| error!("cannot write to {}", parent.display(), hint = "TMPDIR chooses another folder"))?;
-    let _already_set = tempfile::env::override_temp_dir(folder.path());
-    Ok(folder)
+/// Removes every [`TempFolder`], and ends the process as `signal` would have.
+fn die_of(signal: i32) {
+    TempFolder::abandon_all();
+    terminal::report(&error!("interrupted by {}", low_level::signal_name(signal).unwrap_or("a signal")));
+    // A shell stops its loop only for a program that the signal itself ended. PID 1 cannot be ended so.
+    if std::process::id() != 1 {
+        let _ = low_level::emulate_default_handler(signal);
+    }
+    low_level::exit(128 + signal);
+}
+
+/// From here on, all temporary files of this process are in one folder, which goes with it however it ends. Most work needs
+/// no temporary file, so if the folder cannot be made, it is left to the work that does to say so.
+pub fn leave_nothing_behind() -> Result<Option<TempFolder>> {
+    clean_up_on_signal()?;
+    let folder = TempFolder::new_in(&std::path::absolute(std::env::temp_dir())?).ok();
+    Ok(folder.inspect(|folder| drop(tempfile::env::override_temp_dir(folder.path()))))
 }
 
 /// From here on, signals go to the containers of `runner`, and no longer end this process.
 pub fn forward_signals(runner: &Runner) -> Result<()> {
     let (mut signals, sender) = (Signals::new(SignalSender::signals())?, runner.signal_sender());
     std::thread::spawn(move || signals.forever().for_each(|signal| sender.send(signal)));
+    Ok(())
+}
+
+/// The same once the first container has been asked for. Before that, there is only a build to end.
+pub fn forward_signals_to_tests(runner: &Runner) -> Result<()> {
+    let (mut signals, sender) = (Signals::new(SignalSender::signals())?, runner.signal_sender());
+    std::thread::spawn(move || {
+        for signal in signals.forever() {
+            if sender.is_heard() {
+                sender.send(signal);
+            } else if signal != SIGWINCH {
+                die_of(signal);
+            }
+        }
+    });
     Ok(())
 }

@@ -1,16 +1,16 @@
 //! `lock` and `vendor`.
 
-use crate::choice::{Choice, Definition};
-use crate::terminal::{self, Watcher, printable};
+use crate::definition_flags::{DefinitionFlags, InputFlags};
+use crate::terminal::{self, Terminal, printable};
 use indicatif::HumanBytes;
-use scratchkit_builder::LockUse;
+use scratchkit_builder::{LockUse, Locked};
 use scratchkit_common::Result;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct LockArguments {
     #[command(flatten)]
-    definition: Definition,
+    definition: DefinitionFlags,
     /// Resolve every source again, and not only those that the lock lacks
     #[arg(long)]
     update: bool,
@@ -18,7 +18,8 @@ pub struct LockArguments {
 
 pub fn lock(arguments: &LockArguments) -> Result<()> {
     let usage = if arguments.update { LockUse::Update } else { LockUse::Prefer };
-    let (path, changes) = scratchkit_builder::lock(&arguments.definition.selection(usage, &Watcher::default()))?;
+    let Locked { path, changes } =
+        scratchkit_builder::lock(&arguments.definition.definition().lock_use(usage), &Terminal)?;
     terminal::print(changes.iter().map(|line| printable(line) + "\n").collect::<String>())?;
     terminal::note(&format!("{} {}", path.display(), if changes.is_empty() { "is up to date" } else { "is written" }));
     Ok(())
@@ -27,16 +28,15 @@ pub fn lock(arguments: &LockArguments) -> Result<()> {
 #[derive(clap::Args)]
 pub struct VendorArguments {
     #[command(flatten)]
-    choice: Choice,
+    inputs: InputFlags,
     /// The folder to fill [default: image.vendor, beside the definition]
     #[arg(short, long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
 
 pub fn vendor(arguments: &VendorArguments) -> Result<()> {
-    let vendored =
-        scratchkit_builder::vendor(&arguments.choice.selection(&Watcher::default()), arguments.out.as_deref())?;
-    for line in &vendored.lock_changes {
+    let vendored = scratchkit_builder::vendor(&arguments.inputs.definition(), arguments.out.as_deref(), &Terminal)?;
+    for line in &vendored.lock.changes {
         terminal::note(&format!("lock: {}", printable(line)));
     }
     terminal::note(&format!("vendored {} files, {}", vendored.files, HumanBytes(vendored.bytes)));

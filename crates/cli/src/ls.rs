@@ -1,8 +1,8 @@
-use crate::terminal::{self, printable};
-use scratchkit_builder::Need;
+use crate::terminal::{self, Terminal, printable};
+use scratchkit_builder::{Need, Origins, open_image};
 use scratchkit_common::Result;
 use scratchkit_oci::Platform;
-use scratchkit_tree::{Content, Entry, ImagePath, Kind, Spool};
+use scratchkit_tree::{Content, Entry, ImagePath, Kind, Origin, Provider, Spool};
 use serde_json::json;
 
 #[derive(clap::Args)]
@@ -18,10 +18,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let image = terminal::open_image(&arguments.image, Need::Files(arguments.platform))?.select(arguments.platform)?;
-    let (tree, origins) = (image.flatten(&mut Spool::discarding())?, image.origins()?);
+    let image = open_image(&arguments.image, Need::Files(arguments.platform), &Terminal)?.select(arguments.platform)?;
+    let (tree, origins) = (image.flatten(&mut Spool::discarding())?, Origins::of_image(&image)?);
     let rows = tree.iter().map(|(path, entry)| Row {
-        origin: origins.of(&path.to_string()).unwrap_or(&entry.origin.label),
+        origin: origins.of(&path.to_string()).unwrap_or(&entry.origin),
         path,
         entry,
     });
@@ -35,7 +35,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 struct Row<'a> {
     path: ImagePath,
     entry: &'a Entry,
-    origin: &'a str,
+    origin: &'a Origin,
 }
 
 impl Row<'_> {
@@ -46,6 +46,10 @@ impl Row<'_> {
             Kind::Symlink(_) => ("link", 'l'),
             Kind::Special => ("special", 's'),
         }
+    }
+
+    fn layer(&self) -> Option<usize> {
+        if let Provider::Layer { number, .. } = self.entry.origin.provider { Some(number) } else { None }
     }
 
     fn size(&self) -> u64 {
@@ -60,7 +64,7 @@ impl Row<'_> {
         let meta = &self.entry.meta;
         let owner = format!("{}:{}", meta.uid, meta.gid);
         let name = format!("{}{}", self.path, self.target().map(|target| format!(" -> {target}")).unwrap_or_default());
-        let (name, origin) = (printable(&name), printable(self.origin));
+        let (name, origin) = (printable(&name), printable(&self.origin.to_string()));
         format!("{} {:04o} {owner:<11} {:>10}  {name:<50}  {origin}\n", self.kind().1, meta.mode, self.size())
     }
 
@@ -74,8 +78,9 @@ impl Row<'_> {
             "gid": meta.gid,
             "size": self.size(),
             "target": self.target(),
-            "layer": self.entry.origin.layer.parse::<u32>().ok(),
-            "origin": self.origin,
+            "layer": self.layer(),
+            "origin": self.origin.provider.to_string(),
+            "package": self.origin.package,
         })
     }
 }

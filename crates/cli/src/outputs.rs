@@ -1,59 +1,86 @@
 //! Where an image goes: the flags that `build` and `merge` share.
 
-use crate::digest_file::DigestFile;
-use crate::{interrupt, push};
-use scratchkit_common::{Result, TempFolder};
-use scratchkit_oci::{Digest, Repository, StagedArchive, Staging, Tag};
-use scratchkit_remote::Pushed;
+use crate::{push, terminal};
+use scratchkit_builder::{Built, Outputs};
+use scratchkit_common::{Result, ensure};
+use scratchkit_oci::Tag;
+use serde_json::json;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 #[command(mut_arg("no_attach", |flag| flag.requires("push")))]
 #[command(mut_arg("mount_from", |flag| flag.requires("push")), mut_arg("plain_http", |flag| flag.requires("push")))]
-pub struct Outputs {
+pub struct OutputFlags {
     /// Write an OCI layout into this folder
     #[arg(short, long, value_name = "DIR", overrides_with = "out")]
     out: Option<PathBuf>,
-    /// Write one file for `docker load`, `podman load` and `ctr image import`
+    /// Write one file for `docker load`, `podman load` and `ctr image import`; `-` is standard output
     #[arg(long, value_name = "FILE")]
     archive: Option<PathBuf>,
     /// Upload the image under its name and all its tags
     #[arg(long)]
-    pub push: bool,
+    push: bool,
     #[command(flatten)]
-    pub push_flags: push::Flags,
-    #[command(flatten)]
-    digest_file: DigestFile,
+    push_flags: push::Flags,
+    /// On success, also write the digest to this file
+    #[arg(long, value_name = "FILE")]
+    digest_file: Option<PathBuf>,
+    /// Write an SBOM: CycloneDX if the name is like app.cdx.json, and else SPDX
+    #[arg(long, value_name = "FILE")]
+    sbom: Option<PathBuf>,
+    /// Write an in-toto statement with SLSA provenance
+    #[arg(long, value_name = "FILE")]
+    provenance: Option<PathBuf>,
     /// Print the result as JSON
     #[arg(long)]
     pub json: bool,
 }
 
-impl Outputs {
-    /// The layout's folder, and the temporary one. From here on, a signal leaves nothing behind.
-    pub fn folders(&self) -> Result<(PathBuf, Option<TempFolder>)> {
-        interrupt::clean_up_on_signal()?;
-        // Most work on a layout needs no temporary folder, and what does will say so.
-        match (&self.out, interrupt::gather_temporary_files()) {
-            (Some(out), scratch) => Ok((out.clone(), scratch.ok())),
-            (None, scratch) => scratch.map(|scratch| (scratch.path().join("layout"), Some(scratch))),
+impl OutputFlags {
+    pub fn outputs(&self) -> Result<Outputs> {
+        ensure!(self.outputs_to_stdout() <= 1, "two outputs go to standard output", hint = "give one a file's name");
+        let file = |flag: &Option<PathBuf>| {
+            flag.as_ref().map(|path| if path == "-" { "/dev/stdout".into() } else { path.clone() })
+        };
+        Ok(Outputs {
+            layout: self.out.clone(),
+            archive: file(&self.archive),
+            sbom: file(&self.sbom),
+            sbom_format: self.push_flags.sbom_format,
+            provenance: file(&self.provenance),
+            push: self.push.then(|| self.push_flags.options()),
+            digest_file: file(&self.digest_file),
+        })
+    }
+
+    fn outputs_to_stdout(&self) -> usize {
+        let is_stdout = |path: &&PathBuf| {
+            ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].iter().any(|name| *path == Path::new(name))
+        };
+        [&self.archive, &self.sbom, &self.provenance, &self.digest_file].into_iter().flatten().filter(is_stdout).count()
+    }
+
+    /// Where an output has gone to standard output, the result goes to stderr instead.
+    pub fn print(&self, result: &str) -> Result<()> {
+        if self.outputs_to_stdout() == 0 {
+            return terminal::print(result);
         }
+        terminal::note(result.trim_end());
+        Ok(())
     }
+}
 
-    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
-        self.archive.iter().chain(self.digest_file.path()).cloned()
-    }
-
-    pub fn open(&self, layout: &Path) -> Result<(Staging, Option<StagedArchive>)> {
-        let staging = Staging::open(layout)?;
-        self.digest_file.prepare()?;
-        Ok((staging, self.archive.as_deref().map(StagedArchive::create).transpose()?))
-    }
-
-    /// Pushes what `layout` now holds, if that is asked for, and then writes the digest file.
-    pub fn publish(&self, layout: &Path, top: &Digest, name: &Repository, tags: &[Tag]) -> Result<Option<Pushed>> {
-        let pushed = self.push.then(|| self.push_flags.push_built(layout, top, name, tags)).transpose()?;
-        self.digest_file.write(top)?;
-        Ok(pushed)
-    }
+/// What `build --json` and `merge --json` say of an image.
+pub fn describe(built: &Built) -> serde_json::Value {
+    let images = built.images.iter().map(|image| {
+        let layers = image.layers.iter().map(|it| json!({ "name": it.name, "digest": it.digest, "size": it.size, "reused": it.reused }));
+        json!({ "platform": image.platform.to_string(), "digest": image.digest, "size": image.size(), "layers": Vec::from_iter(layers) })
+    });
+    json!({
+        "digest": built.digest,
+        "name": built.name.to_string(),
+        "tags": Vec::from_iter(built.tags.iter().map(Tag::to_string)),
+        "images": Vec::from_iter(images),
+        "pushed": built.pushed.as_ref().map(push::describe),
+    })
 }

@@ -1,12 +1,12 @@
-use crate::digest_file::DigestFile;
-use crate::{documents, terminal};
+use crate::interrupt;
+use crate::terminal::{self, Terminal};
 use indicatif::HumanBytes;
-use scratchkit_builder::{Dossier, SbomFormat};
-use scratchkit_common::{Context, Result, ensure};
-use scratchkit_oci::{Attachment, Digest, ImageSet, Reference, Repository, Tag};
-use scratchkit_remote::{Options, Push, Pushed, Remote, Source};
+use scratchkit_builder::{PushOptions, Pushed, SbomFormat};
+use scratchkit_common::{Result, WholeFile, ensure};
+use scratchkit_oci::{ImageSet, Reference, Repository, Tag};
 use serde_json::json;
-use std::path::Path;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -17,8 +17,9 @@ pub struct Arguments {
     reference: String,
     #[command(flatten)]
     flags: Flags,
-    #[command(flatten)]
-    digest_file: DigestFile,
+    /// On success, also write the digest to this file
+    #[arg(long, value_name = "FILE")]
+    digest_file: Option<PathBuf>,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -56,9 +57,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         (None, None) => vec!["latest".parse()?],
         (tag, _) => tag.into_iter().cloned().collect(),
     };
-    arguments.digest_file.prepare()?;
-    let pushed = arguments.flags.push(&scratchkit_builder::find_image(&arguments.image)?, repository, &tags, digest)?;
-    arguments.digest_file.write(&pushed.digest)?;
+    let _scratch = interrupt::leave_nothing_behind()?;
+    let digest_file =
+        arguments.digest_file.as_deref().map(|path| open_digest_file(path, &arguments.image)).transpose()?;
+    let pushed = scratchkit_builder::push(&arguments.image, &reference, &arguments.flags.options(), &Terminal)?;
+    if let Some(file) = digest_file {
+        file.fill(|out| Ok(write!(out, "{}", pushed.digest)?))?;
+        file.commit()?;
+    }
     if arguments.json {
         let tags: Vec<String> = tags.iter().map(Tag::to_string).collect();
         let name = repository.to_string();
@@ -69,53 +75,30 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     terminal::print(format!("{}\n", pushed.digest))
 }
 
-/// A definition without a `name` is `localhost/FOLDER`, where no registry is meant.
-pub fn check_name(name: &Repository) -> Result<()> {
+/// It is opened first, so that a wrong path fails before a tag has moved.
+fn open_digest_file(path: &Path, image: &str) -> Result<WholeFile> {
+    scratchkit_builder::refuse_definition("--digest-file", path)?;
+    let image = ImageSet::locate(Path::new(""), image.trim_start_matches("oci:"))
+        .and_then(|(image, _)| image.canonicalize().ok());
+    let is_of_image =
+        |(image, file): (PathBuf, PathBuf)| [image.join("index.json"), image.join("oci-layout"), image].contains(&file);
     ensure!(
-        name.host() != "localhost",
-        "{name} names no registry",
-        hint = "set `name` in the definition to REGISTRY/NAME"
+        !image.zip(path.canonicalize().ok()).is_some_and(is_of_image),
+        "--digest-file would replace the image",
+        hint = "give it another name"
     );
-    Ok(())
+    WholeFile::create(path)
 }
 
 impl Flags {
-    /// Pushes what a build has just written to `layout`, under all its tags.
-    pub fn push_built(&self, layout: &Path, top: &Digest, name: &Repository, tags: &[Tag]) -> Result<Pushed> {
-        self.push(&Source::Local(documents::open_built(layout, top, name, &tags[0])?), name, tags, None)
-    }
-
-    pub fn attaches(&self) -> bool {
-        !self.no_attach
-    }
-
-    /// The image to make attachments of. It fails before any request, unlike making them.
-    fn documented<'a>(&self, source: &'a Source) -> Result<Option<&'a ImageSet>> {
-        match source {
-            _ if self.no_attach => {}
-            Source::Local(set) if Dossier::exists_for(set).context("cannot make the SBOM")? => return Ok(Some(set)),
-            _ => terminal::note("no SBOM or provenance is attached: they need the layout that scratchkit built into"),
+    pub fn options(&self) -> PushOptions {
+        let &Self { plain_http, no_attach, .. } = self;
+        PushOptions {
+            mount_from: self.mount_from.clone(),
+            plain_http,
+            no_attach,
+            sbom_format: self.sbom_format.unwrap_or_default(),
         }
-        Ok(None)
-    }
-
-    fn attachments(&self, set: Option<&ImageSet>) -> Result<Vec<Attachment>> {
-        let dossier = set.map(Dossier::of).transpose().context("cannot make the SBOM")?;
-        let Some(dossier) = dossier.flatten() else { return Ok(Vec::new()) };
-        dossier.keep();
-        Ok(dossier.attachments(self.sbom_format.unwrap_or_default()))
-    }
-
-    fn push(&self, source: &Source, repository: &Repository, tags: &[Tag], digest: Option<&Digest>) -> Result<Pushed> {
-        let documented = self.documented(source)?;
-        let mut remote = Remote::new(Options { offline: false, vendor: Vec::new() })?;
-        if self.plain_http {
-            remote.allow_plain_http(repository.host())?;
-        }
-        let bar = terminal::transfer("uploading");
-        let (attachments, progress) = (&|| self.attachments(documented), &|bytes| bar.inc(bytes));
-        let push = Push { source, attachments, repository, tags, digest, mount_from: &self.mount_from, progress };
-        remote.push(&push).with_context(|| format!("cannot push to {repository}"))
     }
 }
 

@@ -1,8 +1,8 @@
-use crate::terminal::{self, printable};
-use scratchkit_builder::Need;
+use crate::terminal::Terminal;
+use scratchkit_builder::{Need, Observer, open_image};
 use scratchkit_common::{Context, Error, Result, bail, ensure};
 use scratchkit_oci::Platform;
-use scratchkit_sandbox::{Capability, Container, Interrupted, Mount, Runner, Runtime, Settings, Source};
+use scratchkit_sandbox::{Capability, Container, Interrupted, Mount, MountSource, Runner, Runtime, Settings};
 use scratchkit_tree::{ImagePath, Spool};
 use std::env::{self, VarError};
 use std::process::ExitCode;
@@ -53,7 +53,7 @@ fn absolute(text: &str) -> Result<ImagePath> {
 
 fn tmpfs(text: &str) -> Result<Mount> {
     ensure!(!text.contains(':'), "it takes a path alone, without options");
-    Ok(Mount { source: Source::Tmpfs, to: absolute(text)? })
+    Ok(Mount { source: MountSource::Tmpfs, to: absolute(text)? })
 }
 
 fn volume(text: &str) -> Result<Mount> {
@@ -62,11 +62,11 @@ fn volume(text: &str) -> Result<Mount> {
     let paths = read_only.or(text.strip_suffix(":rw")).unwrap_or(text);
     let (host, to) =
         paths.rsplit_once(':').filter(|(host, to)| !host.is_empty() && to.starts_with('/')).context(FORM)?;
-    Ok(Mount { source: Source::Host { path: host.into(), writable: read_only.is_none() }, to: to.parse()? })
+    Ok(Mount { source: MountSource::Host { path: host.into(), writable: read_only.is_none() }, to: to.parse()? })
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let image = terminal::open_image(&arguments.image, Need::Files(arguments.platform))?.select(arguments.platform)?;
+    let image = open_image(&arguments.image, Need::Files(arguments.platform), &Terminal)?.select(arguments.platform)?;
     let tree = image.flatten(&mut Spool::temporary()?)?;
     let settings = Settings {
         // As in Docker, an empty one leaves only the arguments.
@@ -81,7 +81,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     };
     let container = Container::new(&image.config, &tree, &settings, arguments.runtime)?;
     if let Some(caveat) = container.caveat() {
-        note(&caveat);
+        Terminal.note(&caveat);
     }
     let runner = Runner::default();
     crate::interrupt::forward_signals(&runner)?;
@@ -101,10 +101,6 @@ fn variables(flags: Vec<String>) -> Result<Vec<(String, String)>> {
         }
     }
     Ok(variables)
-}
-
-pub fn note(caveat: &str) {
-    terminal::note(&format!("note: {}", printable(caveat)));
 }
 
 pub fn exit_if_interrupted(error: Error) -> Result<ExitCode> {

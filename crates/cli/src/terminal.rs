@@ -1,20 +1,29 @@
 //! Results go to stdout; progress and errors to stderr.
 
 use clap::builder::styling::{AnsiColor, Style};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use scratchkit_builder::{Need, Observer};
-use scratchkit_common::{Context, Error, Result};
-use scratchkit_oci::ImageSet;
-use std::io::{self, Write};
-use std::path::Path;
-use std::sync::OnceLock;
+use indicatif::{ProgressBar, ProgressStyle};
+use scratchkit_common::{Context, Error, Observer, Result, Task};
+use std::io::{self, IsTerminal, Write};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 const ERROR: Style = AnsiColor::Red.on_default().bold();
 const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 const HINT: Style = AnsiColor::Cyan.on_default().bold();
 
+/// The one progress bar, and the task that it shows. It is drawn only on a terminal, and any other output removes it.
+static BAR: Mutex<Option<(Task, ProgressBar)>> = Mutex::new(None);
+
+fn bar() -> MutexGuard<'static, Option<(Task, ProgressBar)>> {
+    BAR.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn clear_bar() {
+    bar().take().inspect(|(_, bar)| bar.finish_and_clear());
+}
+
 /// A reader that has had enough, such as `head`, is no failure.
 pub fn print(result: impl AsRef<[u8]>) -> Result<()> {
+    clear_bar();
     let mut stdout = io::stdout().lock();
     match stdout.write_all(result.as_ref()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -28,14 +37,20 @@ pub fn print_json(value: &serde_json::Value) -> Result<()> {
 
 /// A line for people, beside the result.
 pub fn note(line: &str) {
+    clear_bar();
+    write_line(line);
+}
+
+fn write_line(line: &str) {
     // There is nowhere left to report a failure of stderr.
     let _ = writeln!(anstream::stderr(), "{line}");
 }
 
+/// A line end in a file's name stays inside its line, where a CI system cannot take what follows for a command.
 pub fn report(error: &Error) {
-    let lines: Vec<String> = format!("{error:#}").lines().map(printable).collect();
-    let message = lines.join("\n").replace("\nhint:", &format!("\n{HINT}hint:{HINT:#}"));
-    note(&format!("{ERROR}error:{ERROR:#} {message}"));
+    note(&format!("{ERROR}error:{ERROR:#} {}", printable(&error.message())));
+    error.details().iter().for_each(|line| note(&printable(line)));
+    error.hint().inspect(|hint| note(&format!("{HINT}hint:{HINT:#} {}", printable(hint))));
 }
 
 /// Text from an image or a file name, made safe for one line of a terminal.
@@ -43,58 +58,57 @@ pub fn printable(text: &str) -> String {
     text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
-/// It is drawn only on a terminal, and leaves nothing behind.
-pub fn progress(what: &'static str, bytes: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("{msg} [{bar:30}] {bytes}/{total_bytes}").expect("a fixed template");
-    ProgressBar::new(bytes)
-        .with_style(style.progress_chars("=> "))
-        .with_message(what)
-        .with_finish(ProgressFinish::AndClear)
-}
+/// Shows what the library reports.
+pub struct Terminal;
 
-/// The same, where the total is not known.
-pub fn transfer(what: &'static str) -> ProgressBar {
-    let style = ProgressStyle::with_template("{msg} {bytes} at {bytes_per_sec}").expect("a fixed template");
-    ProgressBar::no_length().with_style(style).with_message(what).with_finish(ProgressFinish::AndClear)
-}
-
-/// Shows notes, and a count of downloaded bytes from the first one on.
-#[derive(Default)]
-pub struct Watcher {
-    downloads: OnceLock<ProgressBar>,
-    other_bar: Option<ProgressBar>,
-    /// What starts each line.
-    subject: String,
-}
-
-impl Watcher {
-    /// One that keeps clear of `bar`, and names the `definition` that each line is about.
-    pub fn beside(bar: &ProgressBar, definition: Option<&Path>) -> Self {
-        let subject = definition.map(|path| format!("{}: ", path.display())).unwrap_or_default();
-        Self { downloads: OnceLock::new(), other_bar: definition.map(|_| bar.clone()), subject }
+impl Terminal {
+    fn show(line: &str) {
+        match &*bar() {
+            Some((_, bar)) => bar.suspend(|| write_line(line)),
+            None => write_line(line),
+        }
     }
 
-    fn show(&self, style: Style, label: &str, text: &str) {
-        let show = || note(&format!("{style}{label}:{style:#} {}", printable(&format!("{}{text}", self.subject))));
-        self.downloads.get().or(self.other_bar.as_ref()).map_or_else(show, |bar| bar.suspend(show));
+    fn with_bar(task: Task, update: impl FnOnce(&ProgressBar)) {
+        // A hidden bar would still cost time for every file.
+        static IS_SHOWN: LazyLock<bool> = LazyLock::new(|| io::stderr().is_terminal());
+        if !*IS_SHOWN {
+            return;
+        }
+        let mut bar = bar();
+        bar.take_if(|(shown, _)| *shown != task).inspect(|(_, bar)| bar.finish_and_clear());
+        update(&bar.get_or_insert_with(|| (task, new_bar(task))).1);
     }
 }
 
-impl Observer for Watcher {
+fn new_bar(task: Task) -> ProgressBar {
+    let template = match task {
+        Task::Download => "downloading {bytes} at {bytes_per_sec}",
+        Task::Compress => "compressing [{bar:30}] {bytes}/{total_bytes}",
+        Task::Upload => "uploading {bytes} at {bytes_per_sec}",
+    };
+    ProgressBar::new(0)
+        .with_style(ProgressStyle::with_template(template).expect("a fixed template").progress_chars("=> "))
+}
+
+impl Observer for Terminal {
     fn note(&self, text: &str) {
-        self.show(HINT, "note", text);
+        Self::show(&format!("{HINT}note:{HINT:#} {}", printable(text)));
     }
 
     fn warn(&self, text: &str) {
-        self.show(WARNING, "warning", text);
+        Self::show(&format!("{WARNING}warning:{WARNING:#} {}", printable(text)));
     }
 
-    fn downloaded(&self, bytes: u64) {
-        self.downloads.get_or_init(|| transfer("downloading")).inc(bytes);
+    fn expect(&self, task: Task, bytes: u64) {
+        Self::with_bar(task, |bar| bar.inc_length(bytes));
     }
-}
 
-/// Opens an IMAGE argument.
-pub fn open_image(location: &str, need: Need) -> Result<ImageSet> {
-    scratchkit_builder::open_image(location, need, &Watcher::default())
+    fn advance(&self, task: Task, bytes: u64) {
+        Self::with_bar(task, |bar| bar.inc(bytes));
+    }
+
+    fn compiler_output(&self, line: &str) {
+        Self::show(line);
+    }
 }

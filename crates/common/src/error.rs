@@ -1,5 +1,6 @@
 //! The one error type: a chain of causes, lines that explain it, and a hint at the cure.
 
+use crate::redact;
 use std::fmt::{self, Debug, Display};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -40,9 +41,9 @@ impl Error {
         Self(Box::new(Parts { cause, details: Vec::new(), hint: None, span: None }))
     }
 
-    /// What went wrong, from the outermost task to the root cause.
+    /// What went wrong, from the outermost task to the root cause. Logins and the queries of URLs are starred out.
     pub fn message(&self) -> String {
-        format!("{:#}", self.0.cause)
+        redact::masked(&format!("{:#}", self.0.cause))
     }
 
     /// Lines that belong below the message, such as a quoted line of the definition or the end of a log.
@@ -53,6 +54,15 @@ impl Error {
     /// What the user can do about it.
     pub fn hint(&self) -> Option<&str> {
         self.0.hint.as_deref()
+    }
+
+    /// The message, the details and the hint, as they are printed.
+    pub fn lines(&self) -> Vec<String> {
+        [self.message()]
+            .into_iter()
+            .chain(self.details().to_vec())
+            .chain(self.hint().map(|hint| format!("hint: {hint}")))
+            .collect()
     }
 
     /// The part of the definition that is at fault, until it has been quoted in the details.
@@ -117,9 +127,7 @@ impl Clone for Error {
 
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message())?;
-        self.details().iter().try_for_each(|line| write!(f, "\n{line}"))?;
-        self.hint().map_or(Ok(()), |hint| write!(f, "\nhint: {hint}"))
+        f.write_str(&self.lines().join("\n"))
     }
 }
 

@@ -51,9 +51,10 @@ impl WholeFile {
         create().with_context(|| format!("cannot write {}", path.display()))
     }
 
-    /// Where the contents wait until the commit.
-    pub fn temporary_folder(&self) -> &Path {
-        self.folder.path()
+    /// Where writing to `path` would land, with its symlinks followed.
+    pub fn target(path: &Path) -> Result<PathBuf> {
+        let (Target::Replace(target) | Target::Overwrite(target) | Target::Stream(target)) = follow(path)?;
+        Ok(target)
     }
 
     /// Creates, fills and commits one.

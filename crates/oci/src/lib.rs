@@ -6,7 +6,7 @@ mod cache;
 mod compress;
 mod layout;
 mod model;
-mod origins;
+
 mod read;
 mod write;
 
@@ -14,13 +14,12 @@ pub use cache::LayerCache;
 pub use compress::Compression;
 pub use layout::{Sidecar, Staging, Tagging};
 pub use model::attachment::{AttachedFile, Attachment};
-pub use model::config::{Healthcheck, History, ImageConfig, RunConfig};
+pub use model::config::{DEFAULT_PATH, Healthcheck, History, ImageConfig, RunConfig};
 pub use model::graph::{Blob, Document, Graph};
 pub use model::manifest::Manifest;
 pub use model::platform::Platform;
 pub use model::reference::{Reference, Repository, Tag};
 pub use model::referrers::{ReferrerStore, Referrers};
 pub use oci_spec::image::{Descriptor, Digest};
-pub use origins::Origins;
 pub use read::{Hidden, Image, ImageSet, Layer};
-pub use write::{ImageWriter, Layers, NewImage, StagedArchive, WrittenImage};
+pub use write::{ImageWriter, Layers, NewImage, NewLayer, StagedArchive, WrittenImage};

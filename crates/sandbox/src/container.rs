@@ -2,14 +2,12 @@
 
 use crate::bundle::FILE_CAPABILITIES;
 use crate::runtime::{Found, Runtime};
-use crate::{Capability, Mount, Settings, Source, mounts, platform};
+use crate::{Capability, Mount, MountSource, Settings, mounts, platform};
 use scratchkit_common::{Context, Result, ensure};
 use scratchkit_oci::{ImageConfig, RunConfig};
 use scratchkit_tree::{Accounts, RunAs};
 use scratchkit_tree::{ImagePath, Kind, Tree, Unresolved};
 use std::collections::BTreeMap;
-
-const DOCKERS_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 pub struct Container {
     pub(crate) runtime: Found,
@@ -56,7 +54,7 @@ impl Container {
         let program = &self.command[0];
         let folders = if program.contains('/') { "" } else { &self.env["PATH"] };
         let from_host = |path: &ImagePath| {
-            let mut shared = self.mounts.iter().filter(|mount| matches!(mount.source, Source::Host { .. }));
+            let mut shared = self.mounts.iter().filter(|mount| matches!(mount.source, MountSource::Host { .. }));
             shared.any(|mount| mounts::below(path, &mount.to).is_some())
         };
         let found = folders.split(':').any(|folder| {
@@ -129,7 +127,7 @@ fn command(image: &RunConfig, settings: &Settings) -> Result<Vec<String>> {
 }
 
 fn environment(image: &RunConfig, settings: &Settings, user: &RunAs) -> Result<BTreeMap<String, String>> {
-    let defaults = [("PATH", DOCKERS_PATH), ("HOME", &user.home), ("HOSTNAME", mounts::HOSTNAME)];
+    let defaults = [("PATH", scratchkit_oci::DEFAULT_PATH), ("HOME", &user.home), ("HOSTNAME", mounts::HOSTNAME)];
     let of_image = image.env.iter().filter_map(|entry| entry.split_once('='));
     let given = settings.env.iter().map(|(name, value)| (name.as_str(), value.as_str()));
     let mut env = BTreeMap::new();

@@ -15,6 +15,6 @@ mod toolchain;
 pub use container::Container;
 pub use runner::{Captured, Ending, Interrupted, Runner, SignalSender};
 pub use runtime::Runtime;
-pub use settings::{Capability, Mount, Settings, Source};
+pub use settings::{Capability, Mount, MountSource, Settings};
 pub use streams::MAX_OUTPUT;
 pub use toolchain::Toolchain;

@@ -1,6 +1,6 @@
 //! Mount points. They are made in the tree, before it is unpacked, so no symlink of the image is followed on the host.
 
-use crate::{Mount, Source};
+use crate::{Mount, MountSource};
 use scratchkit_common::{Context, Result, bail, ensure, error};
 use scratchkit_tree::{Claim, Content, Entry, ImagePath, OnConflict, Origin, Tree, Unresolved};
 use std::ffi::OsStr;
@@ -42,7 +42,7 @@ pub(crate) fn add(tree: &mut Tree, mounts: &[Mount]) -> Result<Vec<Mount>> {
 fn place(tree: &mut Tree, mount: &Mount) -> Result<Mount> {
     let mut source = mount.source.clone();
     let mut is_folder = true;
-    if let Source::Host { path, .. } = &mut source {
+    if let MountSource::Host { path, .. } = &mut source {
         *path = path.canonicalize().map_err(|error| {
             error!("cannot find {}: {error}", path.display(), hint = "create it first; there are no named volumes")
         })?;
@@ -50,7 +50,7 @@ fn place(tree: &mut Tree, mount: &Mount) -> Result<Mount> {
     }
     let to = make_point(tree, &mount.to, is_folder)?;
     ensure!(!to.is_root(), "it is the image's root", hint = "name a folder in it");
-    if matches!(source, Source::Tmpfs) {
+    if matches!(source, MountSource::Tmpfs) {
         // Some versions of runc give a tmpfs the mode of the folder that it hides.
         tree.insert(&to, folder(0o1777), OnConflict::Unpack)?;
     }
@@ -84,7 +84,7 @@ fn check_nesting(inner: &Mount, earlier: &[Mount]) -> Result<()> {
         return Ok(());
     };
     ensure!(!rest.is_empty(), "two mounts have this path", hint = "remove one");
-    if let Source::Host { path, .. } = &outer.source {
+    if let MountSource::Host { path, .. } = &outer.source {
         let point = path.join(OsStr::from_bytes(rest));
         ensure!(
             point.canonicalize().is_ok_and(|real| real == point),

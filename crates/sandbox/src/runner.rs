@@ -9,6 +9,8 @@ use scratchkit_common::{Context, Error, Result, bail, ensure, error};
 use std::io::{self, IsTerminal};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
@@ -23,11 +25,15 @@ const POLL: Duration = Duration::from_millis(10);
 pub struct Runner {
     signals: Receiver<Signal>,
     sender: Sender<Signal>,
+    is_listening: Arc<AtomicBool>,
 }
 
 /// Tells a [`Runner`] of a signal that this process has caught.
 #[derive(Clone)]
-pub struct SignalSender(Sender<Signal>);
+pub struct SignalSender {
+    sender: Sender<Signal>,
+    is_listening: Arc<AtomicBool>,
+}
 
 impl SignalSender {
     /// The numbers of the signals that are worth catching.
@@ -35,10 +41,15 @@ impl SignalSender {
         STOPPING.into_iter().chain(OTHERS).map(Signal::as_raw)
     }
 
+    /// Whether the runner has begun its work. Until then, nothing would act on a signal.
+    pub fn is_heard(&self) -> bool {
+        self.is_listening.load(Ordering::SeqCst)
+    }
+
     /// One that asks to stop reaches an attached container, and ends a test with [`Interrupted`].
     pub fn send(&self, signal: i32) {
         // The runner may have finished.
-        let _ = Signal::from_named_raw(signal).map(|signal| self.0.send(signal));
+        let _ = Signal::from_named_raw(signal).map(|signal| self.sender.send(signal));
     }
 }
 
@@ -76,17 +87,18 @@ pub struct Captured {
 impl Default for Runner {
     fn default() -> Self {
         let (sender, signals) = mpsc::channel();
-        Self { signals, sender }
+        Self { signals, sender, is_listening: Arc::default() }
     }
 }
 
 impl Runner {
     pub fn signal_sender(&self) -> SignalSender {
-        SignalSender(self.sender.clone())
+        SignalSender { sender: self.sender.clone(), is_listening: self.is_listening.clone() }
     }
 
     /// Fails if we were asked to stop while no container ran.
     pub fn check_interrupted(&self) -> Result<(), Interrupted> {
+        self.is_listening.store(true, Ordering::SeqCst);
         self.signals.try_iter().find(|signal| STOPPING.contains(signal)).map_or(Ok(()), |one| Err(Interrupted(one)))
     }
 

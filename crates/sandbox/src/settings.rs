@@ -22,12 +22,12 @@ pub struct Settings {
 
 #[derive(Clone)]
 pub struct Mount {
-    pub source: Source,
+    pub source: MountSource,
     pub to: ImagePath,
 }
 
 #[derive(Clone)]
-pub enum Source {
+pub enum MountSource {
     /// An empty folder in memory that every user can write.
     Tmpfs,
     Host {

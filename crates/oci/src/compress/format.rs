@@ -13,7 +13,10 @@ const ZSTD_JOB: u32 = 4 << 20;
 
 /// A format and its level. Neither the number of threads nor the machine changes what it makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Compression(Format);
+pub struct Compression {
+    format: Format,
+    stated_level: Option<u8>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Format {
@@ -24,7 +27,7 @@ enum Format {
 
 impl Default for Compression {
     fn default() -> Self {
-        Self(Format::Gzip(None))
+        Self { format: Format::Gzip(None), stated_level: None }
     }
 }
 
@@ -39,11 +42,16 @@ impl Compression {
             _ => bail!("{name:?} is no compression", hint = "use gzip or zstd"),
         };
         ensure!(level.is_none_or(|level| (1..=highest).contains(&level)), "{name} has the levels 1 to {highest}");
-        Ok(Self(format))
+        Ok(Self { format, stated_level: level })
+    }
+
+    /// The level that it was given, if any.
+    pub fn stated_level(self) -> Option<u8> {
+        self.stated_level
     }
 
     pub(crate) fn media_type(self) -> MediaType {
-        match self.0 {
+        match self.format {
             Format::Gzip(_) => MediaType::ImageLayerGzip,
             Format::Zstd(_) => MediaType::ImageLayerZstd,
         }
@@ -51,7 +59,7 @@ impl Compression {
 
     /// Everything besides the tar stream that decides the blob.
     pub(crate) fn identity(self) -> String {
-        let encoder = match self.0 {
+        let encoder = match self.format {
             Format::Gzip(level) => gzip::identity(level),
             Format::Zstd(level) => format!("zstd {} {level} {ZSTD_JOB}", zstd::zstd_safe::version_number()),
         };
@@ -65,7 +73,7 @@ impl Compression {
         jobs: usize,
         produce: impl FnOnce(&mut dyn Sink) -> Result<()>,
     ) -> Result<Digest> {
-        let level = match self.0 {
+        let level = match self.format {
             Format::Gzip(level) => return gzip::compress(out, level, jobs, |input| produce(input)),
             Format::Zstd(level) => level,
         };

@@ -1,38 +1,13 @@
-//! Cuts a tree into layers, and writes each as a tar stream.
+//! Writes the entries of a layer as a tar stream.
 
 use super::sink::Sink;
 use scratchkit_common::{Result, bail};
 use scratchkit_tree::archive::ustar::{self, Member};
-use scratchkit_tree::{Claim, Content, Entry, ImagePath, Kind, Meta, Tree};
-use std::collections::{BTreeMap, HashMap};
+use scratchkit_tree::{Content, Entry, ImagePath, Kind, Meta};
+use std::collections::HashMap;
 use tar::EntryType;
 
 pub(crate) type Entries<'tree> = [(ImagePath, &'tree Entry)];
-
-/// The entries of each layer, each after all of its parent folders: unpackers invent metadata for a missing parent.
-pub(crate) fn cut(tree: &Tree) -> BTreeMap<&str, Vec<(ImagePath, &Entry)>> {
-    let mut layers: BTreeMap<&str, Vec<(ImagePath, &Entry)>> = BTreeMap::new();
-    let mut parents: Vec<(ImagePath, &Entry)> = Vec::new();
-    for (path, entry) in tree.iter() {
-        while parents.last().is_some_and(|(parent, _)| !is_below(&path, parent)) {
-            parents.pop();
-        }
-        let folder = entry.is_folder().then(|| (path.clone(), entry));
-        if !matches!(entry.kind, Kind::Folder(Claim::Parent)) {
-            let layer = layers.entry(&entry.origin.layer).or_default();
-            let is_in_layer = |parent| layer.last().is_some_and(|(last, _)| is_below(last, parent) || last == parent);
-            let written = parents.iter().rposition(|(parent, _)| is_in_layer(parent)).map_or(0, |place| place + 1);
-            layer.extend_from_slice(&parents[written..]);
-            layer.push((path, entry));
-        }
-        parents.extend(folder);
-    }
-    layers
-}
-
-fn is_below(path: &ImagePath, folder: &ImagePath) -> bool {
-    path.relative().strip_prefix(folder.relative()).is_some_and(|rest| rest.starts_with(b"/"))
-}
 
 /// Visits each header of the tar stream, with the bytes that follow it.
 pub(crate) fn for_each_member(

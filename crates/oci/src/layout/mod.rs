@@ -96,6 +96,11 @@ impl Staging {
         Ok(written.and_then(|()| fs::rename(&partial, self.path(name))).map_err(|error| self.describe(error))?)
     }
 
+    /// The staged blobs, which can be read as a layout that has no index.
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }

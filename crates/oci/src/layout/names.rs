@@ -6,4 +6,4 @@ pub(crate) const MARKER: (&str, &[u8]) = ("oci-layout", br#"{"imageLayoutVersion
 pub(super) const BLOBS: &str = "blobs/sha256";
 /// Their files are named by a digest, and live as long as the blob of that digest.
 pub(crate) const BY_DIGEST: [&str; 4] =
-    [BLOBS, Sidecar::Origins.folder(), Sidecar::Record.folder(), Sidecar::Survey.folder()];
+    [BLOBS, Sidecar::Origins.folder(), Sidecar::Record.folder(), Sidecar::Inventory.folder()];

@@ -10,15 +10,15 @@ pub enum Sidecar {
     /// What the image was built from.
     Record,
     /// What reading all its files found. It can be made again.
-    Survey,
+    Inventory,
 }
 
 impl Sidecar {
-    pub(crate) const fn folder(self) -> &'static str {
+    pub const fn folder(self) -> &'static str {
         match self {
             Self::Origins => "scratchkit-origins",
             Self::Record => "scratchkit-records",
-            Self::Survey => "scratchkit-surveys",
+            Self::Inventory => "scratchkit-surveys",
         }
     }
 

@@ -77,6 +77,9 @@ pub struct RunConfig {
     pub healthcheck: Option<Healthcheck>,
 }
 
+/// What Docker and containerd search when an image sets no PATH.
+pub const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
 impl RunConfig {
     /// The value of a variable. Runtimes let the last of several win.
     pub fn var(&self, name: &str) -> Option<&str> {

@@ -5,7 +5,7 @@ use scratchkit_common::{Context, Result, ensure};
 use scratchkit_tree::archive::decompress::decompress;
 use scratchkit_tree::archive::{Member, lay_over, untar};
 use scratchkit_tree::digest::{self, Hashing};
-use scratchkit_tree::{ImagePath, Origin, Spool, Tree};
+use scratchkit_tree::{ImagePath, Origin, Provider, Spool, Tree};
 use std::io;
 use std::sync::Arc;
 
@@ -38,7 +38,7 @@ impl Image {
         ensure!(diff_ids.len() == self.layers.len(), "its config and its manifest list different numbers of layers");
         let mut tree = Tree::default();
         for ((layer, diff_id), number) in self.layers.iter().zip(diff_ids).zip(1..) {
-            let origin = Origin::new(&layer.created_by, format!("{number}"));
+            let origin = Origin::new(Provider::Layer { number, created_by: layer.created_by.clone() });
             self.read_layer(layer, diff_id, spool)
                 .and_then(|members| {
                     let Some(hidden) = &mut hidden else { return apply(&mut tree, members, &origin, None) };

@@ -5,7 +5,6 @@ use super::docker_archive;
 use super::store::Store;
 use crate::Graph;
 use crate::model::json;
-use crate::origins::Origins;
 use crate::{ImageConfig, Manifest, Platform, Sidecar};
 use oci_spec::image::{Descriptor, Digest};
 use scratchkit_common::{Context, Result, TempFolder, bail, ensure, error};
@@ -15,8 +14,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-/// A sidecar may name each of a million files.
-const MAX_SIDECAR: u64 = 1 << 30;
 /// Far more than there are platforms, even with a version of Windows for each.
 const MAX_IMAGES: usize = 256;
 
@@ -66,6 +63,17 @@ impl ImageSet {
         let digest = choose(&entries, tag)?.digest();
         let same = entries.iter().filter(|entry| entry.digest() == digest);
         Self::new(store, digest, same.filter_map(choose::name).collect())
+    }
+
+    /// Opens what a build has just written to this folder. Unlike a tag, a digest cannot be moved by another build.
+    pub fn open_digest(folder: &Path, digest: &Digest, names: Vec<String>) -> Result<Self> {
+        Self::new(Store::Folder(folder.to_owned()), digest, names)
+            .with_context(|| format!("cannot open {}", folder.display()))
+    }
+
+    /// The annotations of its index, or of its only manifest.
+    pub fn annotations(&self) -> Result<BTreeMap<String, String>> {
+        Ok(self.store().document::<Manifest>(&self.digest)?.annotations.unwrap_or_default())
     }
 
     /// An image that was pulled. A platform whose manifest is not among the blobs is left out.
@@ -139,9 +147,5 @@ impl Image {
         let staged = folder.path().join("sidecar");
         fs::write(&staged, bytes)?;
         fs::rename(staged, layout.join(kind.file_name(&self.digest)))
-    }
-
-    pub fn origins(&self) -> Result<Origins> {
-        Ok(self.store.json_file_at_most(&Sidecar::Origins.file_name(&self.digest), MAX_SIDECAR)?.unwrap_or_default())
     }
 }

@@ -11,7 +11,7 @@ use scratchkit_tree::digest::blob_name;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use tar::EntryType;
 
 /// An archive under a temporary name. Dropping it leaves an earlier archive as it was.
@@ -21,10 +21,6 @@ impl StagedArchive {
     /// `path` may be a symlink, a pipe or `/dev/stdout`.
     pub fn create(path: &Path) -> Result<Self> {
         WholeFile::create(path).map(Self)
-    }
-
-    pub fn temporary_path(&self) -> PathBuf {
-        self.0.temporary_folder().to_owned()
     }
 
     pub fn write(

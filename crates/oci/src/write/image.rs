@@ -1,36 +1,38 @@
-//! Turns trees into blobs: layers, a config and a manifest for each platform, and an index over several.
+//! Turns planned layers into blobs: layers, a config and a manifest for each platform, and an index over several.
 
-use crate::compress::tar_stream;
 use crate::model::config::RootFs;
-use crate::{History, ImageConfig, Layers, Platform, RunConfig, Sidecar, origins};
+use crate::{History, ImageConfig, Layers, Platform, RunConfig};
 use oci_spec::image::{Descriptor, MediaType};
 use scratchkit_common::Result;
-use scratchkit_tree::Tree;
+use scratchkit_tree::{Content, Entry, ImagePath};
 use serde_json::json;
 use std::cell::Cell;
 use std::collections::BTreeMap;
-
-use std::thread;
 
 /// What a layer's history entry starts with; the layer's name follows.
 const CREATED_BY: &str = "scratchkit layer ";
 
 /// An image for one platform, ready to be written.
-pub struct NewImage {
+pub struct NewImage<'a> {
     pub platform: Platform,
-    pub tree: Tree,
-    /// The names of the layers, lowest first. One that holds nothing is left out.
-    pub layers: Vec<String>,
-    pub run: RunConfig,
-    pub annotations: BTreeMap<String, String>,
+    /// Lowest first.
+    pub layers: &'a [NewLayer<'a>],
+    pub run: &'a RunConfig,
+    pub annotations: &'a BTreeMap<String, String>,
     /// In RFC 3339 form.
-    pub created: String,
+    pub created: &'a str,
 }
 
-impl NewImage {
-    /// The total that [`ImageWriter::advance`] reaches.
+pub struct NewLayer<'tree> {
+    pub name: String,
+    /// Each comes after all of its parent folders.
+    pub entries: Vec<(ImagePath, &'tree Entry)>,
+}
+
+impl NewLayer<'_> {
+    /// What it adds to the total that [`ImageWriter::advance`] reaches.
     pub fn content_size(&self) -> u64 {
-        self.tree.iter().filter_map(|(_, entry)| entry.content()).map(scratchkit_tree::Content::size).sum()
+        self.entries.iter().filter_map(|(_, entry)| entry.content()).map(Content::size).sum()
     }
 }
 
@@ -51,19 +53,9 @@ pub struct ImageWriter<'a> {
 }
 
 impl ImageWriter<'_> {
-    pub fn write(&self, image: &NewImage) -> Result<WrittenImage> {
-        thread::scope(|scope| {
-            let origins = scope.spawn(|| origins::record(&image.tree));
-            let written = self.write_blobs(image)?;
-            let origins = origins.join().expect("listing origins does not panic")?;
-            self.layers.staging.put_sidecar(Sidecar::Origins, written.manifest.digest(), &origins)?;
-            Ok(written)
-        })
-    }
-
-    fn write_blobs(&self, image: &NewImage) -> Result<WrittenImage> {
+    pub fn write(&self, image: &NewImage<'_>) -> Result<WrittenImage> {
         let mut config = ImageConfig {
-            created: Some(image.created.clone()),
+            created: Some(image.created.to_owned()),
             os: "linux".to_owned(),
             architecture: image.platform.architecture().to_owned(),
             variant: image.platform.variant().map(str::to_owned),
@@ -72,17 +64,9 @@ impl ImageWriter<'_> {
             history: Vec::new(),
         };
         let (staging, mut layers, mut reused) = (self.layers.staging, Vec::new(), Vec::new());
-        let mut cut = tar_stream::cut(&image.tree);
-        for (number, name) in image.layers.iter().enumerate() {
-            let entries = cut.remove(name.as_str()).unwrap_or_default();
-            // Runtimes refuse an image with no layer at all.
-            let needed = layers.is_empty() && number + 1 == image.layers.len();
-            if entries.is_empty() && !needed {
-                continue;
-            }
-            let sizes = entries.iter().filter_map(|(_, entry)| entry.content()).map(scratchkit_tree::Content::size);
-            let unread = Cell::new(sizes.sum::<u64>());
-            let (blob, diff_id, is_reused) = self.layers.stage(&entries, &|bytes| {
+        for layer @ NewLayer { name, entries } in image.layers {
+            let unread = Cell::new(layer.content_size());
+            let (blob, diff_id, is_reused) = self.layers.stage(entries, &|bytes| {
                 unread.update(|unread| unread - bytes);
                 (self.advance)(bytes);
             })?;
@@ -97,7 +81,7 @@ impl ImageWriter<'_> {
         let config = staging.put_json(MediaType::ImageConfig, &config)?;
         let descriptors: Vec<&Descriptor> = layers.iter().map(|(_, descriptor)| descriptor).collect();
         let body = json!({ "config": config, "layers": descriptors });
-        let mut manifest = self.put_document(MediaType::ImageManifest, body, &image.annotations)?;
+        let mut manifest = self.put_document(MediaType::ImageManifest, body, image.annotations)?;
         set_platform(&mut manifest, image.platform)?;
         Ok(WrittenImage { platform: image.platform, manifest, config, layers, reused })
     }

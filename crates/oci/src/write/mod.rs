@@ -6,5 +6,5 @@ mod layer;
 mod merge;
 
 pub use archive::StagedArchive;
-pub use image::{ImageWriter, NewImage, WrittenImage};
+pub use image::{ImageWriter, NewImage, NewLayer, WrittenImage};
 pub use layer::Layers;

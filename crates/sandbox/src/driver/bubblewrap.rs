@@ -4,7 +4,7 @@ use super::launch::Launch;
 use super::watchdog::Watchdog;
 use crate::bundle::{Bundle, ROOT};
 use crate::mounts::HOSTNAME;
-use crate::{Container, Source};
+use crate::{Container, MountSource};
 use rustix::io::{FdFlags, fcntl_setfd};
 use scratchkit_common::{Context, Result};
 use std::fs::{self, File};
@@ -61,8 +61,8 @@ fn options(container: &Container, bundle: &Bundle) -> Vec<u8> {
     for mount in &container.mounts {
         let to = [b"/", mount.to.relative()].concat();
         match &mount.source {
-            Source::Tmpfs => add("--perms 1777 --tmpfs", &[&to]),
-            Source::Host { path, writable } => {
+            MountSource::Tmpfs => add("--perms 1777 --tmpfs", &[&to]),
+            MountSource::Host { path, writable } => {
                 add(if *writable { "--bind" } else { "--ro-bind" }, &[path.as_os_str().as_bytes(), &to]);
             }
         }

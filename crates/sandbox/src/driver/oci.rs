@@ -4,7 +4,7 @@ use super::launch::Launch;
 use super::watchdog::Watchdog;
 use crate::bundle::{Bundle, ROOT};
 use crate::mounts::HOSTNAME;
-use crate::{Container, Mount, Runtime, Source};
+use crate::{Container, Mount, MountSource, Runtime};
 use rustix::process::{getegid, geteuid};
 use scratchkit_common::{Context, Result};
 use serde_json::{Value, json};
@@ -92,8 +92,8 @@ fn mount(Mount { source, to }: &Mount) -> Result<Value> {
     let not_text = || format!("cannot mount at {to}: crun and runc take only UTF-8 paths");
     let to = str::from_utf8(to.relative()).map(|path| format!("/{path}")).with_context(not_text)?;
     Ok(match source {
-        Source::Tmpfs => virtual_mount(&to, "tmpfs", &["nosuid", "nodev", "mode=1777"]),
-        Source::Host { path, writable } => json!({
+        MountSource::Tmpfs => virtual_mount(&to, "tmpfs", &["nosuid", "nodev", "mode=1777"]),
+        MountSource::Host { path, writable } => json!({
             "destination": to,
             "type": "bind",
             "source": path.to_str().with_context(not_text)?,

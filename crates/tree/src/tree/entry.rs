@@ -1,4 +1,4 @@
-use crate::{Content, Xattrs};
+use crate::{Content, Origin, Xattrs};
 use std::sync::Arc;
 
 /// 2000-01-01T00:00:00Z. Some programs take time 0 for "missing", and zip cannot hold a time before 1980.
@@ -51,25 +51,6 @@ impl Meta {
     /// Owned by root, at the fixed time.
     pub const fn with_mode(mode: u32) -> Self {
         Self { mode, uid: 0, gid: 0, mtime: FIXED_TIME, xattrs: Xattrs::NONE }
-    }
-}
-
-/// The source of an entry.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Origin {
-    /// For people. It reaches no blob, so it may name a line of the definition.
-    pub label: String,
-    pub layer: String,
-}
-
-impl Origin {
-    /// For a tree that is only a source of files, such as an unpacked archive.
-    pub fn named(name: impl Into<String>) -> Arc<Self> {
-        Self::new(name, "")
-    }
-
-    pub fn new(label: impl Into<String>, layer: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { label: label.into(), layer: layer.into() })
     }
 }
 

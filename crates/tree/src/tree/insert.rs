@@ -1,10 +1,10 @@
 //! Adding entries, and what happens when two sources meet at one path.
 
-use super::{Claim, Entry, Kind, Node, Origin, Tree, Unresolved};
-use crate::ImagePath;
+use super::{Claim, Entry, Kind, Node, Tree, Unresolved};
 use crate::limits::{MAX_ENTRIES, MAX_PATHS};
 use crate::path::names;
-use scratchkit_common::{Result, ensure};
+use crate::{ImagePath, Origin};
+use scratchkit_common::{Error, Result, ensure};
 use std::collections::btree_map;
 use std::fmt;
 use std::sync::Arc;
@@ -29,16 +29,16 @@ pub struct Conflict {
 
 impl fmt::Display for Conflict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { path, difference, first, second } = self;
-        write!(
-            f,
-            "two sources disagree on {path} ({difference})\n  first:  {}\n  second: {}",
-            first.label, second.label
-        )
+        write!(f, "two sources disagree on {} ({})", self.path, self.difference)
     }
 }
 
-impl std::error::Error for Conflict {}
+impl From<Conflict> for Error {
+    fn from(conflict: Conflict) -> Self {
+        let sources = [format!("  first:  {}", conflict.first), format!("  second: {}", conflict.second)];
+        Self::new(conflict).with_details(sources)
+    }
+}
 
 impl Tree {
     /// Adds `entry`, with any missing parents, and returns where it landed: symlinks among its parents are followed.

@@ -6,11 +6,11 @@ mod resolve;
 #[cfg(test)]
 mod tests;
 
-pub use entry::{Claim, Entry, FIXED_TIME, Kind, Meta, Origin};
+pub use entry::{Claim, Entry, FIXED_TIME, Kind, Meta};
 pub use insert::{Conflict, OnConflict};
 pub use resolve::{Resolved, Unresolved};
 
-use crate::{Content, ImagePath};
+use crate::{Content, ImagePath, Origin};
 use std::collections::{BTreeMap, HashMap, btree_map};
 
 #[derive(Clone)]
@@ -114,6 +114,13 @@ impl Tree {
         folder: &ImagePath,
     ) -> impl Iterator<Item = (&'tree [u8], &'tree Entry)> + use<'tree> {
         self.node(folder).into_iter().flat_map(|node| &node.children).map(|(name, node)| (&**name, &node.entry))
+    }
+
+    /// Sets the time of the entry at exactly this path, if there is one.
+    pub fn set_mtime(&mut self, path: &ImagePath, seconds: u64) {
+        if let Some(node) = self.node_mut(path) {
+            node.entry.meta.mtime = seconds;
+        }
     }
 
     /// Removes the entry at exactly this path, and all below it.

@@ -9,15 +9,15 @@ fn path(text: &str) -> ImagePath {
 }
 
 fn file(text: &'static str, source: &str) -> Entry {
-    Entry::file(Content::memory(text.as_bytes()), 0o644, &Origin::new(source, "app"))
+    Entry::file(Content::memory(text.as_bytes()), 0o644, &Origin::named(source))
 }
 
 fn folder(claim: Claim, mode: u32) -> Entry {
-    Entry::folder(claim, mode, &Origin::new("folders", "app"))
+    Entry::folder(claim, mode, &Origin::named("folders"))
 }
 
 fn link(target: &str) -> Entry {
-    Entry::symlink(target, &Origin::new("links", "app"))
+    Entry::symlink(target, &Origin::named("links"))
 }
 
 fn tree(entries: impl IntoIterator<Item = (&'static str, Entry)>) -> Result<Tree> {

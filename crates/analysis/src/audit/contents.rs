@@ -1,0 +1,126 @@
+//! Findings about what files hold. Every file is looked at, by this build or by an earlier one.
+
+use super::credentials;
+use super::plain_files::PlainFiles;
+use crate::finding::Finding;
+use scratchkit_common::{Result, threads};
+use scratchkit_definition::Check;
+use scratchkit_syntax::format::Format;
+use scratchkit_tree::{Content, Entry, ImagePath, Origin, Provider};
+use std::collections::{HashMap, HashSet};
+use std::io::Read;
+use std::path::Path;
+
+/// This much tells text from anything else, and holds any key that is not text.
+const HEAD: u64 = 16 << 10;
+/// How much of a text is searched.
+const MAX_TEXT: u64 = 16 << 20;
+const FILES_WORTH_A_THREAD: usize = 64;
+/// Where the package managers of languages put other people's libraries, whose tests have keys.
+const LIBRARY_FOLDERS: [&str; 7] =
+    ["node_modules", "site-packages", "dist-packages", "gems", "vendor", "third_party", "__pypackages__"];
+
+pub(crate) type File<'a> = (ImagePath, &'a Entry);
+
+/// What the bytes of a file are, whatever it is called.
+#[derive(Clone, Copy, PartialEq)]
+enum Contents {
+    Plain,
+    Elf,
+    PrivateKey,
+    CloudKey,
+    LfsPointer,
+}
+
+/// Adds to `findings`, and returns the ELF files. `memory` is a file in which this definition's builds remember which
+/// files were plain.
+pub(crate) fn check<'a>(
+    files: Vec<File<'a>>,
+    memory: Option<&Path>,
+    findings: &mut Vec<Finding>,
+) -> Result<Vec<File<'a>>> {
+    let known = PlainFiles::load(memory);
+    let mut seen = HashSet::with_capacity(files.len());
+    let contents = files.iter().filter_map(|(_, entry)| entry.content());
+    let distinct = Vec::from_iter(contents.filter(|content| seen.insert(content.identity())));
+    let looked_at = threads::map(&distinct, FILES_WORTH_A_THREAD, |content| {
+        known.find_or(content, || read(content), Contents::Plain)
+    });
+
+    let (mut notable, mut plain) = (HashMap::new(), Vec::new());
+    for (content, outcome) in distinct.iter().zip(looked_at) {
+        match outcome? {
+            (Contents::Plain, key) => plain.extend(key),
+            (other, _) => drop(notable.insert(content.identity(), other)),
+        }
+    }
+    known.save(plain);
+
+    let mut binaries = Vec::new();
+    for (path, entry) in files {
+        let Some(content) = entry.content() else { continue };
+        let (check, what) = match notable.get(&content.identity()) {
+            Some(Contents::Elf) => {
+                binaries.push((path, entry));
+                continue;
+            }
+            Some(Contents::LfsPointer) => {
+                let what = "is a Git LFS pointer, and not the file that it stands for";
+                let finding = Finding::about(Check::LfsPointer, &path, what, "run `git lfs pull`");
+                findings.push(if is_users_own(&path, entry) { finding.grave() } else { finding });
+                continue;
+            }
+            Some(Contents::PrivateKey) => (Check::PrivateKey, "a private key"),
+            Some(Contents::CloudKey) => (Check::Credentials, "the key of a cloud account"),
+            Some(Contents::Plain) | None => match credentials::in_settings_file(&path, content)? {
+                Some(what) => (Check::Credentials, what),
+                None => continue,
+            },
+        };
+        let finding = Finding::about(check, &path, &format!("holds {what}"), &cure(check, &path, entry));
+        findings.push(if is_users_own(&path, entry) { finding.grave() } else { finding });
+    }
+    Ok(binaries)
+}
+
+fn read(content: &Content) -> Result<Contents> {
+    let (mut reader, mut bytes) = (content.open()?, vec![0; content.size().min(HEAD) as usize]);
+    reader.read_exact(&mut bytes)?;
+    match Format::of(&bytes) {
+        // A program may hold a key's marker, or a key for its self-tests.
+        Format::Elf => return Ok(Contents::Elf),
+        Format::LfsPointer => return Ok(Contents::LfsPointer),
+        _ => {}
+    }
+    if content.size() > HEAD && memchr::memchr(0, &bytes).is_none() {
+        bytes.resize(content.size().min(MAX_TEXT) as usize, 0);
+        reader.read_exact(&mut bytes[HEAD as usize..])?;
+    }
+    Ok(match () {
+        () if scratchkit_certs::holds_private_key(&bytes) => Contents::PrivateKey,
+        () if content.size() <= HEAD && credentials::is_cloud_key(&bytes) => Contents::CloudKey,
+        () => Contents::Plain,
+    })
+}
+
+/// It is neither a package's file nor part of a library that the user's folder has a copy of.
+fn is_users_own(path: &ImagePath, entry: &Entry) -> bool {
+    let is_in_library =
+        || path.names().rev().skip(2).any(|name| LIBRARY_FOLDERS.iter().any(|folder| folder.as_bytes() == name));
+    matches!(&*entry.origin, Origin { provider: Provider::Add(add), package: None } if add.is_local) && !is_in_library()
+}
+
+/// The line that leaves a secret out, and the line that says that it is meant.
+fn cure(check: Check, path: &ImagePath, entry: &Entry) -> String {
+    let Provider::Add(add) = &entry.origin.provider else { return "leave it out, and mount it as a secret".to_owned() };
+    let shown = path.to_string();
+    let below_top = add.top.as_ref().and_then(|top| shown.strip_prefix(top.trim_end_matches('/')));
+    let leave_out = match below_top {
+        Some(relative) => format!("add `exclude = [{:?}]` to its [[add]]", globset::escape(relative)),
+        None => "remove its [[add]]".to_owned(),
+    };
+    format!(
+        "{leave_out}, and mount it as a secret; if it is meant to be in the image, add `waive.{check} = [{:?}]` under [policy]",
+        globset::escape(&shown)
+    )
+}

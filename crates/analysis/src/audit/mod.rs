@@ -1,0 +1,9 @@
+//! The audit: what in an image cannot load, and what should not be in it.
+
+pub(crate) mod certificates;
+pub(crate) mod contents;
+mod credentials;
+pub(crate) mod metadata;
+mod plain_files;
+pub(crate) mod programs;
+pub(crate) mod tools;

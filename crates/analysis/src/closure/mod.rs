@@ -1,0 +1,107 @@
+//! What `libs = true` takes: the interpreters, loaders and libraries that some programs need in order to load.
+
+#[cfg(test)]
+mod tests;
+
+use crate::loader::{Fault, Loader, each_process};
+use scratchkit_common::Result;
+use scratchkit_oci::{DEFAULT_PATH, Platform};
+use scratchkit_syntax::env;
+use scratchkit_syntax::script::{self, Script};
+use scratchkit_tree::{ImagePath, Kind, Tree};
+use std::collections::BTreeSet;
+
+#[derive(Default)]
+pub struct Closure {
+    /// Real paths: files, and every symlink on the way to them.
+    pub paths: BTreeSet<ImagePath>,
+    pub missing: Vec<Missing>,
+}
+
+pub struct Missing {
+    /// `None` for a name in `dlopen`.
+    pub needed_by: Option<ImagePath>,
+    pub name: String,
+}
+
+/// `programs` may hold any chosen path; what is no program is passed over.
+pub fn of(
+    tree: &Tree,
+    platform: Platform,
+    programs: &[ImagePath],
+    dlopen: &[String],
+    library_path: Option<&str>,
+) -> Result<Closure> {
+    let (loader, mut closure) = (Loader::of_unfinished(tree, platform), Closure::default());
+    let binaries = closure.follow_scripts(&loader, programs)?;
+    let is_dynamic = |path: &ImagePath| loader.dynamic(path).is_some();
+    if dlopen.is_empty() && !binaries.iter().any(is_dynamic) {
+        return Ok(closure);
+    }
+    let (mut opened, mut unfound) = (BTreeSet::new(), BTreeSet::from_iter(dlopen));
+    each_process(&loader, &binaries, library_path, |process| {
+        for name in dlopen.iter().filter(|name| process.dlopen(name)) {
+            unfound.remove(name);
+        }
+        opened.extend(process.opened.drain(..));
+        let missing = |fault: Fault| Missing { needed_by: Some(fault.needed_by), name: fault.name };
+        closure.missing.extend(process.faults.drain(..).map(missing));
+    });
+    opened.iter().for_each(|spelling| closure.take(tree, spelling.as_bytes()));
+    closure.missing.extend(unfound.into_iter().map(|name| Missing { needed_by: None, name: name.clone() }));
+    Ok(closure)
+}
+
+impl Closure {
+    /// Takes the programs and their interpreters, and returns the real paths of those that are ELF files.
+    fn follow_scripts(&mut self, loader: &Loader<'_>, programs: &[ImagePath]) -> Result<Vec<ImagePath>> {
+        let mut waiting: Vec<Vec<u8>> = programs.iter().rev().map(|path| path.relative().to_vec()).collect();
+        let (mut binaries, mut scripts) = (BTreeSet::new(), BTreeSet::new());
+        while let Some(spelling) = waiting.pop() {
+            let Ok(found) = loader.tree.resolve(&spelling) else { continue };
+            let Some(content) = found.entry.content() else { continue };
+            let head = content.head(script::HEAD as u64)?;
+            if head.starts_with(b"\x7fELF") {
+                binaries.insert(found.path);
+            } else if let Some(Ok(script)) = Script::parse(&head).filter(|_| found.entry.meta.mode & 0o111 != 0) {
+                if scripts.insert(found.path.clone()) {
+                    let direct =
+                        loader.interpreter(&String::from_utf8_lossy(script.interpreter)).map(|(spelling, _)| spelling);
+                    let by_env = behind_env(&script, &found.path).and_then(|name| on_path(loader.tree, &name));
+                    waiting.extend(direct.into_iter().chain(by_env).map(String::into_bytes));
+                }
+            } else {
+                continue;
+            }
+            self.take(loader.tree, &spelling);
+        }
+        Ok(Vec::from_iter(binaries))
+    }
+
+    /// Takes what a lookup of `spelling` needs. That includes a folder that it only leaves again by `..`.
+    fn take(&mut self, tree: &Tree, spelling: &[u8]) {
+        let Ok(found) = tree.resolve(spelling) else { return };
+        let targets = found.links.iter().filter_map(|link| match &tree.get(link)?.kind {
+            Kind::Symlink(target) if target.starts_with(b"/") => Some(target.clone()),
+            Kind::Symlink(target) => Some([link.parent().relative(), b"/", target].concat()),
+            _ => None,
+        });
+        for path in targets.chain([spelling.to_vec()]) {
+            let passed = memchr::memmem::find_iter(&path, b"/../").filter_map(|end| tree.resolve(&path[..end]).ok());
+            self.paths.extend(passed.map(|folder| folder.path).filter(|folder| !folder.is_root()));
+        }
+        self.paths.extend(found.links.into_iter().chain([found.path]));
+    }
+}
+
+fn behind_env(script: &Script<'_>, path: &ImagePath) -> Option<String> {
+    let path = path.to_string();
+    let request = env::parse(&script.arguments(path.as_bytes()), &|_| None).ok().filter(|_| script.uses_env())?;
+    request.command.first().map(|name| String::from_utf8_lossy(name).into_owned())
+}
+
+fn on_path(tree: &Tree, name: &str) -> Option<String> {
+    let folders = if name.contains('/') { "" } else { DEFAULT_PATH };
+    let mut candidates = folders.split(':').map(|folder| format!("{folder}/{name}"));
+    candidates.find(|path| tree.resolve(path).is_ok_and(|it| !it.entry.is_folder() && it.entry.meta.mode & 0o111 != 0))
+}

@@ -1,0 +1,16 @@
+//! What can be told of an image by reading it: whether it starts, what its programs load, and what should not be in it.
+//!
+//! Nothing is run, so every answer holds for any architecture. Each module uses only those before it: `finding`, `elf`,
+//! `loader`, `closure`, `start`, `audit`, `examine`.
+
+mod audit;
+pub mod closure;
+mod elf;
+mod examine;
+mod finding;
+mod loader;
+mod start;
+
+pub use examine::{Subject, examine};
+pub use finding::{Finding, Setting, Severity};
+pub use loader::ldconfig::{CACHE_PATH, loader_cache};

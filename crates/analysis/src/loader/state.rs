@@ -1,0 +1,115 @@
+//! What all programs of one tree share, each part read once.
+
+use super::files;
+use super::libc::{self, Libc};
+use super::{cache, conf};
+use crate::elf::Elf;
+use scratchkit_common::Result;
+use scratchkit_oci::Platform;
+use scratchkit_tree::{Entry, ImagePath, Resolved, Tree};
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+/// `None` for what is not ELF. An error completes a sentence that starts with the file's name.
+type ReadElf = Result<Option<Rc<Elf>>, String>;
+
+pub(crate) struct Loader<'a> {
+    pub(crate) tree: &'a Tree,
+    pub(crate) platform: Platform,
+    /// The tree is not an image yet: it will get a cache for what ld.so.conf names, and may get a merged /usr.
+    pub(crate) is_unfinished: bool,
+    files: RefCell<HashMap<ImagePath, ReadElf>>,
+    libcs: RefCell<HashMap<String, Rc<Libc>>>,
+    cache: OnceCell<cache::Cache>,
+    conf: OnceCell<Vec<conf::Folder>>,
+    libraries: OnceCell<HashMap<Vec<u8>, ImagePath>>,
+}
+
+/// How a program is started.
+pub(crate) struct Start<'a> {
+    pub(crate) library_path: Option<&'a str>,
+    pub(crate) working_folder: &'a str,
+    /// Whether the user may enter a folder, or read a file.
+    pub(crate) may_use: &'a dyn Fn(&Entry) -> bool,
+    /// It gains privileges, so the loader ignores LD_LIBRARY_PATH and the program's `$ORIGIN`.
+    pub(crate) is_privileged: bool,
+}
+
+impl<'a> Start<'a> {
+    pub(crate) fn by_root(library_path: Option<&'a str>) -> Self {
+        Self { library_path, working_folder: "/", may_use: &|_| true, is_privileged: false }
+    }
+}
+
+impl<'a> Loader<'a> {
+    pub(crate) fn of_image(tree: &'a Tree, platform: Platform) -> Self {
+        let (files, libcs, cache, conf, libraries) = Default::default();
+        Self { tree, platform, is_unfinished: false, files, libcs, cache, conf, libraries }
+    }
+
+    pub(crate) fn of_unfinished(tree: &'a Tree, platform: Platform) -> Self {
+        Self { is_unfinished: true, ..Self::of_image(tree, platform) }
+    }
+
+    pub(crate) fn elf(&self, path: &ImagePath, entry: &Entry) -> ReadElf {
+        let Some(content) = entry.content() else { return Ok(None) };
+        let read = || Elf::read(content).map(|elf| elf.map(Rc::new)).map_err(|error| error.message());
+        self.files.borrow_mut().entry(path.clone()).or_insert_with(read).clone()
+    }
+
+    pub(crate) fn native(&self, found: &Resolved<'_>) -> Option<Rc<Elf>> {
+        self.elf(&found.path, found.entry).ok()?.filter(|elf| elf.is_linked && elf.platform == Ok(self.platform))
+    }
+
+    pub(crate) fn dynamic(&self, path: &ImagePath) -> Option<Rc<Elf>> {
+        self.native(&self.tree.resolve(path.relative()).ok()?).filter(|elf| !elf.is_static())
+    }
+
+    /// A loader or an interpreter, and the spelling of its path that leads there.
+    pub(crate) fn interpreter(&self, path: &str) -> Option<(String, Resolved<'a>)> {
+        let twin = path.strip_prefix("/usr").map_or_else(|| format!("/usr{path}"), str::to_owned);
+        let is_merged = |path: &str| ["/bin/", "/sbin/", "/lib/", "/lib64/"].iter().any(|top| path.starts_with(top));
+        let has_twin = self.is_unfinished && (is_merged(path) || is_merged(&twin));
+        let mut spellings = [path.to_owned()].into_iter().chain(has_twin.then_some(twin));
+        spellings.find_map(|path| self.tree.resolve(&path).ok().map(|found| (path, found)))
+    }
+
+    /// A library names no loader, so it gets that of the C library that it was linked with.
+    pub(crate) fn loader_for(&self, elf: Option<&Elf>) -> String {
+        if let Some(path) = elf.and_then(|elf| elf.loader.as_ref()) {
+            return String::from_utf8_lossy(path).into_owned();
+        }
+        let names = libc::names(self.platform);
+        let musl = format!("/lib/ld-musl-{}.so.1", names.musl);
+        let needed = elf.map_or(&[][..], |elf| &elf.dynamic.needed);
+        let is_musl = match needed.iter().find(|name| name.starts_with("libc.")) {
+            Some(libc) => libc != "libc.so.6",
+            None => self.interpreter(names.glibc_loader).is_none() && self.interpreter(&musl).is_some(),
+        };
+        if is_musl { musl } else { names.glibc_loader.to_owned() }
+    }
+
+    pub(crate) fn libc(&self, loader: &str) -> Rc<Libc> {
+        let file = || self.interpreter(loader).and_then(|(_, found)| found.entry.content());
+        let read = || Rc::new(Libc::of(self.tree, self.platform, loader, file()));
+        self.libcs.borrow_mut().entry(loader.to_owned()).or_insert_with(read).clone()
+    }
+
+    pub(crate) fn cache(&self) -> &cache::Cache {
+        self.cache.get_or_init(|| cache::read(self.tree, self.platform))
+    }
+
+    pub(crate) fn conf(&self) -> &[conf::Folder] {
+        self.conf.get_or_init(|| conf::folders(self.tree))
+    }
+
+    /// A library of this name, whether or not a loader would look there.
+    pub(crate) fn anywhere(&self, name: &str) -> Option<Resolved<'a>> {
+        let index = self.libraries.get_or_init(|| {
+            let paths = self.tree.iter().map(|(path, _)| path).filter(files::is_named_like_library);
+            paths.filter_map(|path| Some((path.name()?.to_vec(), path))).collect()
+        });
+        self.tree.resolve(index.get(name.rsplit('/').next()?.as_bytes())?.relative()).ok()
+    }
+}

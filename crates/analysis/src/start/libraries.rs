@@ -1,0 +1,109 @@
+//! Whether a program's libraries load, and the cure if not.
+
+use super::container::{Container, EXECUTE, READ};
+use crate::elf::Elf;
+use crate::finding::{Checked, Finding};
+use crate::loader::{Cause, Fault, Loader, Process, Start};
+use scratchkit_definition::Check;
+use scratchkit_tree::{Entry, ImagePath, Resolved};
+use std::rc::Rc;
+
+const SETUID: u32 = 0o4000;
+const SETGID: u32 = 0o2000;
+
+impl Container<'_> {
+    /// The paths that get loaded with `path`, and what goes wrong.
+    pub(crate) fn load(&self, path: &ImagePath, entry: &Entry, elf: Rc<Elf>) -> (Vec<ImagePath>, Vec<Fault>) {
+        let start = Start {
+            library_path: self.run.var("LD_LIBRARY_PATH"),
+            working_folder: &self.run.working_dir,
+            may_use: &|entry| self.may(if entry.is_folder() { EXECUTE } else { READ }, entry),
+            is_privileged: self.gains_privileges(entry),
+        };
+        let process = Process::new(self.loader, &start, Some((path, elf)));
+        (process.objects.into_iter().map(|object| object.path).collect(), process.faults)
+    }
+
+    pub(crate) fn check_libraries(&self, program: &Resolved<'_>, elf: Rc<Elf>) -> Checked {
+        let (_, faults) = self.load(&program.path, program.entry, elf);
+        let Some(first) = faults.first() else { return Ok(()) };
+        let name = first.name.as_str();
+        match self.loader.anywhere(name).filter(|_| matches!(first.cause, Cause::Missing)) {
+            Some(found) if self.resolve(found.path.to_string()).is_err() || !self.may(READ, found.entry) => {
+                let cause = self.resolve(found.path.to_string()).err();
+                let cause = cause.map_or_else(|| self.denied("read", &found), |closed| self.unreachable(&closed));
+                let message = format!("{} needs {name}, and {}", program.path, cause.message);
+                Err(Finding::new(Check::MissingLibrary, message, cause.hint).into())
+            }
+            Some(found) if self.gains_privileges(program.entry) => {
+                let message = format!(
+                    "{} needs {name}, and gains privileges, so its loader ignores LD_LIBRARY_PATH and $ORIGIN",
+                    program.path
+                );
+                let folder = found.links.first().unwrap_or(&found.path).parent();
+                Err(Finding::new(
+                    Check::MissingLibrary,
+                    message,
+                    format!("name {folder} in a file /etc/ld.so.conf.d/NAME.conf"),
+                )
+                .into())
+            }
+            _ => Err(explain(self.loader, &program.path, &faults)),
+        }
+    }
+
+    fn gains_privileges(&self, program: &Entry) -> bool {
+        let meta = &program.meta;
+        meta.mode & SETUID != 0 && meta.uid != self.user.ids.uid
+            || meta.mode & SETGID != 0 && meta.gid != self.user.ids.gid
+            || meta.xattrs.contains_key("security.capability") && self.user.ids.uid != 0
+    }
+}
+
+/// The first of `faults`, and the names of the other missing libraries, so that one edit can cure them all.
+pub(crate) fn explain(loader: &Loader<'_>, program: &ImagePath, faults: &[Fault]) -> Box<Finding> {
+    let Fault { needed_by, name, cause } = &faults[0];
+    let through = if needed_by == program { String::new() } else { format!(" (through {needed_by})") };
+    let (check, text, cure) = match cause {
+        Cause::Missing => {
+            let mut others: Vec<&str> =
+                faults.iter().filter(|it| matches!(it.cause, Cause::Missing)).map(|it| it.name.as_str()).collect();
+            others.retain(|other| other != name);
+            others.sort_unstable();
+            others.dedup();
+            let others =
+                if others.is_empty() { String::new() } else { format!("; also missing: {}", others.join(", ")) };
+            let (place, cure) = whereabouts(loader, name);
+            (Check::MissingLibrary, format!("{name}{through}, which {place}{others}"), cure)
+        }
+        Cause::Unusable(path, cause) => (
+            Check::MissingLibrary,
+            format!("{name}{through}, and {path} {cause}"),
+            "replace it with the library".to_owned(),
+        ),
+        Cause::Version { wanted, library, defined } => {
+            let has = defined.newest_like(wanted).map_or("lacks it".to_owned(), |newest| format!("has up to {newest}"));
+            let cure =
+                format!("take {name} from the release that the program was built on, or build it on an older one");
+            (Check::MissingVersion, format!("the version {wanted} of {name}{through}, and {library} {has}"), cure)
+        }
+    };
+    Finding::new(check, format!("{program} needs {text}"), cure).into()
+}
+
+fn whereabouts(loader: &Loader<'_>, name: &str) -> (String, String) {
+    let Some(found) = loader.anywhere(name) else {
+        let cure = "set `libs = true` on the program's source, or add the library or its package";
+        return ("is not in the image".to_owned(), cure.to_owned());
+    };
+    let named = found.links.first().unwrap_or(&found.path);
+    match loader.elf(&found.path, found.entry) {
+        Ok(Some(elf)) if elf.platform != Ok(loader.platform) => {
+            (format!("at {named} is built for {}", elf.architecture()), format!("add its {} build", loader.platform))
+        }
+        _ => (
+            format!("is in {}, where its loader does not look", named.parent()),
+            "move it to /usr/lib, or name its folder in LD_LIBRARY_PATH or, for glibc, in /etc/ld.so.conf".to_owned(),
+        ),
+    }
+}

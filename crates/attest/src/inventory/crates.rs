@@ -1,0 +1,31 @@
+//! cargo-auditable's list of crates: JSON, compressed with zlib.
+
+use crate::package::{Package, purl};
+use flate2::read::ZlibDecoder;
+use scratchkit_common::Result;
+use serde::Deserialize;
+use std::io::{BufReader, Read};
+
+/// The largest programs list a few hundred kilobytes.
+pub(crate) const MAX_LIST: u64 = 8 << 20;
+
+#[derive(Deserialize)]
+struct List {
+    packages: Vec<Crate>,
+}
+
+#[derive(Deserialize)]
+struct Crate {
+    name: String,
+    version: String,
+    kind: Option<String>,
+}
+
+/// Without those that only ran during the build.
+pub(crate) fn read(section: &[u8]) -> Result<Vec<Package>> {
+    let list: List = serde_json::from_reader(BufReader::new(ZlibDecoder::new(section).take(MAX_LIST)))?;
+    let linked = list.packages.iter().filter(|it| it.kind.as_deref() != Some("build") && !it.name.is_empty());
+    Ok(linked
+        .map(|it| Package::new(&it.name, &it.version, purl("cargo", &[&it.name], Some(&it.version), &[])))
+        .collect())
+}

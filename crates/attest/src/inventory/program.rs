@@ -1,0 +1,52 @@
+//! The sections in which compilers leave word of what they linked.
+
+use super::crates::{self, MAX_LIST};
+use super::go;
+use super::linked::Program;
+use object::elf::{FileHeader32, FileHeader64};
+use object::read::elf::{FileHeader, SectionHeader};
+use object::{Endianness, ReadCache, ReadRef};
+use scratchkit_common::{Context, Result, ensure};
+use scratchkit_tree::Content;
+
+const MAX_COMPILERS: usize = 8;
+
+/// `None` for a file that is not ELF. A damaged one is still a file of the image, so that is no error.
+pub(crate) fn read(content: &Content) -> Result<Option<Program>> {
+    let mut program = Program::default();
+    let outcome = match content.head(5)?[..] {
+        [0x7f, b'E', b'L', b'F', 1] => fill::<FileHeader32<Endianness>>(&mut program, &ReadCache::new(content.open()?)),
+        [0x7f, b'E', b'L', b'F', ..] => {
+            fill::<FileHeader64<Endianness>>(&mut program, &ReadCache::new(content.open()?))
+        }
+        _ => return Ok(None),
+    };
+    program.trouble = outcome.err().map(|error| format!("Its dependencies are not listed: {}", error.message()));
+    Ok(Some(program))
+}
+
+fn fill<'data, Header: FileHeader<Endian = Endianness>>(
+    program: &mut Program,
+    data: impl ReadRef<'data>,
+) -> Result<()> {
+    let header = Header::parse(data)?;
+    let endian = header.endian()?;
+    let sections = header.sections(endian, data)?;
+    let section = |name: &str| -> Result<Option<&[u8]>> {
+        let Some((_, section)) = sections.section_by_name(endian, name.as_bytes()) else { return Ok(None) };
+        ensure!(section.sh_size(endian).into() <= MAX_LIST, "{name} passes the limit of {} MiB", MAX_LIST >> 20);
+        Ok(Some(section.data(endian, data)?))
+    };
+    if let Some(list) = section(".dep-v0")? {
+        program.modules.extend(crates::read(list).context("cannot read .dep-v0")?);
+    }
+    if let Some(info) = section(".go.buildinfo")? {
+        let (compiler, modules) = go::read(info).context("cannot read .go.buildinfo")?;
+        program.compilers.push(compiler);
+        program.modules.extend(modules);
+    }
+    let comments = section(".comment")?.unwrap_or_default().split(|byte| *byte == 0).filter(|it| !it.is_empty());
+    let comments = comments.take(MAX_COMPILERS).map(|it| String::from_utf8_lossy(&it[..it.len().min(200)]));
+    program.compilers.extend(comments.map(String::from));
+    Ok(())
+}

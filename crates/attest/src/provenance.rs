@@ -1,0 +1,114 @@
+//! An in-toto statement with SLSA v1 provenance. It names no time, user or machine, so a rebuild makes the same one.
+
+use crate::inventory::File;
+use crate::record::Role;
+use crate::subject::Subject;
+use scratchkit_oci::Digest;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use sha2::{Digest as _, Sha256};
+use std::collections::{BTreeMap, BTreeSet};
+
+pub const MEDIA_TYPE: &str = "application/vnd.in-toto+json";
+pub(crate) const PREDICATE_TYPE: &str = "https://slsa.dev/provenance/v1";
+pub(crate) const BUILD_TYPE: &str = "urn:scratchkit:build:v1";
+
+/// in-toto's resource descriptor.
+#[derive(Clone, Serialize, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Resource {
+    pub(crate) name: String,
+    pub(crate) digest: BTreeMap<String, String>,
+    /// Any of `platform`, `source`, `version` and `compilers`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) annotations: BTreeMap<String, String>,
+}
+
+impl Resource {
+    /// An empty annotation is left out.
+    fn new(name: &str, sha256: &str, annotations: &[(&str, &str)]) -> Self {
+        let owned = |&(key, value): &(&str, &str)| (key.to_owned(), value.to_owned());
+        let annotations = annotations.iter().filter(|(_, value)| !value.is_empty()).map(owned).collect();
+        Self { name: name.to_owned(), digest: [owned(&("sha256", sha256))].into(), annotations }
+    }
+}
+
+pub(crate) fn statement(digest: &Digest, parts: &[Subject<'_>]) -> Value {
+    let (first, platforms) = (&parts[0], Vec::from_iter(parts.iter().map(Subject::platform)));
+    let name = first.record.name.as_deref().unwrap_or("image");
+    let mut subjects = vec![Resource::new(name, digest.digest(), &[])];
+    for part in parts.iter().filter(|part| part.image.digest != *digest) {
+        subjects.push(Resource::new(name, part.image.digest.digest(), &[("platform", &part.platform())]));
+    }
+    let definitions = parts.iter().flat_map(|part| &part.record.definitions);
+    let definitions: BTreeSet<_> = definitions.map(|file| Resource::new(&file.name, &file.sha256, &[])).collect();
+    let flagged = first.image.annotations.iter().filter(|(key, _)| first.record.flagged.contains(*key));
+    // The jobs of a matrix may have had different builders.
+    let distinct = |of: for<'a> fn(&'a Subject<'_>) -> &'a str| {
+        Vec::from_iter(BTreeSet::from_iter(parts.iter().map(of))).join(", ")
+    };
+    json!({
+        "_type": "https://in-toto.io/Statement/v1",
+        "subject": subjects,
+        "predicateType": PREDICATE_TYPE,
+        "predicate": {
+            "buildDefinition": {
+                "buildType": BUILD_TYPE,
+                "externalParameters": {
+                    "definition": first.record.definitions.first().map(|file| &file.name),
+                    "platforms": platforms,
+                    "vars": parts.iter().flat_map(|part| &part.record.vars).collect::<BTreeSet<_>>(),
+                    "annotations": flagged.collect::<BTreeMap<_, _>>(),
+                    "compressionLevel": first.record.compression_level,
+                    "created": first.image.config.created,
+                },
+                "resolvedDependencies": definitions.into_iter().chain(parts.iter().flat_map(inputs)).collect::<Vec<_>>(),
+            },
+            "runDetails": {
+                "builder": {
+                    "id": "urn:scratchkit:builder",
+                    "version": {
+                        "scratchkit": distinct(|part| &part.record.builder),
+                        "rustc": distinct(|part| &part.record.rustc),
+                    },
+                    "builderDependencies": parts.iter().flat_map(runtime_programs).collect::<Vec<_>>(),
+                },
+            },
+        },
+    })
+}
+
+fn inputs(part: &Subject<'_>) -> Vec<Resource> {
+    let (mut resources, platform) = (Vec::new(), part.platform());
+    for (source, files) in part.sources() {
+        if source.role == Role::Local && !files.is_empty() {
+            let programs = files.iter().filter_map(|file| file.program.as_ref());
+            let compilers: BTreeSet<&str> = programs.flat_map(|it| &it.compilers).map(String::as_str).collect();
+            let annotations = [("platform", &*platform), ("compilers", &Vec::from_iter(compilers).join("; "))];
+            resources.push(Resource::new(&source.name, &digest_of(&files), &annotations));
+        }
+        resources.extend(source.inputs.iter().map(|input| {
+            let version = input.version.as_deref().unwrap_or_default();
+            let annotations = [("platform", &*platform), ("source", &source.name), ("version", version)];
+            Resource::new(&input.name, &input.sha256, &annotations)
+        }));
+    }
+    resources
+}
+
+/// That of the only file, or else of the lines that `sha256sum` would print inside the image.
+fn digest_of(files: &[&File]) -> String {
+    if let [only] = files {
+        return only.sha256.clone();
+    }
+    let mut files = files.to_vec();
+    files.sort_by_key(|file| &file.path);
+    let lines: String = files.iter().map(|file| format!("{}  {}\n", file.sha256, file.path)).collect();
+    hex::encode(Sha256::digest(lines))
+}
+
+/// They tell two builders apart that state the same version.
+fn runtime_programs(part: &Subject<'_>) -> Vec<Resource> {
+    let ours = part.sources().into_iter().filter(|(source, _)| source.role == Role::Builder);
+    let programs = ours.flat_map(|(_, files)| files).filter(|file| file.program.is_some());
+    programs.map(|file| Resource::new(&file.path, &file.sha256, &[("platform", &part.platform())])).collect()
+}

@@ -1,0 +1,21 @@
+//! The packages of a file system, by the records of dpkg and apk, and by what its programs say of themselves.
+
+use super::change::Facts;
+use scratchkit_common::Result;
+use scratchkit_packages::Database;
+use scratchkit_tree::Tree;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// From `KIND/NAME` to the version. Several versions of one package are separated by commas.
+pub(super) fn versions(tree: &Tree) -> Result<Facts> {
+    let mut found: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+    for (kind, database) in [("deb", Database::Dpkg), ("apk", Database::Apk)] {
+        for package in database.read(tree)? {
+            found.entry(format!("{kind}/{}", package.name)).or_default().insert(package.version);
+        }
+    }
+    for (name, version) in scratchkit_attest::linked_modules(tree)? {
+        found.entry(name).or_default().insert(version);
+    }
+    Ok(found.into_iter().map(|(name, versions)| (name, Vec::from_iter(versions).join(", "))).collect())
+}

@@ -1,0 +1,59 @@
+//! Opening an image wherever it is.
+
+use scratchkit_common::{Observer, Result, Task, bail};
+use scratchkit_oci::{ImageSet, Platform};
+use scratchkit_remote::{Options, Remote, Source, Wanted};
+use scratchkit_sources::pull;
+use scratchkit_tree::Content;
+use std::path::Path;
+
+/// How much of an image in a registry is needed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    Configs,
+    /// Without a platform: the only one, or this machine's.
+    Files(Option<Platform>),
+    Everything,
+}
+
+/// Tells a layout (`DIR` or `DIR:TAG`) or an archive from a reference that names its registry.
+pub(crate) fn find_image(location: &str) -> Result<Source> {
+    let local = location.strip_prefix("oci:").unwrap_or(location);
+    if let Some((path, tag)) = ImageSet::locate(Path::new(""), local) {
+        return ImageSet::open(&path, tag).map(Source::Local);
+    }
+    // A mistyped folder must not become a request to Docker Hub.
+    let is_host = |first: &str| {
+        !first.starts_with('.') && (first.contains(['.', ':']) || first == "localhost") && !Path::new(first).is_dir()
+    };
+    if local != location || !location.split_once('/').is_some_and(|(first, _)| is_host(first)) {
+        bail!(
+            "{local} does not exist",
+            hint = "an image is a layout (DIR or DIR:TAG), an archive, \
+             or a reference with its registry, such as docker.io/library/debian:12"
+        );
+    }
+    location.parse().map(Source::Registry)
+}
+
+/// Opens an image wherever it is, and downloads what is needed of one in a registry.
+pub fn open_image(location: &str, need: Need, observer: &dyn Observer) -> Result<ImageSet> {
+    let reference = match find_image(location)? {
+        Source::Local(set) => return Ok(set),
+        Source::Registry(reference) => reference,
+    };
+    let remote = Remote::new(Options { offline: false, vendor: Vec::new() })?;
+    let platform = match need {
+        Need::Files(platform) => Some(platform.map_or_else(Platform::of_this_machine, Ok)?),
+        Need::Configs | Need::Everything => None,
+    };
+    let mut blobs = pull::resolve(&remote, &reference, platform)?;
+    blobs.retain(|blob| need != Need::Configs || !pull::is_layer(blob));
+    let wanted: Vec<Wanted> = blobs.iter().map(|blob| pull::wanted(&reference, blob)).collect();
+    let mut contents = Vec::new();
+    for (blob, path) in blobs.iter().zip(remote.fetch(&wanted, &|bytes| observer.advance(Task::Download, bytes))?) {
+        let metadata = path.metadata()?;
+        contents.push((blob.digest.clone(), Content::host(path, &metadata)));
+    }
+    ImageSet::of_blobs(&blobs[0].digest, reference.to_string(), contents)
+}

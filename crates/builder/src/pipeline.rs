@@ -1,0 +1,87 @@
+//! One definition's way through the stages.
+
+use crate::built::Built;
+use crate::options::Outputs;
+use crate::outputs::{OpenOutputs, Staged};
+use crate::stages::check::{Checked, check};
+use crate::stages::configure::configure;
+use crate::stages::fetch::fetch;
+use crate::stages::metadata::Metadata;
+use crate::stages::plan_layers::plan_layers;
+use crate::stages::populate::populate;
+use crate::stages::resolve::{Resolved, Variant};
+use crate::stages::write::Writer;
+use scratchkit_common::{Observer, Result, threads};
+use scratchkit_definition::Naming;
+use scratchkit_oci::{Compression, Layers};
+use scratchkit_sources::{OwnFiles, SharedWork};
+use scratchkit_tree::Tree;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+/// What all definitions of one call share.
+pub(crate) struct Pipeline<'a> {
+    pub(crate) writer: Writer<'a>,
+    pub(crate) own_files: OwnFiles,
+    pub(crate) shared: SharedWork,
+    /// The folder where builds remember which files they have searched for secrets.
+    pub(crate) scans: Option<PathBuf>,
+}
+
+/// Gives each platform its time and annotations.
+pub(crate) type Describe<'a> = &'a dyn Fn(&Variant<'_>) -> Result<Metadata>;
+
+impl Pipeline<'_> {
+    /// Every platform is checked before any is compressed, so that a build which must fail does so early.
+    pub(crate) fn prepare<'a>(
+        &self,
+        resolved: &'a Resolved<'a>,
+        describe: Describe<'_>,
+        observer: &dyn Observer,
+    ) -> Result<Vec<Checked<'a>>> {
+        resolved.note_unlocked(observer);
+        let mut warned = BTreeSet::new();
+        let warn_once = &mut |line: String| {
+            if warned.insert(line.clone()) {
+                observer.warn(&line);
+            }
+        };
+        let mut images = Vec::new();
+        for fetched in fetch(resolved, &self.shared, observer)? {
+            let metadata = describe(fetched.variant)?;
+            let populated = populate(&fetched, &self.own_files, &self.shared, observer)?;
+            let configured = configure(populated, metadata)?;
+            images.push(check(configured, self.scans.as_deref(), warn_once)?);
+        }
+        Ok(images)
+    }
+
+    pub(crate) fn stage(&self, naming: Naming, checked: Vec<Checked<'_>>, observer: &dyn Observer) -> Result<Staged> {
+        let write = |image: &Checked<'_>| self.writer.write(image, &plan_layers(image)?, observer);
+        let images = checked.iter().map(write).collect::<Result<Vec<_>>>()?;
+        let top = self.writer.top(&images, &checked[0].image.metadata.of_index)?;
+
+        let (trees, findings): (Vec<Tree>, _) = checked.into_iter().map(|it| (it.image.tree, it.findings)).unzip();
+        // Freeing a large tree takes a tenth of a rebuild's time.
+        threads::spawn(|| drop(trees));
+        Ok(Staged { naming, top, images, findings })
+    }
+}
+
+/// Builds one image into a temporary layout, from its sources alone: nothing that an earlier build made of them is used.
+/// `others` are the files that the caller will write.
+pub(crate) fn build_afresh(
+    compression: Compression,
+    others: &[&Path],
+    observer: &dyn Observer,
+    stage: impl FnOnce(&Pipeline<'_>) -> Result<Staged>,
+) -> Result<Built> {
+    let temporary = Outputs::default();
+    let outputs = OpenOutputs::open(&temporary)?;
+    let (staging, cache) = (&outputs.staging, crate::cache::folder().ok());
+    let writer =
+        Writer { staging, layers: Layers::new(staging, compression, None), compression, with_inventory: false };
+    let own_files = OwnFiles::new(outputs.paths().chain(cache.as_deref()).chain(others.iter().copied()));
+    let staged = stage(&Pipeline { writer, own_files, shared: SharedWork::default(), scans: None })?;
+    Ok(outputs.publish(vec![staged], observer)?.remove(0))
+}

@@ -1,0 +1,94 @@
+//! Makes the populated tree an image that can start: its user, its command, and the files that follow from them.
+
+use super::metadata::Metadata;
+use super::populate::Populated;
+use super::resolve::Variant;
+use super::{inherit, page_times, run_config};
+use scratchkit_analysis::{CACHE_PATH, loader_cache};
+use scratchkit_common::{Context, Result, error};
+use scratchkit_definition::{Config, Runtime};
+use scratchkit_oci::{DEFAULT_PATH, RunConfig};
+use scratchkit_sources::builtin::{accounts, launch, trust};
+use scratchkit_sources::{Inherited, Placed};
+use scratchkit_tree::{Accounts, Builtin, Content, Entry, Ids, OnConflict, Origin, Tree};
+use std::path::Path;
+
+pub(crate) struct Configured<'a> {
+    pub(crate) variant: &'a Variant<'a>,
+    pub(crate) tree: Tree,
+    /// The tree's own, and then the definition's.
+    pub(crate) accounts: Accounts,
+    /// The definition's, with what it inherits.
+    pub(crate) config: Config,
+    pub(crate) run: RunConfig,
+    pub(crate) metadata: Metadata,
+    pub(crate) placed: Vec<Placed>,
+}
+
+pub(crate) fn configure(populated: Populated<'_>, metadata: Metadata) -> Result<Configured<'_>> {
+    let Populated { variant, mut tree, accounts: declared, placed } = populated;
+    let (keys, inherited) = (&variant.keys, inherited(&placed)?);
+    let config = inherit::config(&keys.config, inherited)?;
+
+    // A source with `overwrite` may have replaced the files that `users` and `extra-ca` are in.
+    if let Some(inherited) = inherited.filter(|_| keys.config.user.is_none()) {
+        accounts::ensure_present(&mut tree, &inherit::account(inherited)?)?;
+    }
+    accounts::ensure_present(&mut tree, &accounts::stated(&keys.system, &declared))?;
+    trust::restore(&mut tree, &keys.system, variant.files)?;
+
+    let accounts = Accounts::of(&tree)?.or(&declared);
+    let (ids, user) = user(&config, &accounts)?;
+    let mut run = run_config::run_config(keys, &config, user, &tree)?;
+    if let Some(keys) = &keys.launch {
+        run.entrypoint.splice(0..0, launch::add(&mut tree, keys, &config, &accounts, ids, variant.platform)?);
+    }
+    // A second init would only warn that it is not PID 1.
+    if keys.runtime.init.unwrap_or(true) && !starts_with_init(&config, &run, &tree) {
+        run.entrypoint.splice(0..0, [Runtime::INIT_PATH.to_owned(), "--".to_owned()]);
+    }
+
+    add_loader_cache(&mut tree, variant, &run)?;
+    page_times::set(&mut tree, &variant.entries, metadata.created)?;
+    Ok(Configured { variant, tree, accounts, config, run, metadata, placed })
+}
+
+fn inherited(placed: &[Placed]) -> Result<Option<&Inherited>> {
+    let mut all = placed.iter().filter_map(|entry| entry.inherited.as_ref());
+    match (all.next(), all.next()) {
+        (_, Some(second)) => {
+            Err(error!("a config is inherited already", hint = "set `inherit-config` on one entry only")
+                .at(second.span))
+        }
+        (first, None) => Ok(first),
+    }
+}
+
+/// Its numbers, and how the configuration spells it: in numbers, since Kubernetes' runAsNonRoot refuses a name.
+fn user(config: &Config, accounts: &Accounts) -> Result<(Ids, String)> {
+    let ids = match &config.user {
+        Some(user) => accounts.resolve(user).at(user.span)?,
+        // Another account may have taken nonroot's number.
+        None => accounts.resolve("nonroot").or_else(|_| accounts.resolve("65532"))?,
+    };
+    // A runtime that is given a group drops all others.
+    let names_group = config.user.as_ref().is_some_and(|user| user.contains(':'));
+    let has_other_groups = !names_group && accounts.login(ids).groups != [ids.gid];
+    Ok((ids, if has_other_groups { ids.uid.to_string() } else { format!("{}:{}", ids.uid, ids.gid) }))
+}
+
+fn starts_with_init(config: &Config, run: &RunConfig, tree: &Tree) -> bool {
+    let Some(program) = config.entrypoint.as_ref().and_then(|words| words.first()) else { return false };
+    let folders = if program.contains('/') { "" } else { run.var("PATH").unwrap_or(DEFAULT_PATH) };
+    let paths = folders.split(':').map(|folder| Path::new(&run.working_dir).join(folder).join(program));
+    let found = paths.filter_map(|path| tree.resolve(path.as_os_str().as_encoded_bytes()).ok()).next();
+    found.is_some_and(|found| found.path.to_string() == Runtime::INIT_PATH)
+}
+
+fn add_loader_cache(tree: &mut Tree, variant: &Variant<'_>, run: &RunConfig) -> Result<()> {
+    let dlopen =
+        Vec::from_iter(variant.entries.iter().flat_map(|add| &add.selection.dlopen).flat_map(|names| names.iter()));
+    let Some(bytes) = loader_cache(tree, variant.platform, run, &dlopen) else { return Ok(()) };
+    let file = Entry::file(Content::memory(bytes), 0o644, &Origin::builtin(Builtin::LoaderCache));
+    tree.insert(&CACHE_PATH.parse()?, file, OnConflict::Replace).map(drop)
+}

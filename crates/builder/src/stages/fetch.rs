@@ -1,0 +1,64 @@
+//! Gets the bytes of every pinned input: from a vendor folder, from the cache, or from its server.
+
+use super::resolve::{Resolved, Variant};
+use scratchkit_common::{Observer, Result, Task};
+use scratchkit_remote::{Location, Wanted};
+use scratchkit_sources::{Download, Input, SharedWork};
+use scratchkit_tree::Content;
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+pub(crate) struct Fetched<'a> {
+    pub(crate) variant: &'a Variant<'a>,
+    /// For each entry.
+    pub(crate) downloads: Vec<Vec<Download>>,
+}
+
+/// The inputs that other definitions of this call have verified.
+#[derive(Default)]
+struct Verified(Mutex<HashMap<String, Vec<(Vec<Location>, Content)>>>);
+
+/// The inputs of all entries and platforms travel together.
+pub(crate) fn fetch<'a>(
+    resolved: &'a Resolved<'a>,
+    shared: &SharedWork,
+    observer: &dyn Observer,
+) -> Result<Vec<Fetched<'a>>> {
+    let verified = shared.once(1, String::new(), || Ok(Verified::default()))?;
+    let inputs = resolved.variants.iter().flat_map(|variant| &variant.inputs).flatten();
+    let missing =
+        Vec::from_iter(inputs.map(|input| &input.wanted).filter(|wanted| verified.get(wanted).is_none()).cloned());
+    for (wanted, path) in
+        missing.iter().zip(resolved.remote.fetch(&missing, &|bytes| observer.advance(Task::Download, bytes))?)
+    {
+        let metadata = path.metadata()?;
+        verified.add(wanted, Content::host(path, &metadata));
+    }
+
+    let download = |input: &Input| Download {
+        content: verified.get(&input.wanted).expect("it was just added"),
+        input: input.clone(),
+    };
+    let fetched = |variant: &'a Variant<'a>| Fetched {
+        variant,
+        downloads: variant.inputs.iter().map(|inputs| inputs.iter().map(download).collect()).collect(),
+    };
+    Ok(resolved.variants.iter().map(fetched).collect())
+}
+
+impl Verified {
+    /// Another URL with the same checksum may be a slip, so it is not verified yet. A copy is no hard link of another.
+    fn get(&self, wanted: &Wanted) -> Option<Content> {
+        let urls = |from: &[Location]| Vec::from_iter(from.iter().filter(|it| matches!(it, Location::Url(_))).cloned());
+        let all = self.0.lock().ok()?;
+        let (_, content) =
+            all.get(wanted.digest.as_ref())?.iter().find(|(from, _)| urls(from) == urls(&wanted.from))?;
+        Some(content.detached())
+    }
+
+    fn add(&self, wanted: &Wanted, content: Content) {
+        if let Ok(mut all) = self.0.lock() {
+            all.entry(wanted.digest.to_string()).or_default().push((wanted.from.clone(), content));
+        }
+    }
+}

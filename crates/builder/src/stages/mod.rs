@@ -1,0 +1,22 @@
+//! The stages of a build, in their order. Each takes what the one before made, and returns a value of its own type.
+
+pub(crate) mod resolve;
+
+pub(crate) mod fetch;
+
+pub(crate) mod populate;
+
+pub(crate) mod configure;
+
+pub(crate) mod check;
+
+pub(crate) mod plan_layers;
+
+pub(crate) mod write;
+
+// What only one stage uses.
+mod inherit;
+pub(crate) mod metadata;
+mod page_times;
+mod record;
+mod run_config;

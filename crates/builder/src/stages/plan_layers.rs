@@ -1,0 +1,71 @@
+//! Cuts the finished tree into layers, by where each entry came from.
+
+use super::check::Checked;
+use scratchkit_common::{Result, ensure};
+use scratchkit_oci::NewLayer;
+use scratchkit_tree::{Builtin, Claim, Entry, ImagePath, Kind, Origin, Provider};
+
+/// Docker's overlay driver stops at 125, and a user may want to build on the image.
+const MAX_LAYERS: usize = 100;
+
+const SYSTEM: &str = "system";
+const RUNTIME: &str = "runtime";
+/// The launcher's settings have a layer of their own, so that images with different ones share [`RUNTIME`].
+const LAUNCH: &str = "launch";
+
+/// Lowest first. Each repeats its parent folders, since unpackers invent metadata for a missing one.
+pub(crate) fn plan_layers<'tree>(checked: &'tree Checked<'_>) -> Result<Vec<NewLayer<'tree>>> {
+    let variant = checked.image.variant;
+    let mut names = vec![SYSTEM, RUNTIME];
+    names.extend(variant.keys.launch.as_ref().map(|_| LAUNCH));
+    for name in variant.entries.iter().map(|add| add.placement.layer()) {
+        if !names.contains(&name) {
+            names.push(name);
+            ensure!(
+                names.len() <= MAX_LAYERS,
+                "an image may have {MAX_LAYERS} layers",
+                hint = "let entries share a `layer`"
+            );
+        }
+    }
+
+    let mut layers =
+        Vec::from_iter(names.iter().map(|name| NewLayer { name: (*name).to_owned(), entries: Vec::new() }));
+    let top = layers.len() - 1;
+    let mut parents: Vec<(ImagePath, &Entry)> = Vec::new();
+    for (path, entry) in checked.image.tree.iter() {
+        while parents.last().is_some_and(|(parent, _)| !is_below(&path, parent)) {
+            parents.pop();
+        }
+        let folder = entry.is_folder().then(|| (path.clone(), entry));
+        if !matches!(entry.kind, Kind::Folder(Claim::Parent)) {
+            let name = layer_of(&entry.origin);
+            let layer = &mut layers[names.iter().position(|known| Some(*known) == name).unwrap_or(top)].entries;
+            let is_in_layer = |parent| layer.last().is_some_and(|(last, _)| is_below(last, parent) || last == parent);
+            let written = parents.iter().rposition(|(parent, _)| is_in_layer(parent)).map_or(0, |place| place + 1);
+            layer.extend_from_slice(&parents[written..]);
+            layer.push((path, entry));
+        }
+        parents.extend(folder);
+    }
+
+    // Runtimes refuse an image with no layer at all.
+    let is_empty = layers.iter().all(|layer| layer.entries.is_empty());
+    layers.retain(|layer| !layer.entries.is_empty() || is_empty && layer.name == names[top]);
+    Ok(layers)
+}
+
+/// `None` for what depends on all other files, and so goes on top.
+fn layer_of(origin: &Origin) -> Option<&str> {
+    match &origin.provider {
+        Provider::Add(entry) => Some(&entry.layer),
+        Provider::Builtin(Builtin::Init | Builtin::Tools | Builtin::Launcher) => Some(RUNTIME),
+        Provider::Builtin(Builtin::LaunchSettings) => Some(LAUNCH),
+        Provider::Builtin(Builtin::LoaderCache) | Provider::Layer { .. } | Provider::Named(_) => None,
+        Provider::Builtin(_) => Some(SYSTEM),
+    }
+}
+
+fn is_below(path: &ImagePath, folder: &ImagePath) -> bool {
+    path.relative().strip_prefix(folder.relative()).is_some_and(|rest| rest.starts_with(b"/"))
+}

@@ -1,0 +1,42 @@
+//! Fills one tree with the builder's own files, and then with those of each `[[add]]` in order.
+
+use super::fetch::Fetched;
+use super::resolve::Variant;
+use scratchkit_common::{Context, Observer, Result};
+use scratchkit_sources::builtin::{accounts, runtime, system};
+use scratchkit_sources::{OwnFiles, Placed, Populator, SharedWork, Workplace};
+use scratchkit_tree::{Accounts, Tree};
+
+pub(crate) struct Populated<'a> {
+    pub(crate) variant: &'a Variant<'a>,
+    pub(crate) tree: Tree,
+    /// The standard accounts and the definition's.
+    pub(crate) accounts: Accounts,
+    /// For each entry.
+    pub(crate) placed: Vec<Placed>,
+}
+
+pub(crate) fn populate<'a>(
+    fetched: &Fetched<'a>,
+    own_files: &OwnFiles,
+    shared: &SharedWork,
+    observer: &dyn Observer,
+) -> Result<Populated<'a>> {
+    let variant @ &Variant { files, platform, offline, ref keys, .. } = fetched.variant;
+    let named_files =
+        keys.system.extra_ca.iter().chain(&keys.debian.keyring).map(|path| files.host_path(path.span, path));
+    let definitions = files.paths().flat_map(|path| [path.to_owned(), path.with_extension("lock")]);
+    definitions.chain(named_files).try_for_each(|path| own_files.refuse_as_input(&path))?;
+
+    let (accounts, mut tree) = (accounts::declared(&keys.system)?, Tree::default());
+    system::add(&mut tree, &keys.system, &accounts, files)?;
+    runtime::add(&mut tree, &keys.runtime, platform)?;
+
+    let mut populator =
+        Populator::new(Workplace { files, platform, offline, own_files, shared, observer }, tree, &accounts);
+    let entries = variant.entries.iter().zip(&fetched.downloads).enumerate();
+    let placed = entries
+        .map(|(number, (add, downloads))| populator.add(number, add, downloads).at(add.key.span))
+        .collect::<Result<_>>()?;
+    Ok(Populated { variant, tree: populator.finish()?, accounts, placed })
+}

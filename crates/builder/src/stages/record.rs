@@ -1,0 +1,89 @@
+//! The record of one platform's build: what its SBOM and provenance say that the image itself cannot tell.
+
+use super::configure::Configured;
+use super::resolve::Variant;
+use scratchkit_attest::{InputFile, Package, Record, Role, SourceRecord, purl};
+use scratchkit_common::{Result, text};
+use scratchkit_definition::{Declared, Pinned};
+use scratchkit_oci::Compression;
+use scratchkit_sources::builtin::{system, trust};
+use scratchkit_sources::{Add, Placed};
+use scratchkit_tree::{Builtin, Content, Provider};
+use std::collections::{BTreeSet, HashMap};
+
+pub(super) fn record(image: &Configured<'_>, compression: Compression) -> Result<Record> {
+    let Variant { files, vars, keys, entries, .. } = image.variant;
+    let mut seen = HashMap::new();
+    let added = entries.iter().zip(&image.placed).map(|(add, placed)| of_entry(add, placed, &mut seen));
+    Ok(Record {
+        builder: env!("CARGO_PKG_VERSION").to_owned(),
+        rustc: env!("SCRATCHKIT_RUSTC").to_owned(),
+        name: keys.name.as_ref().map(|name| name.to_string()),
+        definitions: files.digests()?.iter().map(|(name, digest)| InputFile::new(name, digest)).collect(),
+        vars: vars.keys().cloned().collect(),
+        flagged: image.metadata.from_caller.clone(),
+        compression_level: compression.stated_level(),
+        sources: builtin(image.variant)?.into_iter().chain(added).collect(),
+    })
+}
+
+/// `seen` counts the names so far, which several entries can share.
+fn of_entry(add: &Add, placed: &Placed, seen: &mut HashMap<String, usize>) -> SourceRecord {
+    let to = add.placement.to.as_ref().map(|to| format!(" to {}", to.value)).unwrap_or_default();
+    let name = format!("{}{to}", placed.entry.describe());
+    let count = *seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+    let input = |file: &Pinned| InputFile { version: file.version.clone(), ..InputFile::new(&file.name, &file.digest) };
+    SourceRecord {
+        provider: Provider::Add(placed.entry.clone()),
+        name: if count == 1 { name } else { format!("{name} #{count}") },
+        role: if placed.is_derived { Role::Pinned } else { Role::Local },
+        package: add.placement.package.as_deref().map(declared),
+        inputs: placed.inputs.iter().map(input).collect(),
+    }
+}
+
+fn declared(keys: &Declared) -> Package {
+    let (name, version) = (keys.name.0.0.clone(), keys.version.as_ref().map(|line| line.0.0.clone()));
+    let purl =
+        keys.purl.as_ref().map_or_else(|| purl("generic", &[&name], version.as_deref(), &[]), |purl| purl.0.0.clone());
+    Package {
+        name,
+        version,
+        license: keys.license.as_ref().map(|line| line.0.0.clone()),
+        purl: Some(purl),
+        source: None,
+    }
+}
+
+/// What the builder carries inside. Those that an image has no file of are ignored later.
+fn builtin(Variant { files, keys, .. }: &Variant<'_>) -> Result<Vec<SourceRecord>> {
+    let source = |part: Builtin, package| SourceRecord {
+        name: part.to_string(),
+        provider: Provider::Builtin(part),
+        role: Role::Builder,
+        package,
+        inputs: BTreeSet::new(),
+    };
+    let package = |kind, name: &str, version: &str, license: &str| Package {
+        license: Some(license.to_owned()),
+        ..Package::new(name, version, purl(kind, &[name], Some(version), &[]))
+    };
+    let ours = package("generic", "scratchkit-runtime", env!("CARGO_PKG_VERSION"), env!("CARGO_PKG_LICENSE"));
+    let programs = [Builtin::Init, Builtin::Tools, Builtin::Launcher, Builtin::LaunchSettings];
+    let mut sources = Vec::from(programs.map(|part| source(part, Some(ours.clone()))));
+
+    let version = system::TIME_ZONES_VERSION;
+    let zones = package("generic", "tzdata", version, "LicenseRef-public-domain");
+    sources.push(source(Builtin::TimeZones { version: version.to_owned() }, Some(zones)));
+    let roots = package("cargo", "webpki-root-certs", trust::ROOTS_VERSION, "CDLA-Permissive-2.0");
+    sources.push(source(Builtin::CaRoots, keys.system.ca_roots.unwrap_or(true).then_some(roots)));
+
+    let mut extra = source(Builtin::ExtraCa, None);
+    for name in &keys.system.extra_ca {
+        let path = files.host_path(name.span, name);
+        let digest = Content::memory(text::read_bytes(&path)?).digest()?;
+        extra.inputs.insert(InputFile::new(path.file_name().unwrap_or_default().to_string_lossy(), &digest));
+    }
+    sources.push(extra);
+    Ok(sources)
+}

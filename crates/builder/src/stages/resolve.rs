@@ -1,0 +1,115 @@
+//! Reads the definition for each platform, and pins its remote inputs: by the lock, or else by asking their servers.
+
+use crate::definition::Definition;
+use scratchkit_common::{Context, Observer, Result, ensure};
+use scratchkit_definition::{self as keys, Files, Lock, Naming, Vars};
+use scratchkit_oci::{Platform, Tag};
+use scratchkit_remote::{Options, Remote};
+use scratchkit_sources::{Add, Input, KINDS, Pinning, SharedWork};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+pub(crate) struct Resolved<'a> {
+    pub(crate) files: &'a Files,
+    /// Sorted by platform, and never empty.
+    pub(crate) variants: Vec<Variant<'a>>,
+    pub(crate) lock: Lock,
+    pub(crate) remote: Remote,
+}
+
+/// The definition as it reads for one platform.
+pub(crate) struct Variant<'a> {
+    pub(crate) files: &'a Files,
+    pub(crate) vars: &'a Vars,
+    pub(crate) offline: bool,
+    pub(crate) platform: Platform,
+    pub(crate) keys: keys::Definition,
+    pub(crate) entries: Vec<Add>,
+    /// For each entry, its remote files.
+    pub(crate) inputs: Vec<Vec<Input>>,
+}
+
+/// Not `vendor`, which Go and Cargo use.
+pub(crate) fn vendor_folder(definition: &Path) -> PathBuf {
+    definition.with_extension("vendor")
+}
+
+pub(crate) fn resolve<'a>(
+    definition: &'a Definition,
+    files: &'a Files,
+    observer: &dyn Observer,
+) -> Result<Resolved<'a>> {
+    let (vars, offline) = (&definition.vars, definition.offline);
+    if let Some(folder) = &definition.vendor {
+        folder.read_dir().with_context(|| format!("cannot read the vendor folder {}", folder.display()))?;
+    }
+    let vendor = definition.vendor.iter().cloned().chain(files.paths().map(vendor_folder)).collect();
+    let remote = Remote::new(Options { offline, vendor })?;
+    let mut lock = Lock::open(files.paths(), definition.lock, offline)?;
+
+    let (platforms, mut variants) = (platforms(definition, files)?, Vec::new());
+    for platform in platforms.iter().copied() {
+        let (keys, entries) = files.read(KINDS, vars, platform)?;
+        let shared = &SharedWork::default();
+        let mut pinning = Pinning {
+            files,
+            debian: &keys.debian,
+            entries: &entries,
+            platform,
+            lock: &mut lock,
+            remote: &remote,
+            observer,
+            shared,
+        };
+        let inputs = entries
+            .iter()
+            .map(|add| add.source.pin(&mut pinning, add.key.span).at(add.key.span))
+            .collect::<Result<_>>()?;
+        variants.push(Variant { files, vars, offline, platform, keys, entries, inputs });
+    }
+    lock.refuse_leftovers(&platforms)?;
+    for source in &lock.overruled {
+        let path = lock.path.display();
+        observer.warn(&format!(
+            "{path} pins {source} otherwise than its parent's lock, and may lack a fix; run `scratchkit vendor`"
+        ));
+    }
+    Ok(Resolved { files, variants, lock, remote })
+}
+
+fn platforms(definition: &Definition, files: &Files) -> Result<Vec<Platform>> {
+    let mut platforms = BTreeSet::from_iter(definition.platforms.iter().copied());
+    if platforms.is_empty() {
+        let here = Platform::of_this_machine()?;
+        platforms.extend(files.read(KINDS, &definition.vars, here)?.0.platforms.iter().map(|platform| platform.0));
+        if platforms.is_empty() {
+            platforms.insert(here);
+        }
+    }
+    Ok(Vec::from_iter(platforms))
+}
+
+impl Resolved<'_> {
+    /// `tags` replace the definition's, unless there are none.
+    pub(crate) fn naming(&self, tags: &[Tag]) -> Result<Naming> {
+        let mut namings =
+            self.variants.iter().map(|variant| self.files.naming(&variant.keys, tags)).collect::<Result<Vec<_>>>()?;
+        namings.dedup();
+        ensure!(
+            namings.len() == 1,
+            "the name and tags differ between platforms, which share one index",
+            hint = "take {{{{arch}}}} out of them, or build one --platform at a time"
+        );
+        Ok(namings.remove(0))
+    }
+
+    /// Says so where a build is about to use what no lock pins.
+    pub(crate) fn note_unlocked(&self, observer: &dyn Observer) {
+        // A download's checksum pins it even without a lock.
+        let floating = self.lock.unlocked.iter().filter(|source| self.lock.exists() || !source.starts_with("url "));
+        let floating: Vec<&String> = floating.collect();
+        let Some(first) = floating.first() else { return };
+        let more = if floating.len() > 1 { format!(" and {} more", floating.len() - 1) } else { String::new() };
+        observer.note(&format!("{} does not pin {first}{more}; run `scratchkit lock`", self.lock.path.display()));
+    }
+}

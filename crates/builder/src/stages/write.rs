@@ -1,0 +1,58 @@
+//! Writes one platform's layers, config and manifest into the staging folder, and beside them what its documents need.
+
+use super::check::Checked;
+use super::record::record;
+use scratchkit_attest::{Inventory, Origins};
+use scratchkit_common::{Observer, Result, Task};
+use scratchkit_oci::{
+    Compression, Descriptor, ImageWriter, Layers, NewImage, NewLayer, Sidecar, Staging, WrittenImage,
+};
+use std::collections::BTreeMap;
+use std::thread;
+
+pub(crate) struct Writer<'a> {
+    pub(crate) staging: &'a Staging,
+    pub(crate) layers: Layers<'a>,
+    pub(crate) compression: Compression,
+    /// Documents will be asked for, so the files are read for them while they are at hand.
+    pub(crate) with_inventory: bool,
+}
+
+impl Writer<'_> {
+    pub(crate) fn write(
+        &self,
+        checked: &Checked<'_>,
+        layers: &[NewLayer<'_>],
+        observer: &dyn Observer,
+    ) -> Result<WrittenImage> {
+        let (image, created) = (&checked.image, &checked.image.metadata.created_as_text()?);
+        let new = NewImage {
+            platform: image.variant.platform,
+            layers,
+            run: &image.run,
+            annotations: &image.metadata.of_manifest,
+            created,
+        };
+        observer.expect(Task::Compress, layers.iter().map(NewLayer::content_size).sum());
+        let writer = ImageWriter { layers: &self.layers, advance: &|bytes| observer.advance(Task::Compress, bytes) };
+        let tree = &image.tree;
+        let (written, origins) = thread::scope(|scope| {
+            let origins = scope.spawn(|| Origins::of_tree(tree).to_bytes());
+            (writer.write(&new), origins.join().expect("listing origins does not panic"))
+        });
+
+        let written = written?;
+        let put = |kind, bytes: &[u8]| self.staging.put_sidecar(kind, written.manifest.digest(), bytes);
+        put(Sidecar::Origins, &origins)?;
+        put(Sidecar::Record, &record(image, self.compression)?.to_bytes())?;
+        if self.with_inventory {
+            put(Sidecar::Inventory, &Inventory::of(tree)?.to_bytes())?;
+        }
+        Ok(written)
+    }
+
+    /// What the tags point to: the manifest of a single image, or an index of several.
+    pub(crate) fn top(&self, images: &[WrittenImage], annotations: &BTreeMap<String, String>) -> Result<Descriptor> {
+        ImageWriter { layers: &self.layers, advance: &|_| {} }.top(images, annotations)
+    }
+}

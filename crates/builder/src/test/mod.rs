@@ -1,0 +1,141 @@
+//! Building a definition, reading the image back, and running its `[[test]]` entries.
+
+pub(crate) mod cases;
+mod compare;
+
+pub use scratchkit_sandbox::{Interrupted, Runner, Runtime, SignalSender};
+
+use crate::definition::Definition;
+use crate::pipeline::build_afresh;
+use crate::stages::metadata::{Metadata, creation_time};
+use crate::stages::resolve::resolve;
+use cases::{Test, TestRun};
+use scratchkit_common::{Context, Observer, Result, ensure};
+use scratchkit_oci::{Compression, ImageConfig, Platform, Repository};
+use scratchkit_sandbox::{Captured, Container, Mount, MountSource, Settings};
+use scratchkit_tree::{Spool, Tree};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+#[derive(Default)]
+pub struct TestOptions {
+    /// Only the tests whose names contain this are run.
+    pub filter: Option<String>,
+    /// Default: the best one on PATH.
+    pub runtime: Option<Runtime>,
+    /// To let a signal stop the tests, pass it to this runner's [`SignalSender`].
+    pub runner: Runner,
+    /// Where the caller will write its report, which must not be one of the image's inputs.
+    pub report: Option<PathBuf>,
+}
+
+pub struct Outcome {
+    pub image: Repository,
+    pub platform: Platform,
+    /// The image is for other platforms too.
+    pub is_one_of_several: bool,
+    pub name: String,
+    /// Lines for people. A test that passed has none.
+    pub failure: Vec<String>,
+    pub time: Duration,
+}
+
+/// `finished` is told of each outcome as it comes. A test that fails is an outcome, and no error.
+pub fn run(
+    definition: &Definition,
+    options: &TestOptions,
+    observer: &dyn Observer,
+    finished: &mut dyn FnMut(&Outcome) -> Result<()>,
+) -> Result<Vec<Outcome>> {
+    let mut tests = Vec::new();
+    let built =
+        build_afresh(Compression::default(), &Vec::from_iter(options.report.as_deref()), observer, |pipeline| {
+            definition.with_files(|files| {
+                let (resolved, created) = (resolve(definition, files, observer)?, creation_time(None)?);
+                let checked =
+                    pipeline.prepare(&resolved, &|variant| Metadata::new(variant, true, created, &[]), observer)?;
+                for image in checked.iter().map(|checked| &checked.image) {
+                    let (own, platform) = (cases::of(image)?, image.variant.platform);
+                    ensure!(
+                        !own.is_empty(),
+                        "the definition has no tests for {platform}",
+                        hint = "add a [[test]] with run = [\"PROGRAM\", \"--version\"]"
+                    );
+                    tests.extend(own);
+                }
+                let filter = options.filter.as_deref().unwrap_or_default();
+                tests.retain(|test| test.name.contains(filter));
+                ensure!(
+                    !tests.is_empty(),
+                    "no test's name contains {filter:?}",
+                    hint = "without --filter, every name is shown"
+                );
+                pipeline.stage(resolved.naming(&[])?, checked, observer)
+            })
+        })?;
+
+    let (mut session, mut outcomes) = (Session { options, observer, caveats: BTreeSet::new() }, Vec::new());
+    for tests in tests.chunk_by(|a, b| a.platform == b.platform) {
+        let image = built.open()?.select(Some(tests[0].platform))?;
+        let tree = image.flatten(&mut Spool::temporary()?)?;
+        for test in tests {
+            options.runner.check_interrupted()?;
+            let start = Instant::now();
+            let failure = session.failure(test, &image.config, &tree)?;
+            let (image, is_one_of_several) = (built.name.clone(), built.images.len() > 1);
+            let outcome = Outcome {
+                image,
+                platform: test.platform,
+                is_one_of_several,
+                name: test.name.clone(),
+                failure,
+                time: start.elapsed(),
+            };
+            finished(&outcome)?;
+            outcomes.push(outcome);
+        }
+    }
+    Ok(outcomes)
+}
+
+struct Session<'a> {
+    options: &'a TestOptions,
+    observer: &'a dyn Observer,
+    /// Those that were already reported.
+    caveats: BTreeSet<String>,
+}
+
+impl Session<'_> {
+    fn failure(&mut self, test: &Test, config: &ImageConfig, tree: &Tree) -> Result<Vec<String>> {
+        let mut failure: Vec<String> = test.files.iter().flat_map(|file| compare::file(file, tree)).collect();
+        if let Some(run) = &test.run {
+            match self.capture(run, config, tree) {
+                Ok(captured) => failure.extend(compare::run(run, &captured)),
+                Err(error) if error.downcast_ref::<Interrupted>().is_some() => return Err(error),
+                Err(error) => failure.extend(error.context(format!("{}: not run", test.place)).lines()),
+            }
+        }
+        Ok(failure)
+    }
+
+    fn capture(&mut self, run: &TestRun, config: &ImageConfig, tree: &Tree) -> Result<Captured> {
+        let writable = run.tmpfs.iter().map(|to| Mount { source: MountSource::Tmpfs, to: to.clone() });
+        let fixtures = run.fixtures.iter().cloned();
+        let fixtures = fixtures.map(|(path, to)| Mount { source: MountSource::Host { path, writable: false }, to });
+        let settings = Settings {
+            entrypoint: run.command.clone(),
+            arguments: run.arguments.clone(),
+            user: run.user.clone(),
+            env: run.env.clone(),
+            mounts: writable.chain(fixtures).collect(),
+            capabilities: run.capabilities.iter().map(|name| name.parse()).collect::<Result<_>>()?,
+            ..Settings::default()
+        };
+        let container = Container::new(config, tree, &settings, self.options.runtime)?;
+        if let Some(caveat) = container.caveat().filter(|caveat| self.caveats.insert(caveat.clone())) {
+            self.observer.note(&caveat);
+        }
+        self.options.runner.capture(&container, run.stdin.clone().into_bytes(), run.timeout)
+    }
+}

@@ -1,0 +1,67 @@
+//! The flags of the commands that read a definition.
+
+use scratchkit_builder::{Definition, LockUse};
+use scratchkit_common::{Context, Result};
+use scratchkit_oci::Platform;
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub struct DefinitionFlags {
+    /// A definition, or the folder of an image.toml
+    #[arg(default_value = "image.toml")]
+    definition: PathBuf,
+    /// Use these platforms instead of the definition's
+    #[arg(long = "platform", value_name = "OS/ARCH", value_delimiter = ',')]
+    platforms: Vec<Platform>,
+    /// Set a variable of the definition
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = name_and_value)]
+    vars: Vec<(String, String)>,
+}
+
+fn name_and_value(text: &str) -> Result<(String, String)> {
+    let (name, value) = text.split_once('=').context("write it as NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+impl DefinitionFlags {
+    pub fn definition(&self) -> Definition {
+        self.at(&self.definition)
+    }
+
+    fn at(&self, path: &Path) -> Definition {
+        let definition = Definition::from_file(path).platforms(self.platforms.iter().copied());
+        self.vars.iter().fold(definition, |definition, (name, value)| definition.var(name, value))
+    }
+}
+
+/// The same, and where the remote inputs come from.
+#[derive(clap::Args)]
+pub struct InputFlags {
+    #[command(flatten)]
+    definition: DefinitionFlags,
+    /// Fail if the lock is missing or stale
+    #[arg(long)]
+    locked: bool,
+    /// Use only the vendor folder and the cache
+    #[arg(long)]
+    offline: bool,
+    /// Look for inputs in this vendor folder, and not only in image.vendor
+    #[arg(long, value_name = "DIR")]
+    vendor: Option<PathBuf>,
+}
+
+impl InputFlags {
+    pub fn path(&self) -> &Path {
+        &self.definition.definition
+    }
+
+    pub fn definition(&self) -> Definition {
+        self.at(self.path())
+    }
+
+    /// These flags, for any definition.
+    pub fn at(&self, path: &Path) -> Definition {
+        let lock = if self.locked { LockUse::Require } else { LockUse::Prefer };
+        self.definition.at(path).lock_use(lock).offline(self.offline).vendor_folder(self.vendor.clone())
+    }
+}

@@ -1,0 +1,99 @@
+//! The command line: it parses arguments, calls `scratchkit_builder`, and shows the result. It is a library only so that
+//! `cargo xtask build-image` takes the same flags.
+#![allow(rustdoc::broken_intra_doc_links, reason = "clap prints the comments, whose brackets are TOML's")]
+
+mod annotations;
+pub mod build;
+mod cache;
+mod check;
+mod definition_flags;
+mod diff;
+mod junit;
+
+mod inspect;
+mod interrupt;
+mod lock;
+mod ls;
+mod merge;
+mod new;
+mod outputs;
+mod push;
+mod run;
+pub mod terminal;
+mod test;
+mod verify;
+
+use clap::{CommandFactory, Parser};
+use scratchkit_common::Result;
+use std::process::ExitCode;
+
+/// Builds FROM-scratch OCI images from a short TOML file, with no daemon and no root.
+#[derive(Parser)]
+#[command(name = "scratchkit", version)]
+enum Command {
+    /// Start a definition
+    New(new::Arguments),
+    /// Build images, and print their digests
+    Build(build::Arguments),
+    /// Pin a definition's remote inputs in image.lock
+    Lock(lock::LockArguments),
+    /// Collect every locked input into a folder, for --offline
+    Vendor(lock::VendorArguments),
+    /// Show an image's configuration and layers
+    Inspect(inspect::Arguments),
+    /// List an image's files, with where each came from
+    Ls(ls::Arguments),
+    /// Audit any image: what cannot load, and what should not be in it
+    Check(check::Arguments),
+    /// Show how two images differ
+    Diff(diff::Arguments),
+    /// Join images for different platforms into one index, and print its digest
+    Merge(merge::Arguments),
+    /// Upload an image to a registry, and print its digest
+    Push(push::Arguments),
+    /// Build a definition again, and compare the result with an image
+    Verify(verify::Arguments),
+    /// Run an image, with no daemon and no root
+    Run(run::Arguments),
+    /// Build a definition and run its [[test]] entries
+    Test(test::Arguments),
+    /// Show or prune the cache
+    Cache(cache::Arguments),
+    /// Print the JSON Schema of image.toml, for editors
+    Schema,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+pub fn main() -> ExitCode {
+    run(Command::parse()).unwrap_or_else(|error| {
+        terminal::report(&error);
+        ExitCode::FAILURE
+    })
+}
+
+fn run(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::New(arguments) => new::run(&arguments)?,
+        Command::Build(arguments) => build::run(arguments)?,
+        Command::Lock(arguments) => lock::lock(&arguments)?,
+        Command::Vendor(arguments) => lock::vendor(&arguments)?,
+        Command::Inspect(arguments) => inspect::run(&arguments)?,
+        Command::Ls(arguments) => ls::run(&arguments)?,
+        Command::Check(arguments) => return check::run(&arguments),
+        Command::Diff(arguments) => return diff::run(&arguments),
+        Command::Merge(arguments) => merge::run(&arguments)?,
+        Command::Push(arguments) => push::run(&arguments)?,
+        Command::Verify(arguments) => return verify::run(&arguments),
+        Command::Run(arguments) => return run::run(arguments),
+        Command::Test(arguments) => return test::run(&arguments),
+        Command::Cache(arguments) => cache::run(&arguments)?,
+        Command::Schema => terminal::print_json(&scratchkit_builder::schema())?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "scratchkit", &mut script);
+            terminal::print(script)?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,35 @@
+//! `image.toml` and `image.lock`: reading them, with the files that they extend, and pointing at their lines.
+
+mod add;
+mod debian;
+mod debian_names;
+mod diagnosis;
+mod files;
+mod launch;
+mod located;
+mod lock;
+mod merge;
+mod model;
+mod package;
+mod policy;
+mod read;
+mod schema;
+mod test;
+mod values;
+mod vars;
+
+pub use add::{Add, Placement, Selection, SharedKeys, SourceKind};
+pub use debian::Debian;
+pub use debian_names::{DebianRepository, PackageName, Requirement, Word};
+pub use diagnosis::toml_error;
+pub use files::Files;
+pub use launch::Launch;
+pub use located::{At, Parsed};
+pub use lock::{Lock, LockUse, Pinned};
+pub use model::{Config, Definition, Healthcheck, Runtime, System};
+pub use package::Declared;
+pub use policy::{Check, Level, Policy};
+pub use read::{Naming, Vars};
+pub use schema::schema;
+pub use test::{FileEntry, TestEntry, Texts};
+pub use values::{Checksum, Duration, Signal, Size, parse_sha256};

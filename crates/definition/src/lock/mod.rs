@@ -1,0 +1,204 @@
+//! `image.lock`: what each remote source stood for when it was locked.
+//!
+//! A definition also uses the locks of those that it extends, so that variants get the same versions. Its own lock holds
+//! only what theirs do not, so that a fix in a parent's lock reaches every child.
+
+mod changes;
+mod format;
+
+pub use format::Pinned;
+
+use format::{Key, Pins};
+use scratchkit_common::{Context, Result, WholeFile, bail, text};
+use scratchkit_oci::Platform;
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+const CURE: &str = "run `scratchkit lock` on this definition, with the same --var and --platform, and commit the lock";
+
+/// What to do about a source, given what the lock says.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum LockUse {
+    /// Use the lock, and resolve what it lacks.
+    #[default]
+    Prefer,
+    /// Fail where the lock is missing or stale.
+    Require,
+    /// Resolve everything again.
+    Update,
+}
+
+pub struct Lock {
+    pub path: PathBuf,
+    /// There is a file, which an update replaces because it cannot be read.
+    pub is_damaged: bool,
+    usage: LockUse,
+    /// `None` if there is no file.
+    own: Option<Pins>,
+    inherited: Pins,
+    /// A pin of its own that differs from a parent's is honoured.
+    keeps_own: bool,
+    used: Pins,
+    /// The sources that had to be resolved.
+    pub unlocked: BTreeSet<String>,
+    /// The sources for which its own pin was taken, although a parent's differs.
+    pub overruled: BTreeSet<String>,
+    /// The sources that were not updated, because a parent's lock pins them.
+    pub left_to_parents: BTreeSet<String>,
+}
+
+impl Lock {
+    /// `definitions` starts with the one being built.
+    pub fn open<'a>(
+        mut definitions: impl DoubleEndedIterator<Item = &'a Path>,
+        usage: LockUse,
+        offline: bool,
+    ) -> Result<Self> {
+        let path = definitions.next().context("there is no definition")?.with_extension("lock");
+        let mut inherited = Pins::new();
+        for parent in definitions.rev() {
+            inherited.extend(read(&parent.with_extension("lock"), false)?.unwrap_or_default());
+        }
+        let was_there = path.exists();
+        let own = read(&path, usage == LockUse::Update)?;
+        // A vendor folder holds the files of the pins that it was made from, and offline no others can be had.
+        let keeps_own = offline && usage == LockUse::Require;
+        let (used, unlocked, overruled, left_to_parents) = Default::default();
+        Ok(Self {
+            is_damaged: own.is_none() && was_there,
+            path,
+            usage,
+            own,
+            inherited,
+            keeps_own,
+            used,
+            unlocked,
+            overruled,
+            left_to_parents,
+        })
+    }
+
+    /// The files that `source` stands for. `source` must tell apart all requests that could resolve differently.
+    pub fn pin(
+        &mut self,
+        platform: Platform,
+        source: String,
+        resolve: impl FnOnce() -> Result<Vec<Pinned>>,
+    ) -> Result<Vec<Pinned>> {
+        let key = Key { platform: platform.to_string(), source };
+        let locked = self.locked(&key)?;
+        let files = match self.used.get(&key).or(locked.as_ref()) {
+            Some(files) => files.clone(),
+            None if self.usage == LockUse::Require => {
+                let state = if self.own.is_some() {
+                    "is stale: it does not have"
+                } else {
+                    "is missing, and --locked needs it for"
+                };
+                bail!("{} {state} {} on {platform}", self.path.display(), key.source, hint = "{CURE}");
+            }
+            None => {
+                self.unlocked.insert(key.source.clone());
+                resolve()?
+            }
+        };
+        self.used.insert(key, files.clone());
+        Ok(files)
+    }
+
+    fn locked(&mut self, key: &Key) -> Result<Option<Vec<Pinned>>> {
+        let own = self.own.as_ref().and_then(|own| own.get(key)).filter(|_| self.usage != LockUse::Update);
+        let Some(inherited) = self.inherited.get(key) else { return Ok(own.cloned()) };
+        match own.filter(|own| *own != inherited && self.usage == LockUse::Require) {
+            Some(own) if self.keeps_own => {
+                self.overruled.insert(key.source.clone());
+                return Ok(Some(own.clone()));
+            }
+            Some(_) => bail!(
+                "{} is stale: the lock of a definition that it extends pins {} otherwise",
+                self.path.display(),
+                key.source,
+                hint = "{CURE}"
+            ),
+            None => self.left_to_parents.extend((self.usage == LockUse::Update).then(|| key.source.clone())),
+        }
+        Ok(Some(inherited.clone()))
+    }
+
+    /// The files that are pinned so far, of the sources that start with `prefix`.
+    pub fn pinned(&self, platform: Platform, prefix: &str) -> impl Iterator<Item = &Pinned> {
+        files_of(self.used.iter(), platform, prefix)
+    }
+
+    /// The same, and then those that are locked and not being updated.
+    pub fn known(&self, platform: Platform, prefix: &str) -> impl Iterator<Item = &Pinned> {
+        let own = self.own.iter().flatten().filter(|_| self.usage != LockUse::Update);
+        files_of(self.used.iter().chain(&self.inherited).chain(own), platform, prefix)
+    }
+
+    pub fn exists(&self) -> bool {
+        self.own.is_some()
+    }
+
+    /// Under `--locked`, fails if the lock holds something for `platforms` that was not asked for.
+    pub fn refuse_leftovers(&self, platforms: &[Platform]) -> Result<()> {
+        let mut own = self.own.iter().flat_map(Pins::keys).filter(|_| self.usage == LockUse::Require);
+        match own.find(|key| is_among(key, platforms) && !self.used.contains_key(key)) {
+            Some(key) => {
+                bail!("{} is stale: the definition no longer has {}", self.path.display(), key.source, hint = "{CURE}")
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Writes what was asked for, and returns the changes. With `only`, what it holds for other platforms stays.
+    pub fn save(&self, only: Option<&[Platform]>) -> Result<Vec<String>> {
+        // Another run may have locked other platforms meanwhile, so the file is read again while no other can write it.
+        let _turn = lock_folder_of(&self.path).with_context(|| format!("cannot write {}", self.path.display()))?;
+        let current = read(&self.path, self.usage == LockUse::Update)?;
+        let old = current.clone().unwrap_or_default();
+        let mut new = old.clone();
+        new.retain(|key, _| only.is_some_and(|platforms| !is_among(key, platforms)));
+        new.extend(self.used.clone().into_iter().filter(|(key, files)| self.inherited.get(key) != Some(files)));
+        if current.as_ref() != Some(&new) {
+            WholeFile::write(&self.path, format::print(&new).as_bytes())?;
+        }
+        Ok(changes::describe(&old, &new))
+    }
+}
+
+fn is_among(key: &Key, platforms: &[Platform]) -> bool {
+    platforms.iter().any(|platform| platform.to_string() == key.platform)
+}
+
+/// A lock that is about to be `replaced` may be damaged, as after a merge conflict.
+fn read(path: &Path, replaced: bool) -> Result<Option<Pins>> {
+    let unusable = || format!("cannot use {}", path.display());
+    if !path.exists() {
+        return Ok(None);
+    }
+    let text = text::read(path)?;
+    format::check_version(&text).with_context(unusable)?;
+    match format::parse(&text) {
+        Ok(pins) => Ok(Some(pins)),
+        Err(_) if replaced => Ok(None),
+        Err(error) => Err(error.with_hint("restore it, or write it afresh with `scratchkit lock --update`")),
+    }
+    .with_context(unusable)
+}
+
+fn files_of<'a>(
+    pins: impl Iterator<Item = (&'a Key, &'a Vec<Pinned>)>,
+    platform: Platform,
+    prefix: &str,
+) -> impl Iterator<Item = &'a Pinned> {
+    pins.filter(move |(key, _)| is_among(key, &[platform]) && key.source.starts_with(prefix))
+        .flat_map(|(_, files)| files)
+}
+
+/// The file itself is replaced when it is written, so it cannot carry the lock.
+fn lock_folder_of(path: &Path) -> std::io::Result<File> {
+    let folder = File::open(path.canonicalize().or_else(|_| std::path::absolute(path))?.with_file_name(""))?;
+    folder.lock().map(|()| folder)
+}

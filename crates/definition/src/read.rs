@@ -1,0 +1,118 @@
+//! From the merged files to the typed definition for one platform.
+
+use crate::add::{self, Add, SourceKind};
+use crate::files::Files;
+use crate::model::Definition;
+use crate::policy::Policy;
+use crate::{diagnosis, schema, vars};
+use scratchkit_common::{Context, Result, ensure};
+use scratchkit_oci::{Platform, Repository, Tag};
+use serde::Deserialize;
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+use toml::de::DeTable;
+
+/// Values for variables, over those of `[vars]`.
+pub type Vars = BTreeMap<String, String>;
+
+/// What an image is called.
+#[derive(Clone, PartialEq)]
+pub struct Naming {
+    pub name: Repository,
+    /// Never empty.
+    pub tags: Vec<Tag>,
+}
+
+impl Files {
+    /// The definition as it reads for one platform, and the entries that are for that platform.
+    pub fn read<S>(
+        &self,
+        kinds: &[SourceKind<S>],
+        vars: &Vars,
+        platform: Platform,
+    ) -> Result<(Definition, Vec<Add<S>>)> {
+        let mut table = self.merged(0)?;
+        ensure!(
+            !table.is_empty(),
+            "{} is empty",
+            self.path().display(),
+            hint = "check the step that wrote it, or start one with `scratchkit new`"
+        );
+        vars::substitute(&mut table, vars, platform)?.refuse_unused()?;
+
+        let sections_with = &|key: &str| schema::sections_with(&schema::schema(kinds), key);
+        let list = table.remove("add");
+        let definition = interpret(table, sections_with)?;
+        let mut entries =
+            list.map(|list| add::Reader { kinds, sections_with }.entries(list)).transpose()?.unwrap_or_default();
+        entries.retain(|entry| entry.placement.is_for(platform));
+        Ok((definition, entries))
+    }
+
+    /// Only `[policy]`, so that variables which other sections use need no value.
+    pub fn policy(&self, platform: Platform) -> Result<Policy> {
+        let mut table = self.merged(0)?;
+        for section in [
+            "name",
+            "tags",
+            "tag-suffix",
+            "platforms",
+            "config",
+            "system",
+            "runtime",
+            "launch",
+            "debian",
+            "add",
+            "test",
+        ] {
+            table.remove(section);
+        }
+        vars::substitute(&mut table, &Vars::new(), platform)?;
+        Ok(interpret(table, &|key| schema::sections_with(&schema::schema::<()>(&[]), key))?.policy)
+    }
+
+    /// `tags` replace the definition's, unless there are none.
+    pub fn naming(&self, definition: &Definition, tags: &[Tag]) -> Result<Naming> {
+        let name = definition.name.as_ref().map_or_else(|| self.name_from_folder(), |name| Ok(name.0.clone()))?;
+        let stated =
+            if tags.is_empty() { definition.tags.iter().map(|tag| tag.0.clone()).collect() } else { tags.to_vec() };
+        let stated = if stated.is_empty() { vec!["latest".parse()?] } else { stated };
+        let (suffix, mut seen) = (definition.tag_suffix.as_ref(), HashSet::new());
+        let texts = stated.iter().map(|tag| format!("{tag}{}", suffix.map_or("", |suffix| suffix)));
+        let tags = texts.filter(|text| seen.insert(text.clone())).map(|text| text.parse()).collect::<Result<_>>();
+        Ok(Naming { name, tags: tags.at(suffix.map(|suffix| suffix.span))? })
+    }
+
+    /// The first `NAME:TAG` of `naming` that a definition which this one extends has too, and that definition. A variant
+    /// that lists its own `tags` means them.
+    pub fn parent_with_tag(&self, naming: &Naming, vars: &Vars, platform: Platform) -> Option<(String, &Path)> {
+        let parent_naming = |depth| -> Result<Naming> {
+            let is_needed = |key: &str| ["name", "tags", "tag-suffix", "vars"].contains(&key);
+            let mut table: DeTable<'_> =
+                self.merged(depth)?.into_iter().filter(|(key, _)| is_needed(key.get_ref())).collect();
+            vars::substitute(&mut table, vars, platform)?;
+            self.naming(&interpret(table, &|_| Vec::new())?, &[])
+        };
+        self.paths().enumerate().skip(1).filter(|_| !self.states("tags")).find_map(|(depth, path)| {
+            // A parent whose name needs a variable of the child's is only a template.
+            let parent = parent_naming(depth).ok().filter(|parent| parent.name == naming.name)?;
+            naming.tags.iter().find(|tag| parent.tags.contains(tag)).map(|tag| (format!("{}:{tag}", naming.name), path))
+        })
+    }
+
+    fn name_from_folder(&self) -> Result<Repository> {
+        let folder = self.folder().file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let words: Vec<&str> =
+            folder.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let cleaned = if words.is_empty() { "image".to_owned() } else { words.join("-") };
+        format!("localhost/{folder}").parse().or_else(|_| format!("localhost/{cleaned}").parse())
+    }
+}
+
+fn interpret(table: DeTable<'_>, sections_with: &dyn Fn(&str) -> Vec<String>) -> Result<Definition> {
+    let deserializer = toml::de::Deserializer::from(toml::Spanned::new(0..0, table));
+    let definition =
+        Definition::deserialize(deserializer).map_err(|error| diagnosis::from_toml(&error, 0, sections_with))?;
+    definition.policy.validate()?;
+    Ok(definition)
+}

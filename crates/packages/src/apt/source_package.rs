@@ -1,0 +1,82 @@
+//! Source packages: a `.dsc`, the upstream archives, and Debian's patches.
+
+use super::{Index, run};
+use crate::PoolFile;
+use crate::stanza::Stanza;
+use scratchkit_common::{Context, Result, ensure};
+use scratchkit_definition::Requirement;
+use std::process::Command;
+
+impl Index {
+    /// The files of the named or the newest revision, and then of each older one down to `oldest`.
+    pub fn source_revisions(&self, package: &Requirement, oldest: Option<&str>) -> Result<Vec<Vec<PoolFile>>> {
+        let name = package.name.as_str();
+        let mut offers = Stanza::parse_all(&self.state.run("apt-cache", ["showsrc", "--only-source", name])?.stdout);
+        offers.retain(|offer| offer.get("Package") == name);
+        ensure!(
+            !offers.is_empty(),
+            "{} has no source package {name}",
+            self.title,
+            hint = "check the name, and that the mirror has sources"
+        );
+        let mut sorted: Vec<&Stanza> = Vec::new();
+        for offer in &offers {
+            let mut place = 0;
+            while place < sorted.len() && is_at_least(sorted[place].get("Version"), offer.get("Version"))? {
+                place += 1;
+            }
+            sorted.insert(place, offer);
+        }
+        sorted.dedup_by_key(|offer| offer.get("Version").to_owned());
+        let listed = sorted.iter().map(|offer| offer.get("Version")).collect::<Vec<_>>().join(", ");
+        sorted.retain(|offer| package.version.as_ref().is_none_or(|version| offer.get("Version") == version));
+        ensure!(!sorted.is_empty(), "{} has no source package {package}", self.title, hint = "it has {listed}");
+
+        let mut revisions = Vec::new();
+        for offer in sorted {
+            if revisions.is_empty() || oldest.map_or(Ok(false), |oldest| is_at_least(offer.get("Version"), oldest))? {
+                let files = self.source_files(offer)?;
+                revisions
+                    .push(files.with_context(|| format!("the repository gives no path, size and SHA-256 for {name}"))?);
+            }
+        }
+        Ok(revisions)
+    }
+
+    fn source_files(&self, offer: &Stanza) -> Result<Option<Vec<PoolFile>>> {
+        let (version, folder) = (offer.get("Version"), offer.get("Directory"));
+        let offers = self.offers(&[offer.get("Package")])?;
+        // The same revision has one folder in the security archive, and another in the main one.
+        let list = self.lists.iter().find(|list| {
+            let is_offered =
+                offers.iter().any(|[_, has, described]| has == version && described == list.get("Description"));
+            is_offered
+                && list.get("Identifier") == "Sources"
+                && super::is_security(list.get("Release")) == folder.starts_with("pool/updates/")
+        });
+        let file = |line: &str| {
+            let [checksum, size, name] = line.split_whitespace().collect::<Vec<_>>()[..] else { return None };
+            Some(PoolFile {
+                // Without the version, so that an update reads as one change in the lock.
+                name: format!("{} {}", offer.get("Package"), kind_of(name)),
+                version: version.to_owned(),
+                suite: list?.get("Release").to_owned(),
+                path: format!("{folder}/{name}"),
+                size: size.parse().ok()?,
+                digest: format!("sha256:{checksum}").parse().ok()?,
+            })
+        };
+        let files: Option<Vec<PoolFile>> = offer.get("Checksums-Sha256").trim().lines().map(file).collect();
+        Ok(files.filter(|files| !files.is_empty()))
+    }
+}
+
+/// As `orig.tar.gz` or `dsc`.
+fn kind_of(file: &str) -> &str {
+    let start = [".orig", ".debian.tar", ".diff", ".tar", ".dsc"].iter().find_map(|mark| file.rfind(mark));
+    start.map_or(file, |start| &file[start + 1..])
+}
+
+fn is_at_least(version: &str, other: &str) -> Result<bool> {
+    Ok(run(Command::new("dpkg").args(["--compare-versions", "--", version, "ge", other]))?.succeeded)
+}

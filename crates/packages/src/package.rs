@@ -1,0 +1,61 @@
+//! One `.deb`: an `ar` archive of a format number, the control files and the data.
+
+use crate::Installed;
+use crate::stanza::Stanza;
+use scratchkit_common::{Context, Result, ensure};
+use scratchkit_definition::PackageName;
+use scratchkit_tree::{Content, Origin, Spool, Tree};
+use std::sync::Arc;
+
+const MAGIC: &[u8] = b"!<arch>\n";
+const HEADER: u64 = 60;
+/// Three are needed; the rest are signatures and extensions.
+const MAX_MEMBERS: usize = 64;
+
+pub(crate) struct Package {
+    pub(crate) control: Stanza,
+    pub(crate) md5sums: String,
+    pub(crate) has_scripts: bool,
+    pub(crate) data: Tree,
+}
+
+impl Package {
+    pub(crate) fn read(file: &Content, origin: &Arc<Origin>, spool: &mut Spool) -> Result<Self> {
+        let members = members(file)?;
+        let member = |prefix: &str| {
+            let found = members.iter().find(|(name, _)| name.starts_with(prefix));
+            found.map(|(_, content)| content).with_context(|| format!("it has no {prefix}"))
+        };
+        ensure!(member("debian-binary")?.head(2)? == b"2.", "it is not in version 2 of the .deb format");
+        let mut unpack = |name: &str| {
+            scratchkit_tree::unpack(member(name)?, origin, spool).with_context(|| format!("its {name} is unusable"))
+        };
+        let (files, data) = (unpack("control.tar")?, unpack("data.tar")?);
+        let control = Stanza::parse_all(&Installed::text(&files, "control")?).into_iter().next();
+        let control = control.filter(|control| !control.get("Version").is_empty());
+        let control = control.context("it has no control file that gives a version")?;
+        control.get("Package").parse::<PackageName>()?;
+        let has_scripts = ["preinst", "postinst"].iter().any(|script| files.resolve(script).is_ok());
+        Ok(Self { control, md5sums: Installed::text(&files, "md5sums")?, has_scripts, data })
+    }
+
+    pub(crate) fn replaces(&self, other: &Self) -> bool {
+        let mut names =
+            self.control.get("Replaces").split(',').filter_map(|it| it.trim().split([' ', '(', ':']).next());
+        names.any(|name| name == other.control.get("Package"))
+    }
+}
+
+fn members(file: &Content) -> Result<Vec<(String, Content)>> {
+    ensure!(file.head(MAGIC.len() as u64)? == MAGIC, "it is not a Debian package");
+    let (mut members, mut offset) = (Vec::new(), MAGIC.len() as u64);
+    while offset < file.size() {
+        ensure!(members.len() < MAX_MEMBERS, "it has more than the limit of {MAX_MEMBERS} members");
+        let header = file.slice(offset, HEADER)?.head(HEADER)?;
+        let size = String::from_utf8_lossy(&header[48..58]).trim().parse::<u64>().ok();
+        let size = size.filter(|_| header.ends_with(b"`\n")).context("a header in it is damaged")?;
+        members.push((String::from_utf8_lossy(&header[..16]).into_owned(), file.slice(offset + HEADER, size)?));
+        offset += HEADER + size.next_multiple_of(2);
+    }
+    Ok(members)
+}

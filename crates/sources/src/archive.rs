@@ -1,0 +1,58 @@
+//! `extract`: the files of an archive, treated as local files are. Its owners and umask were its packer's.
+
+use crate::host::plain_mode;
+use crate::source::{Request, SourceTree, Supplied};
+use scratchkit_common::{Context, Result, error};
+use scratchkit_definition::{At, Selection};
+use scratchkit_tree::{Claim, Content, Entry, ImagePath, Kind, OnConflict, Origin};
+
+/// The keys `extract` and `strip` of a source that is one file.
+pub(crate) struct Extraction<'a> {
+    pub(crate) extract: &'a Option<At<bool>>,
+    pub(crate) strip: &'a Option<At<usize>>,
+}
+
+impl Extraction<'_> {
+    /// Fails if the entry has keys that only an archive could use. `name` is the file's, for messages.
+    pub(crate) fn is_wanted(&self, name: &str, selection: &Selection) -> Result<bool> {
+        if At::or_default(self.extract) {
+            return Ok(true);
+        }
+        if let Some(strip) = self.strip {
+            return Err(error!("it has no effect on {name}", hint = "it goes with `extract = true`").at(strip.span));
+        }
+        let Some(span) = selection.span() else { return Ok(false) };
+        let cure =
+            "name a folder, or set `extract = true` for an archive; libraries can also come from `deb` or `image`";
+        Err(error!("{name} is one file, so there is nothing to choose from", hint = "{cure}").at(span))
+    }
+
+    pub(crate) fn files(&self, archive: &Content, name: &str, request: &Request<'_>) -> Result<Supplied> {
+        let origin = &Origin::named("the archive");
+        let unpacked = request
+            .workplace
+            .shared
+            .tree(&archive.fingerprint(), |spool| scratchkit_tree::unpack(archive, origin, spool));
+        let unpacked = unpacked.with_context(|| format!("cannot extract {name}"))?;
+        let (strip, mut source) = (At::or_default(self.strip), SourceTree::default());
+        for (path, entry) in unpacked.iter() {
+            let kept: Vec<&[u8]> = path.names().skip(strip).collect();
+            if kept.is_empty() {
+                source.former_tops.push(path.to_string());
+                continue;
+            }
+            let entry = match &entry.kind {
+                Kind::Folder(_) => Entry::folder(Claim::Exists, 0o755, origin),
+                Kind::File(content) => Entry::file(content.clone(), plain_mode(entry.meta.mode), origin),
+                Kind::Symlink(target) => Entry::symlink(target.clone(), origin),
+                Kind::Special => entry.clone(),
+            };
+            source.tree.insert(&ImagePath::parse(kept.join(&b'/'))?, entry, OnConflict::Unpack)?;
+        }
+        if source.tree.iter().next().is_none() {
+            let error = error!("nothing is left of {name}", hint = "`strip` counts the folders to drop from each name");
+            return Err(error.at(self.strip.as_ref().map(|strip| strip.span)));
+        }
+        Ok(source.into())
+    }
+}

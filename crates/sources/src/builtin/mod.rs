@@ -1,0 +1,9 @@
+//! The files that the builder brings itself: those of `[system]`, `[runtime]` and `[launch]`.
+
+pub mod accounts;
+pub mod launch;
+mod put;
+pub mod runtime;
+mod skeleton;
+pub mod system;
+pub mod trust;

@@ -1,0 +1,85 @@
+//! `[runtime]`: our own programs in the image, and the init's settings.
+
+use super::put::put;
+use scratchkit_common::{Context, Result, error, spelling};
+use scratchkit_definition::{Runtime, Signal};
+use scratchkit_oci::Platform;
+use scratchkit_tree::{Builtin, Content, Entry, Origin, Tree};
+use std::collections::BTreeSet;
+
+const TINI: &str = "tini";
+/// Debian's two names, Alpine's place, and the place in tini's own instructions.
+const TINI_PATHS: [&str; 4] = ["/usr/bin/tini", "/usr/bin/tini-static", "/sbin/tini", "/tini"];
+
+/// What `tools` can list. Programs with our own prefix have keys of their own.
+pub fn tool_names() -> BTreeSet<&'static str> {
+    let programs = scratchkit_embed::PROGRAMS.iter().map(|program| program.name);
+    programs.filter(|name| !name.starts_with("scratchkit-")).chain([TINI]).collect()
+}
+
+/// `do_without` says how a definition avoids the program.
+pub(crate) fn program(name: &str, platform: Platform, do_without: &str) -> Result<Content> {
+    let program = scratchkit_embed::program(name, platform.rust_arch()).with_context(|| {
+        error!(
+            "this scratchkit has no `{name}` for {platform}",
+            hint = "run `rustup target add {}` and compile scratchkit again, or {do_without}",
+            platform.rust_target()
+        )
+    })?;
+    Ok(Content::memory(program.bytes))
+}
+
+pub fn add(tree: &mut Tree, runtime: &Runtime, platform: Platform) -> Result<()> {
+    let install = |tree: &mut Tree, name: &str, part: Builtin| -> Result<()> {
+        let program = program(name, platform, "set `init = false` and no `tools` under [runtime]")?;
+        let path = runtime.tool_paths.get(name).map_or_else(|| format!("/usr/bin/{name}"), |path| path.to_string());
+        put(tree, &path, Entry::file(program, 0o755, &Origin::builtin(part)))
+    };
+    for (name, path) in &runtime.tool_paths {
+        if name == TINI || !runtime.tools.iter().any(|tool| **tool == *name) {
+            return Err(
+                error!("it has no effect", hint = "it moves a program that `tools` lists, except {TINI}").at(path.span)
+            );
+        }
+    }
+    if runtime.init.unwrap_or(true) || runtime.tools.iter().any(|tool| **tool == TINI) {
+        install(tree, "scratchkit-init", Builtin::Init)?;
+    }
+    for tool in &runtime.tools {
+        if **tool == TINI {
+            TINI_PATHS.iter().try_for_each(|path| {
+                put(tree, path, Entry::symlink(Runtime::INIT_PATH, &Origin::builtin(Builtin::Tools)))
+            })?;
+        } else if tool_names().contains(tool.as_str()) {
+            install(tree, tool, Builtin::Tools).at(tool.span)?;
+        } else {
+            return Err(
+                error!("unknown tool {:?}", **tool, hint = "{}", spelling::suggest(tool, tool_names())).at(tool.span)
+            );
+        }
+    }
+    Ok(())
+}
+
+/// The init's settings as variables, so that they also reach an init that a pod's `command:` starts.
+pub fn init_settings(runtime: &Runtime) -> Result<Vec<(&'static str, String)>> {
+    let mut rules = Vec::new();
+    for (from, to) in &runtime.rewrite_signals {
+        rules.push(format!("{}:{}", from.parse::<Signal>().at(to.span)?.0, to.value.0.0));
+    }
+    let mut settings = Vec::new();
+    if !rules.is_empty() {
+        settings.push(("SCRATCHKIT_INIT_REWRITE", rules.join(",")));
+    }
+    if let Some(grace) = &runtime.grace {
+        settings.push(("SCRATCHKIT_INIT_GRACE", ((grace.nanoseconds / 1_000_000) as f64 / 1000.0).to_string()));
+    }
+    let given =
+        runtime.rewrite_signals.values().map(|to| to.span).chain(runtime.grace.iter().map(|grace| grace.span)).next();
+    match given {
+        Some(span) if runtime.init == Some(false) && !runtime.tools.iter().any(|tool| **tool == TINI) => {
+            Err(error!("this is a setting of the init, which is off", hint = "remove `init = false`").at(span))
+        }
+        _ => Ok(settings),
+    }
+}

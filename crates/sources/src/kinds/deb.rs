@@ -1,0 +1,113 @@
+//! `deb`: Debian packages. Its inputs are those, and last the one that names the release.
+
+use crate::debian_suite::{DEFAULT_SUITE, Suite, sorted};
+use crate::shared::SharedWork;
+use crate::source::{self, Download, Input, Packages, Pinning, Source, SourceTree, Supply};
+use schemars::JsonSchema;
+use scratchkit_common::{Context, Result, Span, bail, ensure};
+use scratchkit_definition::{PackageName, Parsed, Pinned, Requirement, Word};
+use scratchkit_packages::{Request, Root};
+use scratchkit_tree::Origin;
+use serde::Deserialize;
+use std::collections::HashMap;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct Deb {
+    /// Source: Debian packages, as "NAME" or "NAME=VERSION".
+    deb: Vec<Parsed<Requirement>>,
+    /// With `deb`: also take the packages that these depend on. Default: true.
+    depends: Option<bool>,
+    /// With `deb`: dependencies to leave out, with what only they need.
+    #[serde(default)]
+    without: Vec<Parsed<PackageName>>,
+    /// With `deb`: keep manuals and documentation. Copyright files are always kept.
+    #[serde(default)]
+    docs: bool,
+    /// With `deb` or `recipe`: another suite than the usual one.
+    suite: Option<Parsed<Word>>,
+}
+
+impl Source for Deb {
+    fn subject(&self) -> String {
+        let shown = self.deb.iter().take(3).map(|package| package.name.as_str());
+        shown.chain(self.deb.get(3).map(|_| "...")).collect::<Vec<_>>().join(" ")
+    }
+
+    fn pin(&self, pinning: &mut Pinning<'_>, _: Span) -> Result<Vec<Input>> {
+        let (packages, without, depends) = (sorted(&self.deb), sorted(&self.without), self.depends.unwrap_or(true));
+        check(&packages, &without, depends)?;
+        let name = self.suite.as_ref().or(pinning.debian.suite.as_ref());
+        let suite = Suite::new(pinning, name.map_or_else(|| DEFAULT_SUITE.parse(), |name| Ok(name.0.clone()))?, false)?;
+
+        // Entries agree on a shared package where each follows the versions that the others name or have locked.
+        let mut preferred: Vec<Requirement> = pinning.sources::<Self>().flat_map(|entry| sorted(&entry.deb)).collect();
+        let prefix = format!("deb {}:", suite.scope);
+        let locked = pinning.lock.known(pinning.platform, &prefix);
+        preferred.extend(locked.filter_map(|file| format!("{}={}", file.name, file.version.as_ref()?).parse().ok()));
+        let earlier = Vec::from_iter(pinning.lock.pinned(pinning.platform, &prefix).cloned());
+
+        let request = Request { packages: &packages, depends, without: &without, preferred: &preferred };
+        let source = format!("{prefix} {}", describe(&request));
+        let mut inputs = suite.pin(pinning, source, pinning.platform, |index| index.resolve(&request))?;
+        refuse_other_versions(&earlier, &inputs)?;
+        inputs.extend(suite.pin_release(pinning, &preferred)?);
+        Ok(inputs)
+    }
+
+    fn supply(&self, request: &source::Request<'_>) -> Result<Supply> {
+        let (release, packages) = request.downloads.split_last().context("the lock lists no file for it")?;
+        let release = unpack(std::slice::from_ref(release), request.workplace.shared)?.tree;
+        let mut root = unpack(packages, request.workplace.shared)?;
+        if !self.docs {
+            root.drop_docs();
+        }
+        let names = root.packages.iter().map(|package| package.name.clone());
+        let dependencies = names.filter(|name| self.deb.iter().all(|named| named.name.as_str() != name)).collect();
+        let packages = Some(Packages { installed: root.packages, release, dependencies });
+        Ok(Supply::derived(SourceTree { tree: root.tree, packages, ..SourceTree::default() }.into()).or_to("/"))
+    }
+}
+
+fn unpack(packages: &[Download], shared: &SharedWork) -> Result<Root> {
+    let key = packages.iter().map(|package| package.input.pinned.digest.digest()).collect();
+    let root = shared.once(SharedWork::UNPACKED, key, || {
+        let files =
+            Vec::from_iter(packages.iter().map(|package| (package.input.wanted.name.as_str(), &package.content)));
+        Root::unpack(&files, &Origin::named("a package"))
+    })?;
+    Ok(Root { tree: root.tree.detached(), packages: root.packages.clone() })
+}
+
+fn check(packages: &[Requirement], without: &[PackageName], depends: bool) -> Result<()> {
+    ensure!(!packages.is_empty(), "it names no package", hint = "write deb = [\"libpq5\"]");
+    ensure!(depends || without.is_empty(), "`without` has no effect with `depends = false`", hint = "remove one");
+    if let Some([first, second]) = packages.array_windows().find(|[first, second]| first.name == second.name) {
+        bail!("it names both {first} and {second}", hint = "keep one");
+    }
+    match packages.iter().find(|package| without.contains(&package.name)) {
+        Some(package) => bail!("{} is in both `deb` and `without`", package.name.as_str(), hint = "keep one"),
+        None => Ok(()),
+    }
+}
+
+fn describe(request: &Request<'_>) -> String {
+    let packages = request.packages.iter().map(Requirement::to_string);
+    let without = request.without.iter().map(|name| format!("-{}", name.as_str()));
+    packages.chain(without).chain((!request.depends).then(|| "(alone)".to_owned())).collect::<Vec<_>>().join(" ")
+}
+
+fn refuse_other_versions(earlier: &[Pinned], inputs: &[Input]) -> Result<()> {
+    let earlier: HashMap<&str, &str> =
+        earlier.iter().filter_map(|file| Some((&*file.name, file.version.as_deref()?))).collect();
+    for Pinned { name, version, .. } in inputs.iter().map(|input| &input.pinned) {
+        let version = version.as_deref().unwrap_or_default();
+        if let Some(other) = earlier.get(name.as_str()).filter(|other| **other != version) {
+            bail!(
+                "this entry has {name} {version}, and an earlier one has {other}",
+                hint = "run `scratchkit lock --update`, and let no two entries name different versions"
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,22 @@
+//! Where an image's files come from, and how they are put into its tree.
+//!
+//! Each kind of `[[add]]` is one type in `kinds`, which implements [`Source`]: it pins its remote files, and then
+//! supplies its files. [`Populator`] places what any source supplies, and `builtin` has the files that the builder brings.
+
+mod archive;
+pub mod builtin;
+mod debian_suite;
+mod download;
+mod filter;
+mod host;
+mod kinds;
+mod place;
+pub mod pull;
+mod shared;
+mod source;
+
+pub use host::OwnFiles;
+pub use kinds::{KINDS, RECIPES_BUCKET};
+pub use place::{Placed, Populator};
+pub use shared::SharedWork;
+pub use source::{Add, Download, Inherited, Input, Pinning, Source, Workplace};

@@ -1,0 +1,126 @@
+//! Putting what the sources supply into the image's tree, the same way for every kind of source.
+
+mod choose;
+mod exclusions;
+mod placer;
+mod records;
+mod tree;
+
+use crate::filter::Filter;
+use crate::host::{Walk, is_root_file_system};
+use crate::shared::SharedWork;
+use crate::source::{Add, Download, Inherited, Request, SourceTree, Supplied, Workplace};
+use exclusions::Exclusions;
+use placer::Placer;
+use records::Records;
+use scratchkit_common::Result;
+use scratchkit_definition::Pinned;
+use scratchkit_packages::Database;
+use scratchkit_tree::{Accounts, AddEntry, ImagePath, OnConflict, Origin, Provider, Tree};
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use tree::TreePlacer;
+
+/// Fills the tree of one image, entry by entry.
+pub struct Populator<'a> {
+    workplace: Workplace<'a>,
+    tree: Tree,
+    accounts: &'a Accounts,
+    records: Records,
+    exclusions: Exclusions,
+    /// Each folder of the host so far, with the place that it went to.
+    folders: HashSet<(PathBuf, ImagePath)>,
+    work: SharedWork,
+}
+
+/// What the record of a build says of one entry.
+pub struct Placed {
+    pub entry: AddEntry,
+    /// Its files came out of `inputs`.
+    pub is_derived: bool,
+    pub inputs: Vec<Pinned>,
+    pub inherited: Option<Inherited>,
+}
+
+impl<'a> Populator<'a> {
+    /// `tree` has the builder's own files, and `accounts` are the definition's.
+    pub fn new(workplace: Workplace<'a>, tree: Tree, accounts: &'a Accounts) -> Self {
+        let (records, exclusions, folders, work) = Default::default();
+        Self { workplace, tree, accounts, records, exclusions, folders, work }
+    }
+
+    /// `number` is the entry's place among all, and `downloads` are those that its source pinned.
+    pub fn add(&mut self, number: usize, add: &Add, downloads: &[Download]) -> Result<Placed> {
+        let workplace = self.workplace;
+        let supply = add.source.supply(&Request { workplace, add, downloads, image_work: &self.work })?;
+        let to = add.placement.to_or(supply.default_to)?;
+        let has_many = matches!(supply.files, Supplied::HostFolder(_) | Supplied::Tree(_));
+        let entry = AddEntry {
+            number,
+            place: workplace.files.short_place(add.key.span),
+            source: add.key.value.to_owned(),
+            subject: add.source.subject(),
+            layer: add.placement.layer().to_owned(),
+            is_local: supply.is_local,
+            top: has_many.then(|| self.tree.resolve(to.relative()).map_or(to.clone(), |found| found.path).to_string()),
+        };
+        let origin = Origin::new(Provider::Add(entry.clone()));
+
+        let files = match supply.files {
+            Supplied::HostFolder(top) if self.needs_whole(&top, &to, add) => self.read_whole(&top, add)?.into(),
+            files => files,
+        };
+        let placer =
+            &mut Placer::new(&mut self.tree, &add.placement, supply.default_to, origin.clone(), self.accounts)?;
+        match files {
+            Supplied::File { name, content, mode } => placer.single_file(name.as_deref(), content, mode)?,
+            Supplied::Link { target } => placer.link(&target)?,
+            Supplied::EmptyFolder => placer.empty_folder()?,
+            Supplied::HostFolder(top) => {
+                let mut filter =
+                    Filter::new(&add.selection, &Tree::default(), &[other_tops(&top), vec![to.to_string()]].concat())?;
+                let walk = Walk { top: &top, own_files: workplace.own_files, origin: &origin };
+                walk.run(&to, &mut filter, &mut |path, entry| placer.put(path, entry))?;
+                filter.check()?;
+                filter
+                    .excluded()
+                    .try_for_each(|path| self.exclusions.add(&entry.subject, &to, &ImagePath::parse(path)?))?;
+            }
+            Supplied::Tree(source) => {
+                let (platform, records, exclusions) = (workplace.platform, &mut self.records, &mut self.exclusions);
+                TreePlacer { add, platform, placer, records, exclusions }.place(&source)?;
+            }
+        }
+        let inputs = downloads.iter().map(|download| download.input.pinned.clone()).chain(supply.inputs).collect();
+        Ok(Placed { entry, is_derived: supply.is_derived, inputs, inherited: supply.inherited })
+    }
+
+    /// The tree, with the records that scanners read of the packages that it ends up with.
+    pub fn finish(mut self) -> Result<Tree> {
+        self.records.write(&mut self.tree, self.workplace.platform, self.workplace.observer)?;
+        Ok(self.tree)
+    }
+
+    /// Whether the entry must see more of a folder than it takes: to find libraries or packages in it, or because an
+    /// earlier entry has excluded some of it.
+    fn needs_whole(&mut self, top: &Path, to: &ImagePath, add: &Add) -> bool {
+        let is_repeated = !self.folders.insert((top.to_owned(), to.clone())) && !self.exclusions.is_empty();
+        add.selection.wants_libraries() || is_root_file_system(top) || is_repeated
+    }
+
+    fn read_whole(&self, top: &Path, add: &Add) -> Result<SourceTree> {
+        let mut source = SourceTree { former_tops: other_tops(top), ..SourceTree::default() };
+        let mut filter =
+            Filter::new(&add.selection, &source.tree, &source.former_tops)?.all_but_excluded(&Database::FOLDERS)?;
+        let walk = Walk { top, own_files: self.workplace.own_files, origin: &Origin::named("the folder") };
+        walk.run(&ImagePath::ROOT, &mut filter, &mut |path, entry| {
+            source.tree.insert(path, entry, OnConflict::Unpack).map(drop)
+        })?;
+        Ok(source)
+    }
+}
+
+/// The paths by which a user knows a folder of the host.
+fn other_tops(top: &Path) -> Vec<String> {
+    [top.to_owned()].into_iter().chain(top.canonicalize()).map(|path| path.display().to_string()).collect()
+}

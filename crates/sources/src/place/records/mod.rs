@@ -1,0 +1,101 @@
+//! The package records that scanners read. They are written last, so that they name only what is in the image.
+
+mod apk;
+mod identity;
+mod record;
+
+use super::placer::Placer;
+use identity::Identity;
+use record::{Record, put};
+use scratchkit_common::{Observer, Result};
+use scratchkit_oci::Platform;
+use scratchkit_packages::{Database, Installed, Root, STATUS_FOLDER};
+use scratchkit_tree::{ImagePath, PackageId, Tree};
+use std::collections::{BTreeMap, BTreeSet};
+
+#[derive(Default)]
+pub(crate) struct Records {
+    packages: BTreeMap<(Database, PackageId), Record>,
+    identities: Vec<Identity>,
+    without_copyright: BTreeSet<String>,
+}
+
+impl Records {
+    /// Notes the `chosen` files of `packages`, which have just been placed. `release` has the distribution's identity.
+    pub(crate) fn add(
+        &mut self,
+        packages: &[&(Database, Installed)],
+        chosen: &BTreeSet<ImagePath>,
+        release: &Tree,
+        placer: &Placer<'_>,
+    ) -> Result<()> {
+        if !packages.is_empty() {
+            self.identities.extend(Identity::of(release, &placer.origin)?);
+        }
+        for (database, package) in packages {
+            let new = || Record {
+                text: package.record.clone(),
+                skipped_scripts: package.skipped_scripts,
+                origin: placer.origin.in_package(package.id()),
+                files: BTreeMap::new(),
+            };
+            let record = self.packages.entry((*database, package.id())).or_insert_with(new);
+            for (path, checksum) in package.files.iter().filter(|(path, _)| chosen.contains(path)) {
+                if let Some((place, entry)) = placer.find(&placer.to.join(path.relative())?) {
+                    record.files.insert(place, (checksum.clone(), entry.origin.clone()));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether an earlier entry put a file of this Debian package at `place`.
+    pub(crate) fn has(&self, package: &Installed, place: &ImagePath) -> bool {
+        let record = self.packages.get(&(Database::Dpkg, package.id()));
+        record.is_some_and(|record| record.files.contains_key(place))
+    }
+
+    pub(crate) fn lacks_copyright(&mut self, package: &str) {
+        self.without_copyright.insert(package.to_owned());
+    }
+
+    pub(crate) fn write(mut self, tree: &mut Tree, platform: Platform, observer: &dyn Observer) -> Result<()> {
+        let mut with_scripts = BTreeSet::new();
+        for ((database, PackageId { name, version }), mut record) in self.packages {
+            record.files.retain(|path, (_, origin)| tree.get(path).is_some_and(|it| it.origin == *origin));
+            if record.files.is_empty() {
+                continue;
+            }
+            match database {
+                Database::Dpkg => write_dpkg(tree, &name, &version, &record)?,
+                Database::Apk => apk::append(tree, &record)?,
+            }
+            with_scripts.extend(record.skipped_scripts.then_some(name));
+        }
+        identity::write(tree, &self.identities, observer)?;
+        self.without_copyright.retain(|name| Root::copyright(tree, name).is_empty());
+        for (what, names) in [
+            ("maintainer scripts were not run", with_scripts),
+            ("no copyright file came along", self.without_copyright),
+        ] {
+            if !names.is_empty() {
+                observer.note(&format!("{what} for {} ({platform})", Vec::from_iter(names).join(", ")));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn write_dpkg(tree: &mut Tree, name: &str, version: &str, record: &Record) -> Result<()> {
+    let mut path = format!("{STATUS_FOLDER}/{name}");
+    // Two sources may each bring their own version of a package, and scanners must see both.
+    if tree.resolve(&path).is_ok() {
+        path += &format!("_{}", version.replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
+    }
+    let mut md5sums = Vec::new();
+    for (file, checksum) in record.files.iter().filter_map(|(file, (checksum, _))| Some((file, checksum.as_ref()?))) {
+        md5sums.extend([checksum.as_bytes(), b"  ", file.relative(), b"\n"].concat());
+    }
+    put(tree, &format!("{path}.md5sums"), md5sums, &record.origin)?;
+    put(tree, &path, record.text.clone().into_bytes(), &record.origin)
+}

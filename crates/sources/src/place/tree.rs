@@ -1,0 +1,130 @@
+//! Places a source that is a whole tree, and tells the records which packages its files belong to.
+
+use super::choose::Chosen;
+use super::exclusions::Exclusions;
+use super::placer::Placer;
+use super::records::Records;
+use crate::filter::Verdict;
+use crate::source::{Add, Packages, SourceTree};
+use scratchkit_common::Result;
+use scratchkit_oci::Platform;
+use scratchkit_packages::{Database, Installed, Root};
+use scratchkit_tree::{Entry, ImagePath, Kind, Tree};
+use std::collections::{BTreeSet, HashMap};
+
+pub(crate) struct TreePlacer<'a, 'tree> {
+    pub(crate) add: &'a Add,
+    pub(crate) platform: Platform,
+    pub(crate) placer: &'a mut Placer<'tree>,
+    pub(crate) records: &'a mut Records,
+    pub(crate) exclusions: &'a mut Exclusions,
+}
+
+impl TreePlacer<'_, '_> {
+    pub(crate) fn place(mut self, source: &SourceTree) -> Result<()> {
+        let other_tops = [&source.former_tops[..], &[self.placer.to.to_string()]].concat();
+        let mut chosen = Chosen::new(source, &self.add.selection, self.platform, &other_tops)?;
+        let mut packages = match &source.packages {
+            Some(packages) => {
+                Vec::from_iter(packages.installed.iter().map(|package| (Database::Dpkg, package.clone())))
+            }
+            None => recorded_in(&source.tree)?,
+        };
+        self.honour_exclusions(source, &packages, &mut chosen)?;
+
+        packages.retain(|(_, package)| package.files.keys().any(|path| chosen.paths.contains(path)));
+        let mut origins = HashMap::new();
+        for (_, package) in &packages {
+            let origin = self.placer.origin.in_package(package.id());
+            origins.extend(package.files.keys().map(|path| (path, origin.clone())));
+        }
+        // A database that is taken as a file speaks for itself.
+        let is_unrecorded =
+            |package: &Installed| package.database.as_ref().is_none_or(|file| !chosen.paths.contains(file));
+        let unrecorded = Vec::from_iter(packages.iter().filter(|(_, package)| is_unrecorded(package)));
+        for (_, package) in &unrecorded {
+            let copyright = Root::copyright(&source.tree, &package.name);
+            if copyright.is_empty() && source.packages.is_some() {
+                self.records.lacks_copyright(&package.name);
+            }
+            if !copyright.iter().any(|path| self.exclusions.has(&package.name, &self.placer.to, path)) {
+                chosen.add_unless_excluded(copyright);
+            }
+        }
+        if let Some(packages) = &source.packages {
+            self.install_over_image(&source.tree, packages, &mut chosen.paths)?;
+        }
+
+        chosen.place(self.placer, &origins)?;
+        let release = source.packages.as_ref().map_or(&source.tree, |packages| &packages.release);
+        self.records.add(&unrecorded, &chosen.paths, release, self.placer)
+    }
+
+    /// What an earlier entry excluded from the same package or source stays out, unless `include` asks for it.
+    fn honour_exclusions(
+        &mut self,
+        source: &SourceTree,
+        packages: &[(Database, Installed)],
+        chosen: &mut Chosen<'_>,
+    ) -> Result<()> {
+        let selection = &self.add.selection;
+        if selection.exclude.is_none() && self.exclusions.is_empty() {
+            return Ok(());
+        }
+        let owners: HashMap<&ImagePath, &str> =
+            packages.iter().flat_map(|(_, package)| package.files.keys().map(|path| (path, &*package.name))).collect();
+        // Folders belong to no package.
+        let unowned = if source.packages.is_some() { String::new() } else { self.add.source.subject() };
+        let to = &self.placer.to;
+        for (path, _) in source.tree.iter() {
+            let (owner, verdict) = (owners.get(&path).copied().unwrap_or(&unowned), chosen.verdict(&path));
+            if verdict == Verdict::Drop {
+                self.exclusions.add(owner, to, &path)?;
+            } else if self.exclusions.has(owner, to, &path)
+                && !(verdict == Verdict::Take && selection.include.is_some())
+            {
+                chosen.paths.remove(&path);
+            }
+        }
+        Ok(())
+    }
+
+    /// Fresh packages replace the builder's stand-ins, and leave alone what the image has of them already.
+    fn install_over_image(
+        &mut self,
+        source: &Tree,
+        packages: &Packages,
+        chosen: &mut BTreeSet<ImagePath>,
+    ) -> Result<()> {
+        let to = self.placer.to.clone();
+        // A shared dependency stays as the first entry made it, whatever `owner` or `mode` this one has.
+        let is_shared =
+            |package: &&Installed| packages.dependencies.contains(&package.name) && !self.placer.keys.overwrite;
+        for package in packages.installed.iter().filter(is_shared) {
+            for path in package.files.keys() {
+                if self.placer.find(&to.join(path.relative())?).is_some_and(|(at, _)| self.records.has(package, &at)) {
+                    chosen.remove(path);
+                }
+            }
+        }
+        for path in chosen.clone() {
+            let place = to.join(path.relative())?;
+            self.placer.displace_system_file(&place);
+            // Such as `/bin`, which is the image's and takes no `owner` from this entry.
+            let is_link = |entry: &Entry| matches!(entry.kind, Kind::Symlink(_));
+            let is_merged_folder = path.parent().is_root() && source.get(&path).is_some_and(is_link);
+            if is_merged_folder && self.placer.find(&place).is_some_and(|(_, entry)| is_link(entry)) {
+                chosen.remove(&path);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn recorded_in(tree: &Tree) -> Result<Vec<(Database, Installed)>> {
+    let mut packages = Vec::new();
+    for database in Database::ALL {
+        packages.extend(database.read(tree)?.into_iter().map(|package| (database, package)));
+    }
+    Ok(packages)
+}
