@@ -101,3 +101,26 @@ fn a_download_is_named_without_its_urls_escapes() {
     assert_eq!(named("/a%20b%2B1").build().text("/opt/a b+1"), "x");
     named("/..%2Fa").refuse(&["add the file's name"]);
 }
+
+#[test]
+fn one_compressed_file_is_extracted_or_taken_as_the_program() {
+    let (program, server) = (elf(THIS_MACHINE, None), Server::start());
+    let packed = zstd::encode_all(&program[..], 1).unwrap();
+    let download = format!("url = '{}', sha256 = '{}'", server.put("/a%2Bb.zst", &packed), sha256(&packed));
+    let with = |keys: &str| {
+        let folder = Folder::with(&format!("{BARE}add = [{{ {keys} }}]"));
+        folder.write("a+b.zst", &packed).write("text.zst", zstd::encode_all(&b"text"[..], 1).unwrap());
+        folder
+    };
+    for keys in [
+        "program = 'a+b.zst', to = '/opt/a+b'",
+        "path = 'a+b.zst', extract = true, to = '/opt/'",
+        &format!("{download}, extract = true, to = '/opt/'"),
+    ] {
+        let file = with(keys).build().get("/opt/a+b").clone();
+        assert_eq!((file.summary.as_str(), &file.body), ("- 0755 0:0", &program), "{keys}");
+    }
+    assert_eq!(with("path = 'text.zst', extract = true, to = '/t'").build().get("/t").summary, "- 0644 0:0");
+    with("program = 'text.zst', to = '/t'").refuse(&["neither a Linux program"]);
+    with("path = 'text.zst', extract = true, strip = 1, to = '/t'").refuse(&["one compressed file"]);
+}

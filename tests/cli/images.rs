@@ -121,3 +121,16 @@ fn a_wrong_platform_or_place_is_explained() {
     Folder::with("add = [{ image = './source' }]").refuse(&["\"oci:./source\""]);
     Folder::with("add = [{ image = 'oci:gone:1' }]").refuse(&["gone:1 does not exist"]);
 }
+
+#[test]
+fn check_finds_a_key_however_a_later_layer_hides_it() {
+    let key =
+        format!("- 0644 app/keys/id -----BEGIN {0}-----\n{1}\n-----END {0}-----\n", "PRIVATE KEY", "Ab1+".repeat(16));
+    for hiding in ["app/keys/.wh.id", ".wh.app", "app/.wh..wh..opq", "app/keys/id other", "app/keys file"] {
+        let folder = Folder::empty();
+        source(&folder, json!({ "User": "1" }), &[&[&key], &[&format!("- 0644 {hiding}")]]);
+        let output = folder.command(&["check", "saved.tar"]).output().unwrap();
+        let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert_mentions(&said, &["/app/keys/id holds a private key", "layer 2 hides"]);
+    }
+}

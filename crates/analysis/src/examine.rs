@@ -1,12 +1,12 @@
 //! Every check on one image, judged by a policy.
 
-use crate::audit::{certificates, contents, metadata, programs, tools};
+use crate::audit::{certificates, contents, hidden, metadata, programs, tools};
 use crate::finding::{Finding, Setting, Severity};
 use crate::loader::Loader;
 use crate::start::Container;
 use scratchkit_common::Result;
 use scratchkit_definition::{Check, Level, Policy};
-use scratchkit_oci::{DEFAULT_PATH, Platform, RunConfig};
+use scratchkit_oci::{DEFAULT_PATH, Hidden, Platform, RunConfig};
 use scratchkit_tree::{Accounts, Entry, Ids, ImagePath, Patterns, Provider, RunAs, Tree};
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -14,6 +14,8 @@ use std::path::Path;
 /// An image that is being built, or a finished one.
 pub struct Subject<'a> {
     pub tree: &'a Tree,
+    /// What lower layers hold besides the tree.
+    pub hidden: &'a [Hidden],
     pub run: &'a RunConfig,
     /// Or the name of one that we do not know.
     pub platform: Result<Platform, String>,
@@ -61,6 +63,7 @@ pub fn examine(subject: &Subject<'_>, policy: &Policy) -> Result<Vec<Finding>> {
         }
     }
     findings.extend(policy.max_size.as_ref().and_then(|limit| size.beyond(limit.0.0)));
+    findings.extend(hidden::secrets(subject.hidden)?);
     let binaries = contents::check(files, subject.memory, &mut findings)?;
     match container {
         Ok(container) => programs::check(container, policy, &on_path, &binaries, &mut findings)?,

@@ -52,7 +52,11 @@ pub fn audit(image: &str, platform: Option<Platform>, policy: Option<&Path>, obs
 }
 
 fn findings(image: &Image, policy: &Policy) -> Result<Vec<Finding>> {
-    let (tree, tools) = (&image.flatten(&mut Spool::temporary()?)?, &Vec::from_iter(runtime::tool_names()));
+    let (tree, hidden) = &image.flatten_with_hidden(&mut Spool::temporary()?)?;
+    let tools = &Vec::from_iter(runtime::tool_names());
     let platform = image.config.platform().ok_or_else(|| image.config.platform_name());
-    examine(&Subject { tree, run: &image.config.config, platform, is_finished: true, tools, memory: None }, policy)
+    examine(
+        &Subject { tree, hidden, run: &image.config.config, platform, is_finished: true, tools, memory: None },
+        policy,
+    )
 }

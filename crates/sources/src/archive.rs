@@ -1,10 +1,11 @@
 //! `extract`: the files of an archive, treated as local files are. Its owners and umask were its packer's.
 
+use crate::download;
 use crate::host::plain_mode;
 use crate::source::{Request, SourceTree, Supplied};
 use scratchkit_common::{Context, Result, error};
 use scratchkit_definition::{At, Selection};
-use scratchkit_tree::{Claim, Content, Entry, ImagePath, Kind, OnConflict, Origin};
+use scratchkit_tree::{Claim, Content, Entry, ImagePath, Kind, OnConflict, Origin, Spool};
 
 /// The keys `extract` and `strip` of a source that is one file.
 pub(crate) struct Extraction<'a> {
@@ -27,7 +28,36 @@ impl Extraction<'_> {
         Err(error!("{name} is one file, so there is nothing to choose from", hint = "{cure}").at(span))
     }
 
-    pub(crate) fn files(&self, archive: &Content, name: &str, request: &Request<'_>) -> Result<Supplied> {
+    /// Like `gunzip`, it names the file as the compressed one without its ending.
+    fn single_file(
+        &self,
+        content: Content,
+        name: &str,
+        saved_name: Option<&[u8]>,
+        selection: &Selection,
+    ) -> Result<Supplied> {
+        let span = self.strip.as_ref().map(|strip| strip.span).or(selection.span());
+        if span.is_some() {
+            let error = error!("{name} is one compressed file, and no archive", hint = "remove this key");
+            return Err(error.at(span));
+        }
+        let bare =
+            [".gz", ".xz", ".zst", ".bz2"].into_iter().find_map(|ending| saved_name?.strip_suffix(ending.as_bytes()));
+        let name = bare.filter(|bare| !bare.is_empty()).map(<[u8]>::to_vec);
+        Ok(Supplied::File { name, mode: download::default_mode(&content)?, content })
+    }
+
+    pub(crate) fn files(
+        &self,
+        archive: &Content,
+        name: &str,
+        saved_name: Option<&[u8]>,
+        request: &Request<'_>,
+    ) -> Result<Supplied> {
+        let single = scratchkit_tree::unpack_single(archive, &mut Spool::temporary()?);
+        if let Some(content) = single.with_context(|| format!("cannot extract {name}"))? {
+            return self.single_file(content, name, saved_name, &request.add.selection);
+        }
         let origin = &Origin::named("the archive");
         let unpacked = request
             .workplace

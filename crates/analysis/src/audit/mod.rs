@@ -3,6 +3,7 @@
 pub(crate) mod certificates;
 pub(crate) mod contents;
 mod credentials;
+pub(crate) mod hidden;
 pub(crate) mod metadata;
 mod plain_files;
 pub(crate) mod programs;

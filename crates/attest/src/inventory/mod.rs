@@ -2,21 +2,24 @@
 
 mod crates;
 mod distribution;
+mod excerpt;
+mod file;
 mod go;
 mod linked;
 mod program;
+mod scan;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use distribution::{Distribution, InstalledPackage};
+pub(crate) use file::File;
 
-use linked::Program;
+use scan::Scan;
 use scratchkit_common::{Context, Result, threads};
 use scratchkit_oci::{Image, Sidecar};
-use scratchkit_tree::{Entry, ImagePath, Kind, Spool, Tree};
+use scratchkit_tree::{Entry, ImagePath, Kind, Tree};
 use serde::{Deserialize, Serialize};
-use sha1::Sha1;
-use sha2::{Digest as _, Sha256};
 use std::collections::{HashMap, HashSet};
-use std::io::Read;
 
 /// Another builder may find more in the same files.
 const READER: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
@@ -30,24 +33,21 @@ pub struct Inventory {
     pub(crate) files: Vec<File>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct File {
-    pub(crate) path: String,
-    /// For a symlink, of its target's name.
-    pub(crate) sha256: String,
-    /// SPDX requires it. A symlink has none.
-    pub(crate) sha1: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) program: Option<Program>,
-}
-
 impl Inventory {
     pub(crate) fn of_image(image: &Image) -> Result<Self> {
-        Self::of(&image.flatten(&mut Spool::temporary()?).context("cannot read the image")?)
+        let Scan { tree, files } = Scan::of(image).context("cannot read the image")?;
+        Self::with(&tree, |path, entry| match entry.content() {
+            Some(content) => Ok(files[&content.identity()].clone().at(path)),
+            None => File::of(path, entry),
+        })
     }
 
     /// A build that still has its tree spares a later push unpacking the layers.
     pub fn of(tree: &Tree) -> Result<Self> {
+        Self::with(tree, File::of)
+    }
+
+    fn with(tree: &Tree, describe: impl Fn(&ImagePath, &Entry) -> Result<File> + Sync) -> Result<Self> {
         let entries = Vec::from_iter(tree.iter().filter(|(_, it)| matches!(it.kind, Kind::File(_) | Kind::Symlink(_))));
         // Of several hard links, only the first is read.
         let mut first_names = HashMap::new();
@@ -56,7 +56,7 @@ impl Inventory {
         };
         let places = Vec::from_iter(entries.iter().enumerate().map(first_name));
         let read = threads::map(&places, 1, |(place, first)| {
-            (place == first).then(|| File::of(&entries[*place].0, entries[*place].1))
+            (place == first).then(|| describe(&entries[*place].0, entries[*place].1))
         });
         let mut files: Vec<File> = Vec::with_capacity(entries.len());
         for ((place, first), file) in places.into_iter().zip(read) {
@@ -88,23 +88,4 @@ pub fn linked_modules(tree: &Tree) -> Result<Vec<(String, String)>> {
         }));
     }
     Ok(modules)
-}
-
-impl File {
-    fn of(path: &ImagePath, entry: &Entry) -> Result<Self> {
-        let (mut sha256, mut sha1, mut program) = (Sha256::new(), None, None);
-        if let Kind::Symlink(target) = &entry.kind {
-            sha256.update(target);
-        } else if let Some(content) = entry.content() {
-            let (mut reader, sha1) = (content.open()?, sha1.insert(Sha1::new()));
-            let mut buffer = vec![0; content.size().min(1 << 17) as usize];
-            while let read @ 1.. = reader.read(&mut buffer)? {
-                sha256.update(&buffer[..read]);
-                sha1.update(&buffer[..read]);
-            }
-            program = program::read(content).with_context(|| format!("cannot read {path}"))?;
-        }
-        let sha1 = sha1.map(|sha1| hex::encode(sha1.finalize()));
-        Ok(Self { path: path.to_string(), sha256: hex::encode(sha256.finalize()), sha1, program })
-    }
 }

@@ -8,18 +8,31 @@ use object::read::elf::{FileHeader, SectionHeader};
 use object::{Endianness, ReadCache, ReadRef};
 use scratchkit_common::{Context, Result, ensure};
 use scratchkit_tree::Content;
+use std::io::{self, Read, Seek};
 
 const MAX_COMPILERS: usize = 8;
 
+/// So many bytes tell an ELF file, and its class.
+pub(super) const HEAD: u64 = 5;
+
+pub(super) fn is_elf(head: &[u8]) -> bool {
+    matches!(head, [0x7f, b'E', b'L', b'F', ..])
+}
+
 /// `None` for a file that is not ELF. A damaged one is still a file of the image, so that is no error.
-pub(crate) fn read(content: &Content) -> Result<Option<Program>> {
-    let mut program = Program::default();
-    let outcome = match content.head(5)?[..] {
-        [0x7f, b'E', b'L', b'F', 1] => fill::<FileHeader32<Endianness>>(&mut program, &ReadCache::new(content.open()?)),
-        [0x7f, b'E', b'L', b'F', ..] => {
-            fill::<FileHeader64<Endianness>>(&mut program, &ReadCache::new(content.open()?))
-        }
-        _ => return Ok(None),
+pub(crate) fn read(content: &Content) -> io::Result<Option<Program>> {
+    read_from(content.open()?)
+}
+
+pub(super) fn read_from(mut file: impl Read + Seek) -> io::Result<Option<Program>> {
+    let (mut program, mut head) = (Program::default(), Vec::new());
+    (&mut file).take(HEAD).read_to_end(&mut head)?;
+    if !is_elf(&head) {
+        return Ok(None);
+    }
+    let outcome = match head.get(4) {
+        Some(1) => fill::<FileHeader32<Endianness>>(&mut program, &ReadCache::new(file)),
+        _ => fill::<FileHeader64<Endianness>>(&mut program, &ReadCache::new(file)),
     };
     program.trouble = outcome.err().map(|error| format!("Its dependencies are not listed: {}", error.message()));
     Ok(Some(program))

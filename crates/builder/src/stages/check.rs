@@ -55,6 +55,7 @@ pub(crate) fn check<'a>(
     let memory = memory.map(|folder| memory_file(folder, &image)).transpose()?;
     let subject = Subject {
         tree: &image.tree,
+        hidden: &[],
         run: &image.run,
         platform: Ok(variant.platform),
         is_finished: false,

@@ -50,7 +50,8 @@ impl Source for HostPath {
         }
         let extraction = Extraction { extract: &self.extract, strip: &self.strip };
         if extraction.is_wanted(&shown, &request.add.selection)? {
-            let files = extraction.files(&content, &shown, request)?;
+            let files =
+                extraction.files(&content, &shown, path.file_name().map(|name| name.as_encoded_bytes()), request)?;
             return Ok(Supply {
                 is_derived: true,
                 inputs: vec![host::as_input(&path, &content)?],

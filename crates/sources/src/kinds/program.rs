@@ -89,6 +89,12 @@ fn itself_or_member(file: Content, to: &ImagePath) -> Result<Content> {
     if is_program(&file)? {
         return Ok(file);
     }
+    if let Some(single) =
+        scratchkit_tree::unpack_single(&file, &mut Spool::temporary()?).context("cannot decompress it")?
+    {
+        ensure!(is_program(&single)?, "it is compressed, but holds neither a Linux program nor a tar archive");
+        return Ok(single);
+    }
     let archive = scratchkit_tree::unpack(&file, &Origin::named("the archive"), &mut Spool::temporary()?);
     find(&archive.context("it is no Linux program, and cannot be read as an archive")?, to)
 }

@@ -39,7 +39,7 @@ impl Source for Url {
         let (content, name) = (&request.downloads[0].content, &request.downloads[0].input.pinned.name);
         let extraction = Extraction { extract: &self.extract, strip: &self.strip };
         Ok(Supply::derived(if extraction.is_wanted(name, &request.add.selection)? {
-            extraction.files(content, name, request)?
+            extraction.files(content, name, download::saved_name(&self.url).as_deref(), request)?
         } else {
             Supplied::File {
                 name: download::saved_name(&self.url),

@@ -1,0 +1,29 @@
+//! Secrets in files that a later layer deletes or replaces. Whoever pulls the image still gets them.
+
+use super::contents;
+use crate::finding::Finding;
+use scratchkit_common::Result;
+use scratchkit_definition::Check;
+use scratchkit_oci::Hidden;
+use std::collections::BTreeMap;
+
+const CURE: &str = "treat it as leaked, and build the image again so that no layer holds it";
+
+pub(crate) fn secrets(hidden: &[Hidden]) -> Result<Vec<Finding>> {
+    let mut by_layer: BTreeMap<usize, Vec<_>> = BTreeMap::new();
+    for file in hidden {
+        by_layer.entry(file.by_layer).or_default().push((file.path.clone(), &file.entry));
+    }
+    let mut secrets = Vec::new();
+    for (layer, files) in by_layer {
+        let mut findings = Vec::new();
+        contents::check(files, None, &mut findings)?;
+        findings.retain(|finding| matches!(finding.check, Check::PrivateKey | Check::Credentials));
+        secrets.extend(findings.into_iter().map(|finding| Finding {
+            message: format!("{}, which layer {layer} hides but does not take out of the image", finding.message),
+            hint: CURE.to_owned(),
+            ..finding
+        }));
+    }
+    Ok(secrets)
+}

@@ -1,0 +1,128 @@
+//! Reads a finished image as its layers stream by, with no temporary file and in bounded memory.
+//!
+//! One pass is usually enough. Another is made for the sections of a large program, and for a package record that a
+//! link leads to.
+
+use super::excerpt::Excerpt;
+use super::file::{File, Hashing};
+use super::program;
+use scratchkit_common::Result;
+use scratchkit_oci::Image;
+use scratchkit_packages::Database;
+use scratchkit_tree::{Content, ImagePath, Spool, Tree};
+use std::collections::{HashMap, HashSet};
+use std::io::{self, Cursor, Read};
+
+/// A program up to this size is held in memory while its sections are read.
+const MAX_HELD_PROGRAM: u64 = 64 << 20;
+/// For all package records together. A large system has a tenth of this.
+const MAX_RECORDS: u64 = 512 << 20;
+/// A pass may be needed for the table of sections, for their names, and for each of three sections.
+const MAX_PASSES: usize = 6;
+const OS_RELEASE: [&str; 2] = ["etc/os-release", "usr/lib/os-release"];
+
+pub(super) struct Scan {
+    /// Of its files, only the package records can be read.
+    pub(super) tree: Tree,
+    /// By the identity of their contents, and with no path.
+    pub(super) files: HashMap<usize, File>,
+}
+
+/// One regular file of one layer.
+struct Seen {
+    content: Content,
+    file: File,
+    is_kept: bool,
+    /// For a large program whose sections are not all known yet.
+    excerpt: Option<Excerpt>,
+}
+
+impl Scan {
+    pub(super) fn of(image: &Image) -> Result<Self> {
+        let (mut seen, mut room) = (Vec::new(), MAX_RECORDS);
+        let mut tree = image.flatten(&mut Spool::visiting(&mut |path, size, body| {
+            let is_kept = is_among_records(path) && take_room(&mut room, size);
+            seen.push(Seen::read(body, size, is_kept)?);
+            Ok(seen[seen.len() - 1].content.clone())
+        }))?;
+        for _ in 1..MAX_PASSES {
+            let records = linked_records(&tree);
+            let is_lacking = |it: &Seen| {
+                !it.is_kept && records.contains(&it.content.identity()) && take_room(&mut room, it.content.size())
+            };
+            let to_keep = Vec::from_iter(seen.iter().map(is_lacking));
+            if !to_keep.contains(&true) && seen.iter().all(|it| it.excerpt.is_none()) {
+                break;
+            }
+            // The layers are checked against their digests, so each pass meets the same files in the same order.
+            let mut in_order = seen.iter_mut().zip(to_keep);
+            tree = image.flatten(&mut Spool::visiting(&mut |_, size, body| {
+                let Some((seen, keep)) = in_order.next() else { return Ok(Content::discarded(size)) };
+                if keep {
+                    *seen = Seen::read(body, size, true)?;
+                } else if let Some(excerpt) = seen.excerpt.take() {
+                    seen.read_sections(excerpt, body)?;
+                }
+                Ok(seen.content.clone())
+            }))?;
+        }
+        Ok(Self { tree, files: seen.into_iter().map(|it| (it.content.identity(), it.file)).collect() })
+    }
+}
+
+impl Seen {
+    fn read(body: &mut dyn Read, size: u64, is_kept: bool) -> Result<Self> {
+        let mut seen = Self { content: Content::discarded(size), file: File::default(), is_kept, excerpt: None };
+        let (mut body, mut bytes) = (Hashing::new(body), Vec::new());
+        (&mut body).take(program::HEAD).read_to_end(&mut bytes)?;
+        let is_program = program::is_elf(&bytes);
+        if is_kept || is_program && size <= MAX_HELD_PROGRAM {
+            bytes.reserve_exact(size as usize - bytes.len());
+            body.read_to_end(&mut bytes)?;
+            seen.file.program = program::read_from(Cursor::new(&bytes))?;
+        } else if is_program {
+            seen.read_sections(Excerpt::empty(size), &mut bytes.as_slice().chain(&mut body))?;
+        }
+        if is_kept {
+            seen.content = Content::memory(bytes);
+        }
+        seen.file = File { program: seen.file.program.take(), ..body.finish(size)? };
+        Ok(seen)
+    }
+
+    fn read_sections(&mut self, mut excerpt: Excerpt, body: &mut dyn Read) -> io::Result<()> {
+        excerpt.add_from(body)?;
+        self.file.program = program::read_from(excerpt.open())?;
+        self.excerpt = excerpt.lacks_a_part().then_some(excerpt);
+        Ok(())
+    }
+}
+
+fn take_room(room: &mut u64, size: u64) -> bool {
+    room.checked_sub(size).map(|left| *room = left).is_some()
+}
+
+fn places_of_records() -> impl Iterator<Item = &'static str> {
+    Database::FOLDERS.into_iter().chain(OS_RELEASE)
+}
+
+fn is_among_records(path: &ImagePath) -> bool {
+    let mut rests = places_of_records().filter_map(|place| path.relative().strip_prefix(place.as_bytes()));
+    rests.any(|rest| matches!(rest, [] | [b'/', ..]))
+}
+
+/// The identities of all files that are found in the places of records, wherever links put them.
+fn linked_records(tree: &Tree) -> HashSet<usize> {
+    let (mut records, mut visited) = (HashSet::new(), HashSet::new());
+    // A record lies two names below its place at most, as `info/NAME.list` does.
+    let mut pending = Vec::from_iter(places_of_records().map(|place| (place.as_bytes().to_vec(), 2_u8)));
+    while let Some((path, depth)) = pending.pop() {
+        let Ok(found) = tree.resolve(path) else { continue };
+        records.extend(found.entry.content().map(Content::identity));
+        if depth > 0 && visited.insert((found.path.clone(), depth)) {
+            let below = |(name, _)| ([found.path.relative(), b"/", name].concat(), depth - 1);
+            pending.extend(tree.children(&found.path).map(below));
+        }
+    }
+    records
+}
