@@ -43,14 +43,17 @@ pub struct BuiltLayer {
 /// The folder that an image is in.
 pub(crate) enum LayoutFolder {
     Named(PathBuf),
-    Temporary(TempFolder),
+    /// It lies inside the folder, because a commit locks the layout, and a temporary folder is locked already.
+    Temporary {
+        path: PathBuf,
+        _folder: TempFolder,
+    },
 }
 
 impl LayoutFolder {
     pub(crate) fn path(&self) -> &Path {
         match self {
-            Self::Named(path) => path,
-            Self::Temporary(folder) => folder.path(),
+            Self::Named(path) | Self::Temporary { path, .. } => path,
         }
     }
 }

@@ -42,7 +42,8 @@ impl<'a> OpenOutputs<'a> {
                 let parent = std::path::absolute(tempfile::env::temp_dir())?;
                 let unusable =
                     || error!("cannot write to {}", parent.display(), hint = "TMPDIR chooses another folder");
-                LayoutFolder::Temporary(TempFolder::new_in(&parent).with_context(unusable)?)
+                let folder = TempFolder::new_in(&parent).with_context(unusable)?;
+                LayoutFolder::Temporary { path: folder.path().join("layout"), _folder: folder }
             }
         };
         let file = |path: &Option<PathBuf>| path.as_deref().map(WholeFile::create).transpose();
