@@ -4,7 +4,7 @@ use crate::push::{self, Destination, PushOptions};
 use scratchkit_analysis::Finding;
 use scratchkit_common::{Observer, Result, TempFolder};
 use scratchkit_oci::{Descriptor, Digest, ImageSet, Platform, Repository, Tag, WrittenImage};
-use scratchkit_remote::{Pushed, Source};
+use scratchkit_remote::{ImageLocation, Pushed};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -82,7 +82,7 @@ impl Built {
     pub fn push(&self, options: &PushOptions, observer: &dyn Observer) -> Result<Pushed> {
         push::refuse_default_name(&self.name, "set `name` in the definition to REGISTRY/NAME")?;
         let to = Destination { repository: &self.name, tags: &self.tags, digest: None };
-        push::upload(&Source::Local(self.open()?), &to, options, observer)
+        push::upload(&ImageLocation::Local(self.open()?), &to, options, observer)
     }
 }
 

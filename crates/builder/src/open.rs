@@ -2,7 +2,7 @@
 
 use scratchkit_common::{Observer, Result, Task, bail};
 use scratchkit_oci::{ImageSet, Platform};
-use scratchkit_remote::{Options, Remote, Source, Wanted};
+use scratchkit_remote::{ImageLocation, Options, Remote, Wanted};
 use scratchkit_sources::pull;
 use scratchkit_tree::Content;
 use std::path::Path;
@@ -17,10 +17,10 @@ pub enum Need {
 }
 
 /// Tells a layout (`DIR` or `DIR:TAG`) or an archive from a reference that names its registry.
-pub(crate) fn find_image(location: &str) -> Result<Source> {
+pub(crate) fn find_image(location: &str) -> Result<ImageLocation> {
     let local = location.strip_prefix("oci:").unwrap_or(location);
     if let Some((path, tag)) = ImageSet::locate(Path::new(""), local) {
-        return ImageSet::open(&path, tag).map(Source::Local);
+        return ImageSet::open(&path, tag).map(ImageLocation::Local);
     }
     // A mistyped folder must not become a request to Docker Hub.
     let is_host = |first: &str| {
@@ -33,14 +33,14 @@ pub(crate) fn find_image(location: &str) -> Result<Source> {
              or a reference with its registry, such as docker.io/library/debian:12"
         );
     }
-    location.parse().map(Source::Registry)
+    location.parse().map(ImageLocation::Registry)
 }
 
 /// Opens an image wherever it is, and downloads what is needed of one in a registry.
 pub fn open_image(location: &str, need: Need, observer: &dyn Observer) -> Result<ImageSet> {
     let reference = match find_image(location)? {
-        Source::Local(set) => return Ok(set),
-        Source::Registry(reference) => reference,
+        ImageLocation::Local(set) => return Ok(set),
+        ImageLocation::Registry(reference) => reference,
     };
     let remote = Remote::new(Options { offline: false, vendor: Vec::new() })?;
     let platform = match need {

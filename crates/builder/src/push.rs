@@ -4,7 +4,7 @@ use crate::open::find_image;
 use scratchkit_attest::{Documents, SbomFormat};
 use scratchkit_common::{Context, Observer, Result, Task, ensure};
 use scratchkit_oci::{Attachment, Digest, Reference, Repository, Tag};
-use scratchkit_remote::{Options, Push, Pushed, Remote, Source};
+use scratchkit_remote::{ImageLocation, Options, Push, Pushed, Remote};
 
 #[derive(Clone, Debug, Default)]
 pub struct PushOptions {
@@ -44,7 +44,7 @@ pub(crate) fn refuse_default_name(name: &Repository, cure: &str) -> Result<()> {
 }
 
 pub(crate) fn upload(
-    source: &Source,
+    source: &ImageLocation,
     to: &Destination<'_>,
     options: &PushOptions,
     observer: &dyn Observer,
@@ -53,7 +53,7 @@ pub(crate) fn upload(
     // This fails before any request, unlike making the documents.
     let documented = match source {
         _ if options.no_attach => None,
-        Source::Local(set) if Documents::exist_for(set).context("cannot make the SBOM")? => Some(set),
+        ImageLocation::Local(set) if Documents::exist_for(set).context("cannot make the SBOM")? => Some(set),
         _ => {
             observer.note("no SBOM or provenance is attached: they need the layout that scratchkit built into");
             None
@@ -72,5 +72,5 @@ pub(crate) fn upload(
     }
     let progress = &|bytes| observer.advance(Task::Upload, bytes);
     let push = Push { source, attachments, repository, tags, digest, mount_from: &options.mount_from, progress };
-    remote.push(&push).with_context(|| format!("cannot push to {repository}"))
+    remote.push(&push, !options.no_attach, observer).with_context(|| format!("cannot push to {repository}"))
 }

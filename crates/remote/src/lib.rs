@@ -20,7 +20,6 @@ mod wanted;
 
 pub use cache::{DOWNLOADS_BUCKET, PUSHES_BUCKET};
 pub use host::check_url;
-pub use push::{Push, Pushed, Source};
+pub use push::{ImageLocation, Push, Pushed};
 pub use remote::{Access, Options, Remote};
-pub use scratchkit_common::cache::{folder as cache_folder, hold as hold_cache};
 pub use wanted::{Delegate, Location, Wanted};

@@ -26,6 +26,7 @@ pub(crate) fn pin(pinning: &mut Pinning<'_>, url: &str, digest: Digest) -> Resul
         "it is not an HTTP or HTTPS URL",
         hint = "for a local file, use `path`"
     );
+    scratchkit_remote::check_url(url)?;
     let name = file_name(url).unwrap_or("download");
     let pinned = Pinned::new(name, digest.clone(), None);
     // With the digest in it, a new checksum makes the lock stale.

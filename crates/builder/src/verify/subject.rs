@@ -4,7 +4,7 @@ use crate::open::{Need, find_image, open_image};
 use scratchkit_attest::{Claims, Documents, PROVENANCE_MEDIA_TYPE};
 use scratchkit_common::{Observer, Result, ensure};
 use scratchkit_oci::{Image, ImageSet, Platform, Reference};
-use scratchkit_remote::{Options, Remote, Source};
+use scratchkit_remote::{ImageLocation, Options, Remote};
 
 pub(super) struct Subject {
     /// From a registry, it has no layers: they are downloaded only to explain a mismatch.
@@ -16,8 +16,8 @@ pub(super) struct Subject {
 impl Subject {
     pub(super) fn open(location: &str, offline: bool, observer: &dyn Observer) -> Result<Self> {
         match find_image(location)? {
-            Source::Local(set) => check_blobs(&set).map(|()| Self { set, reference: None }),
-            Source::Registry(reference) => {
+            ImageLocation::Local(set) => check_blobs(&set).map(|()| Self { set, reference: None }),
+            ImageLocation::Registry(reference) => {
                 ensure!(!offline, "--offline forbids asking for {reference}", hint = "verify a layout or an archive");
                 let set = open_image(location, Need::Configs, observer)?;
                 Ok(Self { reference: Some(reference.with_digest(set.digest.clone())), set })

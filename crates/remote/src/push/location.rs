@@ -8,13 +8,13 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 /// Where an image is.
-pub enum Source {
+pub enum ImageLocation {
     Local(ImageSet),
     /// A blob is downloaded only if the destination neither has it nor can mount it.
     Registry(Reference),
 }
 
-impl Source {
+impl ImageLocation {
     pub(super) fn repository(&self) -> Option<&Repository> {
         if let Self::Registry(reference) = self { Some(reference.repository()) } else { None }
     }

@@ -4,19 +4,19 @@ mod attach;
 mod history;
 mod location;
 
-pub use location::Source;
+pub use location::ImageLocation;
 
 use crate::registry::{Arrival, Client};
 use crate::remote::{Remote, TRANSFERS};
 use attach::Attacher;
 use history::PushHistory;
-use scratchkit_common::{Context, Observer, Result, Silent, ensure, error, threads};
+use scratchkit_common::{Context, Observer, Result, ensure, error, threads};
 use scratchkit_oci::{Attachment, Blob, Digest, Graph, Referrers, Repository, Tag};
 use std::cmp::Reverse;
 use std::thread;
 
 pub struct Push<'a> {
-    pub source: &'a Source,
+    pub source: &'a ImageLocation,
     /// Is called while the image's blobs travel, since it may have to read every file.
     pub attachments: &'a (dyn Fn() -> Result<Vec<Attachment>> + Sync),
     pub repository: &'a Repository,
@@ -40,12 +40,8 @@ pub struct Pushed {
 
 impl Remote {
     /// No mirror rule applies to the destination.
-    pub fn push(&self, push: &Push<'_>) -> Result<Pushed> {
-        self.push_with(push, true, &Silent)
-    }
-
     /// `copy_referrers` says whether the signatures and other referrers that the source has go along.
-    pub fn push_with(&self, push: &Push<'_>, copy_referrers: bool, observer: &dyn Observer) -> Result<Pushed> {
+    pub fn push(&self, push: &Push<'_>, copy_referrers: bool, observer: &dyn Observer) -> Result<Pushed> {
         let host = push.repository.host();
         for other in push.mount_from {
             ensure!(
@@ -59,7 +55,7 @@ impl Remote {
             ensure!(*wanted == digest, "the image's digest is {digest}, and not {wanted}");
         }
         let mut warnings = Vec::new();
-        if matches!(push.source, Source::Local(set) if set.digest != digest) {
+        if matches!(push.source, ImageLocation::Local(set) if set.digest != digest) {
             warnings
                 .push("the image lacks some platforms of its index, so the rest is pushed under a new digest".into());
         }
