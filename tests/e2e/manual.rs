@@ -1,7 +1,9 @@
 //! The manual's examples, played page by page, in their order.
 //!
 //! A block whose first line is a comment with a path is saved there. Any other `toml` block becomes `image.toml`, and
-//! must build and pass its tests. An `sh` block must succeed.
+//! must build and pass its tests. An `sh` block must succeed. `text`, `console` and `json` blocks are only shown.
+//!
+//! A page with a `deb` or `recipe` source in an example is built outside the sandbox, and may only have `toml` blocks.
 
 use crate::workloads::recipe_project;
 use scratchkit_tests::{DockerLike, Registry, Sandbox, Succeed, debian_image, dist_builder, required, workspace_root};
@@ -9,6 +11,7 @@ use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
+use walkdir::WalkDir;
 
 /// Blocks that start so set up a machine or run these very tests. `.ci/run`, `installed.rs` and `base_image.rs` cover them.
 const SET_UP: [&str; 2] = ["cargo xtask ", "rustup "];
@@ -40,11 +43,18 @@ const OFFLINE_COSIGN: &str = "cosign() { case $1 in
     sign) command cosign \"$@\" --use-signing-config=false --tlog-upload=false;;
     *) command cosign \"$@\" --insecure-ignore-tlog;; esac; }";
 
+/// The Markdown files in a folder of the checkout and in its subfolders, always in the same order.
+fn markdown_in(folder: &str) -> Vec<PathBuf> {
+    let files = WalkDir::new(workspace_root().join(folder)).sort_by_file_name().into_iter();
+    let files = files.map(|file| file.unwrap().into_path());
+    files.filter(|file| file.extension().is_some_and(|ending| ending == "md")).collect()
+}
+
+/// The pages whose examples are played.
 fn pages() -> Vec<PathBuf> {
-    let docs = fs::read_dir(workspace_root().join("docs")).unwrap().map(|file| file.unwrap().path());
-    docs.filter(|file| file.extension().is_some_and(|ending| ending == "md"))
-        .chain([workspace_root().join("README.md")])
-        .collect()
+    let mut pages = markdown_in("docs");
+    pages.push(workspace_root().join("README.md"));
+    pages
 }
 
 /// Each block's language and text.
@@ -132,7 +142,7 @@ fn the_examples_work() {
             played += 1;
         }
     }
-    assert!(played > 25, "only {played} examples were found");
+    assert!(played > 50, "only {played} examples were found");
 }
 
 #[test]
@@ -154,9 +164,7 @@ fn the_examples_with_debians_packages_and_recipes_build() {
 
 #[test]
 fn links_lead_to_files_and_headings() {
-    let images =
-        fs::read_dir(workspace_root().join("images")).unwrap().map(|folder| folder.unwrap().path().join("README.md"));
-    for page in pages().into_iter().chain(images.filter(|page| page.exists())) {
+    for page in pages().into_iter().chain(markdown_in("images")).chain([workspace_root().join("CHANGELOG.md")]) {
         let text = fs::read_to_string(&page).unwrap();
         for link in
             text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap()).filter(|link| !link.contains("://"))
