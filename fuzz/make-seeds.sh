@@ -77,3 +77,22 @@ for text in '-vg\0-e143\0-pSIGRTMIN+1\0--rewrite=TERM:QUIT\0--grace\x001.5\0app\
   'trust=/a\0secret=A\0expand=true\0folder=/b\0mode=448\0owner=1:2\0user=1:2\0group=3\0home=/\0umask=18\0'; do
   parts "$text" | seed startup
 done
+
+echo 'int one(void) { return 1; }' >one.c
+echo 'int one(void); int _start(void) { return one(); }' >app.c
+echo 'ONE_1 { global: one; };' >versions
+small=(-nostdlib -s '-Wl,-z,noseparate-code,-z,norelro,--build-id=none')
+cc "${small[@]}" -shared -fPIC -Wl,-soname,libone.so.1,--version-script=versions one.c -o libone.so.1
+cc "${small[@]}" app.c libone.so.1 -Wl,-rpath,\$ORIGIN/../lib -o app
+{ cat app && parts '' '' && cat libone.so.1 && parts '' '' && cat libone.so.1; } | seed elf
+seed elf <libone.so.1
+
+mkdir -p system/{etc,lib}
+cp libone.so.1 system/lib
+for format in new compat; do
+  /sbin/ldconfig -c "$format" -r system 2>/dev/null
+  seed loader_files <system/etc/ld.so.cache
+done
+parts 'include ld.so.conf.d/*.conf\n/opt/lib/ # c' '/a=libc6\ninclude [ab].conf' 'include ../ld.so.conf' | seed loader_files
+
+parts '{{a}}-{{ b }} {{{{ {{ .Go }} {{arch}}\n{{b}}{{b}}\n{{given}}' | seed variables

@@ -2,8 +2,8 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use scratchkit_debian::Installed;
 use scratchkit_fuzz::tree_of;
+use scratchkit_packages::Installed;
 
 const FILES: [&str; 4] =
     ["/var/lib/dpkg/status", "/var/lib/dpkg/info/app.list", "/var/lib/dpkg/info/app.md5sums", "/usr/bin/app"];

@@ -2,8 +2,8 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use scratchkit_debian::Root;
 use scratchkit_fuzz::with_tar_checksums;
+use scratchkit_packages::Root;
 use scratchkit_tree::{Content, Origin};
 
 /// The magic, `debian-binary` and the header of `control.tar`, after which its blocks start.
