@@ -31,7 +31,7 @@ fn runs_cp_under_the_init_as_nonroot(engine: &dyn Engine) {
 fn xtask_builds_it_by_default_from_any_subfolder() {
     let cargo = |arguments: &[&str]| {
         let mut cargo = Command::new(env!("CARGO"));
-        cargo.current_dir(workspace_root().join("crates")).args(arguments).env("SCRATCHKIT", &*INSTALLED);
+        cargo.current_dir(workspace_root().join("crates")).args(arguments);
         // Optimising would take minutes, and changes no digest.
         cargo.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
         cargo
