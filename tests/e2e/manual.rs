@@ -1,7 +1,8 @@
 //! The manual's examples, played page by page, in their order.
 //!
 //! A block whose first line is a comment with a path is saved there. Any other `toml` block becomes `image.toml`, and
-//! must build and pass its tests. An `sh` block must succeed. `text`, `console` and `json` blocks are only shown.
+//! must build and pass its tests. An `sh` block must succeed. `text`, `console` and `json` blocks are only shown, as is
+//! one marked `rust,ignore` or `toml,ignore`.
 //!
 //! A page with a `deb` or `recipe` source in an example is built outside the sandbox, and may only have `toml` blocks.
 
@@ -17,8 +18,14 @@ use walkdir::WalkDir;
 const SET_UP: [&str; 2] = ["cargo xtask ", "rustup "];
 
 /// What the examples take for granted.
-const CONTEXT: &str = "name = 'registry.example.com/team/app'\ntags = ['1.4.0']\nvars.version = '0.1.0'
+const CONTEXT: &str = "name = 'registry.example.com/team/app'\nvars.version = '0.1.0'
     add = [{ path = 'dist/{{arch}}/app', to = '/usr/bin/app' }]";
+
+/// An example on top of the context. It states its tags, because a definition may not push over those of its parent.
+fn in_context(example: &str) -> String {
+    let tags = if example.contains("\ntags = ") { "" } else { "tags = ['1.4.0']\n" };
+    format!("extends = 'context.toml'\n{tags}{example}")
+}
 
 /// The names in the examples all lead to one registry in the sandbox.
 const PREPARE: &str = "
@@ -107,13 +114,13 @@ impl Reader<'_> {
             }
             ("toml" | "rust" | "go", Some(path)) => self.write(path, text),
             ("toml", None) => {
-                self.write("image.toml", &format!("extends = 'context.toml'\n{text}"));
+                self.write("image.toml", &in_context(text));
                 self.run("scratchkit build --out built --archive image.tar");
                 if text.contains("[[test]]") {
                     self.run("scratchkit test");
                 }
             }
-            ("text" | "console" | "json", _) => {}
+            ("text" | "console" | "json" | "rust,ignore" | "toml,ignore", _) => {}
             _ => panic!("nothing is known to do with this {language} block:\n{text}"),
         }
     }
@@ -135,7 +142,7 @@ fn the_examples_work() {
         let reader = Reader { sandbox: &sandbox, docker: docker.clone(), folder: sandbox.new_folder("page") };
         required("cp", "coreutils").arg("-RT").arg(sandbox.path().join("page")).arg(&reader.folder).succeed();
         reader.write("context.toml", CONTEXT);
-        reader.write("image.toml", "extends = 'context.toml'");
+        reader.write("image.toml", &in_context(""));
         reader.run("scratchkit build --push --archive image.tar");
         for (language, text) in &blocks {
             reader.follow(language, text);
