@@ -3,10 +3,6 @@
 use crate::support::*;
 use serde_json::{Value, json};
 
-fn key() -> String {
-    format!("-----BEGIN {0}-----\n{1}\n-----END {0}-----\n", "PRIVATE KEY", "Ab1+".repeat(16))
-}
-
 /// One of each finding that is only a warning, and things that resemble them.
 fn careless(policy: &str) -> Folder {
     let folder = Folder::with(&format!(
@@ -15,7 +11,7 @@ fn careless(policy: &str) -> Folder {
             {{ path = 'program', to = '/bin/bash' }},
             {{ path = 'program', to = '/sbin/apk' }},
             {{ path = 'foreign', to = '/opt/foreign' }},
-            {{ path = 'key', to = '/app/notes.txt' }},
+            {{ path = 'key', to = '/app/vendor/lib/notes.txt' }},
             {{ dir = true, to = '/data', mode = '0777' }},
             {{ dir = true, to = '/shared', mode = '3777' }},
             {{ link = '/gone', to = '/app/link' }},
@@ -24,8 +20,8 @@ fn careless(policy: &str) -> Folder {
             {{ text = 'completions', to = '/usr/share/completions/bash' }},
         ]\n[policy]\n{policy}"
     ));
-    folder.write_with_mode("program", [elf(THIS_MACHINE, None), key().into_bytes()].concat(), 0o755);
-    folder.write_with_mode("foreign", elf(X86_64 + AARCH64 - THIS_MACHINE, None), 0o755).write("key", key());
+    folder.write_with_mode("program", [elf(THIS_MACHINE, None), private_key().into_bytes()].concat(), 0o755);
+    folder.write_with_mode("foreign", elf(X86_64 + AARCH64 - THIS_MACHINE, None), 0o755).write("key", private_key());
     folder.write("old.crt", include_str!("../runtime/launch/expired.crt"));
     folder.write("good.crt", include_str!("../runtime/launch/one.crt"));
     folder
@@ -39,7 +35,7 @@ const WARNINGS: [&str; 9] = [
     "world-writable: /data",
     "shell: /usr/bin/bash",
     "package-manager: /usr/sbin/apk",
-    "private-key: /app/notes.txt",
+    "private-key: /app/vendor/lib/notes.txt",
     "expired-certificate: /usr/local/share/ca-certificates/extra-ca.crt",
 ];
 
@@ -147,20 +143,6 @@ fn a_script_on_path_needs_its_interpreter() {
 }
 
 #[test]
-fn among_many_files_a_build_opens_the_unusual_ones_and_a_strict_build_all() {
-    let definition = format!("{BARE}[[add]]\npath = 'site'\nto = '/site'\n");
-    let folder = Folder::with(&definition);
-    for number in 0..1100 {
-        folder.write(&format!("site/{number}.html"), "<p>");
-    }
-    folder.write("site/z.html", key()).write("site/z.yaml", key());
-    let shown = warnings(&folder, "image.toml");
-    assert!(shown.len() == 1 && shown[0].contains("/site/z.yaml"), "{shown:?}");
-    assert_eq!(check(&folder, &["out"]).1, ["html", "yaml"].map(|it| format!("warning private-key: /site/z.{it}")));
-    folder.write("image.toml", definition + "[policy.findings]\nprivate-key = 'error'").refuse(&["/site/z.html"]);
-}
-
-#[test]
 fn check_covers_every_platform() {
     let folder = Folder::with(&format!(
         "{BARE}platforms = ['linux/amd64', 'linux/arm64']\n[[add]]\npath = 'app'\nto = '/opt/app'"
@@ -202,7 +184,7 @@ fn check_reads_the_configuration_of_other_tools() {
 
 #[test]
 fn a_policy_is_read_from_a_definition_whose_variables_have_no_values() {
-    let folder = Folder::with("");
+    let folder = Folder::with(DEFAULTS);
     folder.build();
     folder.write(
         "strict.toml",

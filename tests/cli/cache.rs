@@ -1,7 +1,7 @@
 //! The layer cache, `cache info` and `cache prune`.
 
-use crate::aftermath::*;
 use crate::support::*;
+use crate::tidy::*;
 use scratchkit_tests::{Seeded, wait_until};
 use serde_json::{Value, json};
 use std::fs::{self, File, FileTimes};

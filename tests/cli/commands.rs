@@ -36,7 +36,7 @@ fn inspect_and_ls_describe_what_was_built() {
 
 #[test]
 fn a_damaged_or_absent_image_is_reported() {
-    let folder = Folder::with("");
+    let folder = Folder::with(DEFAULTS);
     let built = folder.build();
     let layer = built.layer_digests()[0].as_str().unwrap();
     folder.write(&format!("out/blobs/{}", layer.replace(':', "/")), "rot");
@@ -49,7 +49,7 @@ fn a_damaged_or_absent_image_is_reported() {
 
 #[test]
 fn wrong_usage_exits_with_2() {
-    let folder = Folder::with("");
+    let folder = Folder::with(DEFAULTS);
     for flags in
         [&[][..], &["--out", "o", "--var", "x"], &["--out", "o", "--jobs", "0"], &["--out", "o", "--tag", "a b"]]
     {
@@ -71,4 +71,15 @@ fn the_committed_schema_is_current() {
     assert_eq!(schema["properties"]["add"]["items"]["additionalProperties"], false);
     let committed = include_str!("../../docs/image.schema.json");
     assert!(printed == committed, "run: cargo run -p scratchkit -- schema > docs/image.schema.json");
+}
+
+#[test]
+fn a_line_end_in_a_name_starts_no_line_of_an_error() {
+    let message = Folder::with("add = [{ path = \"a\\n::error::forged\", to = '/' }]").fail(&["build", "--out", "out"]);
+    assert!(message.contains("a\\n::error::") && !message.contains("\n::error::"), "{message}");
+}
+
+#[test]
+fn a_missing_layout_in_a_folder_that_exists_is_no_registry() {
+    assert_mentions(&Folder::empty().write("dist.old/a", "").fail(&["ls", "dist.old/out"]), &["does not exist"]);
 }

@@ -56,7 +56,8 @@ fn windows_line_ends_and_a_byte_order_mark_change_nothing() {
     let saved = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
     assert_eq!(Folder::with(&saved).build().digest, Folder::with(clean).build().digest);
     let utf16: Vec<u8> = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    Folder::empty().write("image.toml", utf16).refuse(&["save it as UTF-8"]);
+    assert_eq!(Folder::empty().write("image.toml", utf16).build().digest, Folder::with(clean).build().digest);
+    Folder::empty().write("image.toml", b"name = '\xe9'").refuse(&["save it as UTF-8"]);
 }
 
 #[test]
@@ -131,4 +132,46 @@ fn a_variant_adds_to_collections_and_replaces_values() {
     assert_mentions(&folder.fail(&["ls", "out:base"]), &["its tags are debug"]);
 
     folder.write("base/image.toml", "\n\n[system]\ntzdat = true").refuse(&["base/image.toml:4:1", "`tzdata`"]);
+}
+
+#[test]
+fn an_empty_definition_is_refused_also_as_a_parent() {
+    for text in ["", "\u{feff}\r\n", "# nothing\n"] {
+        Folder::with(text).refuse(&["image.toml is empty", "hint: "]);
+        Folder::with("extends = 'base.toml'").write("base.toml", text).refuse(&["base.toml is empty"]);
+    }
+}
+
+#[test]
+fn a_label_may_be_typed_with_its_dots_and_no_quotes() {
+    let built = Folder::with("[config.labels]\norg.example.title = 'a'\norg.example.url = 'b'\n'c.d' = 'c'").build();
+    assert_eq!(
+        built.config["config"]["Labels"],
+        serde_json::json!({ "org.example.title": "a", "org.example.url": "b", "c.d": "c" })
+    );
+}
+
+#[test]
+fn a_pasted_character_is_named_as_the_cause() {
+    for (line, name) in [
+        ("name\u{a0}= 'a'", "U+00A0"),
+        ("name = \u{201c}a\u{201d}", "U+201C"),
+        ("name = 'a\u{200b}'", "U+200B"),
+        ("add = [{ path = 'image.toml\u{200e}', to = '/' }]", "U+200E"),
+        ("add = [{ text = 'a', to = '/a\u{200b}' }]", "U+200B"),
+        ("config.env = { 'A\u{feff}' = '1' }", "U+FEFF"),
+    ] {
+        Folder::with(line).refuse(&["image.toml:1", name]);
+    }
+    assert_eq!(Folder::with("add = [{ text = 'a\u{200b}', to = '/a' }]").build().text("/a"), "a\u{200b}");
+}
+
+#[test]
+fn variables_that_multiply_or_chain_without_end_are_refused() {
+    let defined = |count: usize, copies: usize| {
+        let lines = (1..=count).map(|n| format!("v{n} = '{}'\n", format!("{{{{v{}}}}}", n - 1).repeat(copies)));
+        Folder::with(&format!("config.cmd = ['{{{{v{count}}}}}']\n[vars]\nv0 = 'x'\n{}", lines.collect::<String>()))
+    };
+    defined(40, 2).refuse(&["limit of 16 MiB"]);
+    defined(5000, 1).refuse(&["limit of 100 variables"]);
 }

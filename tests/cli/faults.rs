@@ -1,7 +1,7 @@
 //! Builds that are interrupted, crowded or robbed of their inputs. The faults that need root are in `e2e/faults.rs`.
 
-use crate::aftermath::*;
 use crate::support::*;
+use crate::tidy::*;
 use scratchkit_tests::wait_until;
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
@@ -139,13 +139,16 @@ fn a_closed_stdout_loses_no_image() {
 }
 
 #[test]
-fn no_folder_that_a_build_writes_may_be_inside_an_input() {
+fn what_a_build_writes_inside_an_input_stays_out_of_the_image() {
     let (folder, earlier) = project();
-    for (variable, out) in [("UNUSED", "in/sub"), ("SCRATCHKIT_CACHE", "out"), ("TMPDIR", "out")] {
-        let output = folder.command(&["build", "--out", out]).env(variable, folder.path("in/sub")).output().unwrap();
-        assert_mentions(&failed(output), &["in/sub", "is inside this input"]);
-        let _only_the_cache_stays = fs::remove_dir_all(folder.path("in/sub"));
+    let digest = folder.run(&["build", "--archive", "plain.tar"]);
+    for (variable, flag) in [("UNUSED", "--out=in/sub"), ("SCRATCHKIT_CACHE", "--archive=a.tar")] {
+        let output = folder.command(&["build", flag]).env(variable, folder.path("in/sub")).output().unwrap();
+        assert_eq!(succeeded(output), digest, "{variable}");
+        fs::remove_dir_all(folder.path("in/sub")).unwrap();
     }
+    let output = folder.command(&["build", "--archive=a.tar"]).env("TMPDIR", folder.path("in")).output().unwrap();
+    assert_eq!(succeeded(output), digest);
     assert_mentions(&folder.fail(&["build", "--out", "in"]), &["not an OCI layout"]);
     assert_recovers(&folder, &earlier);
 }

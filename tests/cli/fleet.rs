@@ -1,8 +1,8 @@
 //! Several definitions in one call.
 
-use crate::aftermath::*;
 use crate::cache::compressed;
 use crate::support::*;
+use crate::tidy::*;
 use std::fs;
 
 const BASE: &str = "add = [{ path = 'base.tar', extract = true, to = '/opt', layer = 'base' }]";
@@ -41,7 +41,7 @@ fn each_image_is_as_if_built_alone_and_shared_layers_are_made_once() {
 fn one_image_that_is_rebuilt_alone_keeps_its_place() {
     let folder = fleet();
     folder.run(&all(&[]));
-    let digest = folder.write("c/image.toml", "").run(&["build", "c", "--out", "out"]);
+    let digest = folder.write("c/image.toml", DEFAULTS).run(&["build", "c", "--out", "out"]);
     let tags = assert_tidy(&folder);
     assert_eq!((tags.len(), tags["localhost/c:latest"].as_str()), (5, digest.trim_end()));
 }
@@ -62,10 +62,10 @@ fn every_failing_definition_is_named_and_nothing_is_written() {
     let folder = fleet();
     folder.run(&all(&[]));
     let before = assert_tidy(&folder);
-    folder.write("a/image.toml", "").write("b/image.toml", "config.cmd = ['/gone']");
+    folder.write("a/image.toml", DEFAULTS).write("b/image.toml", "config.cmd = ['/gone']");
     fs::remove_file(folder.path("e/image.toml")).unwrap();
     assert_mentions(&folder.fail(&all(&[])), &["cannot build b: ", "/gone", "cannot build e: ", "2 of 5", "e, b"]);
-    folder.write("b/image.toml", "").write("e/image.toml", "name = 'localhost/d'");
+    folder.write("b/image.toml", DEFAULTS).write("e/image.toml", "name = 'localhost/d'");
     assert_mentions(&folder.fail(&all(&[])), &["both e and d are localhost/d:latest"]);
     assert_eq!(assert_tidy(&folder), before);
 }
@@ -80,7 +80,7 @@ fn a_flag_that_names_one_file_is_wrong_usage() {
 #[test]
 fn a_new_tag_in_a_fleets_layout_takes_no_other_images_place() {
     let folder = Folder::empty();
-    folder.write("a/image.toml", "").write("b/image.toml", "runtime.init = false");
+    folder.write("a/image.toml", DEFAULTS).write("b/image.toml", "runtime.init = false");
     folder.run(&["build", "a", "b", "--out", "out"]);
     let digests = ["a", "b"].map(|name| folder.run(&["build", name, "--out", "out", "--tag", "2"]));
     for (name, digest) in ["a", "b"].into_iter().zip(digests) {

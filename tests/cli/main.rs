@@ -1,6 +1,5 @@
 //! The builder, run as users run it. These tests need no root and no other program.
 
-mod aftermath;
 mod archives;
 mod audit;
 mod cache;
@@ -10,8 +9,10 @@ mod definition;
 mod diff;
 mod faults;
 mod fleet;
+mod folders;
 mod image_tests;
 mod images;
+mod inheritance;
 mod launch;
 mod layouts;
 mod libraries;
@@ -23,9 +24,11 @@ mod recipes;
 mod release_flags;
 mod reproducible;
 mod sbom;
+mod secrets;
 mod server;
 mod sources;
 mod start_checks;
 mod support;
 mod system;
+mod tidy;
 mod verify;

@@ -1,5 +1,5 @@
-use crate::aftermath::assert_tidy;
 use crate::support::*;
+use crate::tidy::assert_tidy;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::fs;
@@ -72,12 +72,63 @@ fn what_a_killed_build_left_is_removed() {
 }
 
 #[test]
-fn an_output_inside_an_input_is_refused_from_the_first_build_on() {
-    let folder = Folder::with("add = [{ path = '.', to = '/app', exclude = ['/cache'] }]");
-    folder.refuse(&["the output ./refused is inside this input", "exclude"]);
-    assert_mentions(&folder.fail(&["build", "--archive", "a/b.tar"]), &["is inside this input"]);
-    folder.write("image.toml", "add = [{ path = '.', to = '/app', exclude = ['/out', '/cache'] }]");
-    assert_eq!(folder.build().digest, folder.build().digest);
+fn the_builders_own_files_stay_out_of_an_added_folder() {
+    let folder = Folder::with(&format!("{BARE}add = [{{ path = '.', to = '/app' }}]"));
+    folder.write("image.vendor/blobs/sha256/0", "").run(&["build", "--out", "earlier"]);
+    for _ in 0..2 {
+        let built = folder.build_with(&[
+            "--archive",
+            "a.tar",
+            "--sbom",
+            "a.json",
+            "--provenance",
+            "p.json",
+            "--digest-file",
+            "d",
+        ]);
+        assert_eq!(built.top_paths(), ["/app", "/app/image.toml"]);
+    }
+}
+
+#[test]
+fn an_output_named_dash_is_all_that_stdout_gets() {
+    let folder = Folder::with(ONE_TEXT);
+    let digest = folder.run(&["build", "--archive", "a.tar"]);
+    let output = folder.command(&["build", "--archive", "-"]).output().unwrap();
+    assert!(output.stdout == fs::read(folder.path("a.tar")).unwrap() && !folder.path("-").exists());
+    assert_mentions(&String::from_utf8_lossy(&output.stderr), &[&digest]);
+    assert_mentions(&folder.fail(&["build", "--archive", "-", "--sbom", "-"]), &["two outputs"]);
+}
+
+#[test]
+fn no_output_replaces_another_or_a_definition_and_links_are_written_through() {
+    let folder = Folder::with(ONE_TEXT);
+    folder.write("debug.toml", "extends = 'image.toml'").write("target", "old").build();
+    std::os::unix::fs::symlink("target", folder.path("link")).unwrap();
+    for (flags, cause) in [
+        (&["--sbom", "debug.toml"][..], "is a definition"),
+        (&["--archive", "x", "--digest-file", "./x"], "name one file"),
+        (&["--sbom", "link", "--provenance", "target"], "name one file"),
+        (&["--sbom", "out/index.json"], "part of the layout"),
+    ] {
+        assert_mentions(&folder.fail(&[&["build", "--out", "out"], flags].concat()), &[cause]);
+    }
+    assert_eq!(fs::read(folder.path("target")).unwrap(), b"old");
+    let digest = folder.build_with(&["--digest-file", "link"]).digest;
+    assert!(folder.path("link").is_symlink() && fs::read_to_string(folder.path("target")).unwrap() == digest);
+}
+
+#[test]
+fn an_annotation_goes_where_its_level_says() {
+    let folder = Folder::with(&format!("{BARE}platforms = ['linux/amd64', 'linux/arm64']"));
+    let flags = ["index:a=1", "manifest:b=2", "manifest,index:c=3", "manifest[linux/arm64]:d=4"]
+        .map(|it| format!("--annotation={it}"));
+    let digest = folder.run(&[&["build", "--out", "out"], &flags.each_ref().map(String::as_str)[..]].concat());
+    let index: serde_json::Value = serde_json::from_slice(&blob(&folder.path("out"), digest.trim_end())).unwrap();
+    let images = folder.json(&["inspect", "out"]);
+    let found = [&index, &images["images"][0], &images["images"][1]].map(|it| it["annotations"].to_string());
+    assert_eq!(found, [r#"{"a":"1","c":"3"}"#, r#"{"b":"2","c":"3"}"#, r#"{"b":"2","c":"3","d":"4"}"#]);
+    assert_eq!(folder.run(&["verify", "image.toml", "out"]), digest);
 }
 
 #[test]
@@ -115,12 +166,15 @@ fn an_output_never_replaces_an_input_or_lands_in_the_image() {
     let folder = Folder::with("add = [{ path = 'file', to = '/file' }, { path = 'in', to = '/in' }]");
     folder.write("file", "kept");
     fs::create_dir(folder.path("in")).unwrap();
-    for flags in [["--archive", "image.toml"], ["--archive", "file"], ["--sbom", "file"], ["--out", "in"]] {
+    for flags in [["--archive", "file"], ["--sbom", "file"], ["--out", "in"]] {
         assert_mentions(&folder.fail(&[&["build"], &flags[..]].concat()), &["both an input and an output"]);
     }
     assert_eq!(fs::read(folder.path("file")).unwrap(), b"kept");
     folder.build();
     assert_mentions(&folder.fail(&["vendor", "--out", "out"]), &["is an OCI layout"]);
-    folder.write("in/digest", "");
-    assert_mentions(&folder.fail(&["build", "--out", "out", "--digest-file", "in/digest"]), &["inside this input"]);
+    folder.write("in/digest", "mine");
+    assert_mentions(
+        &folder.fail(&["build", "--out", "out", "--digest-file", "in/digest"]),
+        &["both an input and an output"],
+    );
 }

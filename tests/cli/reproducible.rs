@@ -81,11 +81,13 @@ fn nothing_about_the_machine_or_the_checkout_counts() {
 }
 
 #[test]
-fn hard_links_on_the_host_do_not_count() {
+fn only_hard_links_within_a_folder_count() {
     let [copied, linked] = [(); 2].map(|()| Folder::with("add = [{ path = 'in', to = '/' }]"));
     copied.write("in/a", "same").write("in/b", "same");
-    fs::hard_link(linked.write("in/a", "same").path("in/a"), linked.path("in/b")).unwrap();
-    assert_eq!(linked.build().digest, copied.build().digest);
+    linked.write("in/a", "same");
+    fs::hard_link(copied.path("in/a"), copied.path("elsewhere")).unwrap();
+    fs::hard_link(linked.path("in/a"), linked.path("in/b")).unwrap();
+    assert_eq!([copied, linked].map(|folder| folder.build().get("/b").body.clone()), [&b"same"[..], b"a"]);
 }
 
 #[test]

@@ -145,7 +145,7 @@ fn mistakes_name_their_cure() {
     folder.write("files/sbom.json", "mine");
     assert_mentions(&folder.fail(&["build", "--sbom", "files"]), &["--sbom takes a file's name"]);
     assert_mentions(&folder.fail(&["build", "--sbom", "a", "--provenance", "a"]), &["name one file"]);
-    assert_mentions(&folder.fail(&["build", "--sbom", "files/sbom.json"]), &["is inside this input"]);
+    assert_mentions(&folder.fail(&["build", "--sbom", "files/sbom.json"]), &["both an input and an output"]);
     assert_eq!(fs::read(folder.path("files/sbom.json")).unwrap(), b"mine");
 }
 
@@ -153,7 +153,7 @@ fn mistakes_name_their_cure() {
 fn a_record_that_cannot_be_read_stops_a_push_before_any_request() {
     let (folder, server) = (Folder::with(BARE), crate::server::Server::start());
     let record = format!("out/scratchkit-records/{}", &folder.build().digest[7..]);
-    for (text, cure) in [("{", "build the image again"), (r#"{"format":2}"#, "upgrade scratchkit")] {
+    for (text, cure) in [("{", "build the image again"), (r#"{"format":3}"#, "upgrade scratchkit")] {
         assert_mentions(&folder.write(&record, text).fail(&["push", "out", &format!("{}/app", server.host)]), &[cure]);
     }
     assert_eq!(server.requests(), 0);

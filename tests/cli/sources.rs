@@ -116,7 +116,7 @@ fn layers_are_system_runtime_and_then_the_named_ones() {
         paths[1..],
         [&["/usr", "/usr/bin", "/usr/bin/scratchkit-init"][..], &["/opt", "/opt/a", "/opt/c"], &["/opt", "/opt/b"]]
     );
-    assert_eq!(built.layer_digests()[..2], Folder::with("").build().layer_digests()[..]);
+    assert_eq!(built.layer_digests()[..2], Folder::with(DEFAULTS).build().layer_digests()[..]);
 }
 
 fn cargo_project(definition: &str) -> Folder {

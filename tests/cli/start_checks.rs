@@ -54,7 +54,7 @@ fn a_file_that_linux_would_not_run_is_recognised() {
         (&dynamic[..70], "damaged ELF"),
         (b"", "it is empty"),
         (b"\n<!DOCTYPE html>", "HTML"),
-        (b"echo hello", "`#!`"),
+        (b"echo hello", "#!"),
         (b"#!/bin/bash\n", "needs the interpreter /bin/bash"),
         (b"#!/usr/bin/app\n", "in a circle"),
         (b"#!/bin/bash\r\n", "CRLF"),
@@ -118,4 +118,33 @@ fn the_word_splitter_does_not_pass_for_a_shell() {
     ] {
         assert!(image(tools, config).build().has("/usr/bin/sh"));
     }
+}
+
+#[test]
+fn env_gets_the_rest_of_its_line_as_one_word() {
+    let script = |line: &str| app(line.as_bytes(), "runtime.tools = ['env', 'cat']\n");
+    script("#!/usr/bin/env cat -u\n").refuse(&["cat -u", "env -S"]);
+    script("#!/usr/bin/env A=1 cat\n").refuse(&["again and again", "env -S"]);
+    script(&format!("#!/usr/bin/cat {}\n", "-".repeat(300))).refuse(&["longer than"]);
+    assert!(script("#!/usr/bin/env -S A=1 cat -u\n").build().has("/usr/bin/app"));
+}
+
+#[test]
+fn the_init_must_not_take_its_programs_flags() {
+    let with = |words: &str| {
+        Folder::with(&format!("runtime.tools = ['id']\nconfig.entrypoint = ['scratchkit-init', {words}]"))
+    };
+    with("'id', '-u'").refuse(&["config.entrypoint", "\"--\""]);
+    assert_eq!(with("'--', 'id', '-u'").build().config["config"]["Entrypoint"][0], "scratchkit-init");
+}
+
+#[test]
+fn a_program_on_path_that_nobody_can_run_is_refused() {
+    let with = |rest: &str| Folder::with(&format!("[[add]]\npath = 'tool'\nto = '/usr/bin/'\n{rest}"));
+    with("").write("tool", elf(THIS_MACHINE, None)).refuse(&["not-executable: /usr/bin/tool", "0755"]);
+    assert_eq!(
+        with("mode = '0755'").write("tool", elf(THIS_MACHINE, None)).build().get("/usr/bin/tool").summary,
+        "- 0755 0:0"
+    );
+    assert!(with("").write("tool", "only data").build().has("/usr/bin/tool"));
 }

@@ -12,6 +12,9 @@ use std::process::{Command, Output};
 /// No system files and no init: what is left does not depend on the compiler or on data crates.
 pub const BARE: &str = "system = { skeleton = false, ca-roots = false }\nruntime.init = false\n";
 
+/// A definition that asks for nothing but the defaults.
+pub const DEFAULTS: &str = "[config]";
+
 /// A user's folder, and the builder's TMPDIR.
 pub struct Folder(tempfile::TempDir, tempfile::TempDir);
 
@@ -106,6 +109,10 @@ pub fn assert_mentions(text: &str, expected: &[&str]) {
     for part in expected {
         assert!(text.contains(part), "expected {part:?} in:\n{text}");
     }
+}
+
+pub fn private_key() -> String {
+    format!("-----BEGIN {0}-----\n{1}\n-----END {0}-----\n", "PRIVATE KEY", "Ab1+".repeat(16))
 }
 
 pub fn sha256(bytes: &[u8]) -> String {

@@ -14,7 +14,8 @@ fn users_and_groups_get_their_lines_and_homes() {
     assert_eq!(built.text("/etc/passwd"), passwd);
     assert_eq!(built.text("/etc/group"), "root:x:0:\nstaff:x:50:argocd\napp:x:65532:\nnobody:x:65534:\n");
     assert_eq!(built.get("/home/argocd").summary, "d 0755 999:0");
-    assert_eq!(built.config["config"]["User"], "999:0");
+    // With a gid, runtimes would not give it the group `staff`.
+    assert_eq!(built.config["config"]["User"], "999");
 }
 
 #[test]
@@ -44,7 +45,7 @@ fn a_passwd_from_a_source_decides_the_user() {
 
 #[test]
 fn roots_are_there_by_default_and_time_zones_on_request() {
-    let (plain, zoned) = (Folder::with("").build(), Folder::with("system.tzdata = true").build());
+    let (plain, zoned) = (Folder::with(DEFAULTS).build(), Folder::with("system.tzdata = true").build());
     assert!(plain.text(BUNDLE).matches("BEGIN CERTIFICATE").count() > 100 && !plain.has("/usr/share/zoneinfo"));
     assert!(zoned.get("/usr/share/zoneinfo/Europe/Berlin").body.starts_with(b"TZif"));
     assert!(Folder::with(BARE).build().top_paths().is_empty());

@@ -20,6 +20,7 @@ mod interrupted_programs;
 mod kubernetes;
 mod launch;
 mod libraries;
+mod library;
 mod manual;
 mod platforms;
 mod probe;

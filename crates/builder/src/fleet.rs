@@ -88,7 +88,9 @@ fn refuse_wrong_destination(resolved: &Resolved<'_>, naming: &Naming, options: &
     if outputs.push.is_some() {
         refuse_default_name(&naming.name, "set `name` in the definition to REGISTRY/NAME")?;
     }
-    let Some((name, parent)) = files.parent_with_tag(naming, variant.vars, variant.platform) else { return Ok(()) };
+    let Some((name, parent)) = files.parent_with_tag(naming, &options.tags, variant.vars, variant.platform) else {
+        return Ok(());
+    };
     let layout_has_parent = || -> Option<bool> {
         let (record, _) =
             Record::of(ImageSet::open(outputs.layout.as_ref()?, Some(&name)).ok()?.images.first()?).ok()??;

@@ -138,6 +138,7 @@ fn refuse_overlaps(outputs: &Outputs) -> Result<()> {
         if found.as_ref().is_some_and(|found| !found.is_file() && !found.is_dir()) {
             continue;
         }
+        ensure!(!path.is_dir(), "{shown} is a folder", hint = "{flag} takes a file's name");
         refuse_definition(flag, path)?;
         let identity = found.map(|found| (found.dev(), found.ino()));
         if let Some((other, ..)) =

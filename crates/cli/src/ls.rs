@@ -70,17 +70,20 @@ impl Row<'_> {
 
     fn json(&self) -> serde_json::Value {
         let meta = &self.entry.meta;
-        json!({
-            "path": self.path.to_string(),
-            "type": self.kind().0,
-            "mode": format!("{:04o}", meta.mode),
-            "uid": meta.uid,
-            "gid": meta.gid,
-            "size": self.size(),
-            "target": self.target(),
-            "layer": self.layer(),
-            "origin": self.origin.provider.to_string(),
-            "package": self.origin.package,
-        })
+        let mut row = json!({
+        "path": self.path.to_string(),
+        "type": self.kind().0,
+        "mode": format!("{:04o}", meta.mode),
+        "uid": meta.uid,
+        "gid": meta.gid,
+        "size": self.size(),
+        "target": self.target(),
+        "layer": self.layer(),
+        "origin": self.origin.provider.to_string(),
+        });
+        if let Some(package) = &self.origin.package {
+            row["package"] = json!(package);
+        }
+        row
     }
 }

@@ -78,6 +78,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 /// It is opened first, so that a wrong path fails before a tag has moved.
 fn open_digest_file(path: &Path, image: &str) -> Result<WholeFile> {
     scratchkit_builder::refuse_definition("--digest-file", path)?;
+    let file = WholeFile::create(path)?;
     let image = ImageSet::locate(Path::new(""), image.trim_start_matches("oci:"))
         .and_then(|(image, _)| image.canonicalize().ok());
     let is_of_image =
@@ -87,7 +88,7 @@ fn open_digest_file(path: &Path, image: &str) -> Result<WholeFile> {
         "--digest-file would replace the image",
         hint = "give it another name"
     );
-    WholeFile::create(path)
+    Ok(file)
 }
 
 impl Flags {

@@ -1,6 +1,9 @@
 //! Turns the messages of toml and serde into errors in the definition's own terms.
 
+use scratchkit_common::Result;
 use scratchkit_common::{Context, Error, Span, error, spelling};
+use std::ops::Range;
+use toml::de::DeTable;
 
 /// serde carries an error as one string. No message of ours has this character, since values are quoted with escapes.
 const BEFORE_HINT: char = '\u{1f}';
@@ -74,6 +77,25 @@ pub(crate) fn pasted_character(line: &str) -> Option<String> {
     })
 }
 
-pub(crate) fn is_invisible(c: char) -> bool {
-    matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
+/// In a name, a path or a command, such a character would make an image that is wrong in a way that nobody can see.
+pub(crate) fn refuse_invisible(table: &DeTable<'_>) -> Result<()> {
+    /// Their values are anyone's text, in any script.
+    const FREE_TEXT: [&str; 6] = ["text", "test", "labels", "annotations", "vars", "package"];
+    let refuse = |text: &str, span: Range<usize>| match text.chars().find(|c| is_invisible(*c)) {
+        Some(c) => Err(error!("it holds an invisible character (U+{:04X})", u32::from(c)).at(Span::from(span))),
+        None => Ok(()),
+    };
+    for (key, value) in table.iter().filter(|(key, _)| !FREE_TEXT.contains(&key.get_ref().as_ref())) {
+        refuse(key.get_ref(), key.span())?;
+        for item in value.get_ref().as_array().map_or(std::slice::from_ref(value), |items| items) {
+            item.get_ref().as_str().map_or(Ok(()), |text| refuse(text, item.span()))?;
+            item.get_ref().as_table().map_or(Ok(()), refuse_invisible)?;
+        }
+    }
+    Ok(())
+}
+
+/// Without the two joiners, which many scripts and emoji need.
+fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
 }

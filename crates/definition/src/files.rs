@@ -93,6 +93,10 @@ impl Files {
         self.files[0].parse().is_ok_and(|table| table.contains_key(key))
     }
 
+    pub(crate) fn shares_folder_with(&self, depth: usize) -> bool {
+        self.files[depth].real_path.parent() == Some(self.folder())
+    }
+
     pub fn path(&self) -> &Path {
         &self.files[0].path
     }

@@ -38,6 +38,7 @@ impl Files {
             self.path().display(),
             hint = "check the step that wrote it, or start one with `scratchkit new`"
         );
+        diagnosis::refuse_invisible(&table)?;
         vars::substitute(&mut table, vars, platform)?.refuse_unused()?;
 
         let sections_with = &|key: &str| schema::sections_with(&schema::schema(kinds), key);
@@ -84,20 +85,38 @@ impl Files {
     }
 
     /// The first `NAME:TAG` of `naming` that a definition which this one extends has too, and that definition. A variant
-    /// that lists its own `tags` means them.
-    pub fn parent_with_tag(&self, naming: &Naming, vars: &Vars, platform: Platform) -> Option<(String, &Path)> {
+    /// that lists its own `tags` means them, unless the `given` ones replace them.
+    pub fn parent_with_tag(
+        &self,
+        naming: &Naming,
+        given: &[Tag],
+        vars: &Vars,
+        platform: Platform,
+    ) -> Option<(String, &Path)> {
         let parent_naming = |depth| -> Result<Naming> {
             let is_needed = |key: &str| ["name", "tags", "tag-suffix", "vars"].contains(&key);
             let mut table: DeTable<'_> =
                 self.merged(depth)?.into_iter().filter(|(key, _)| is_needed(key.get_ref())).collect();
             vars::substitute(&mut table, vars, platform)?;
-            self.naming(&interpret(table, &|_| Vec::new())?, &[])
+            let parent = interpret(table, &|_| Vec::new())?;
+            // A release job gives the same tags to the parent and to its variants.
+            let mut naming = self.naming(&parent, &[])?;
+            naming.tags.extend(self.naming(&parent, given)?.tags);
+            // A parent with no name is pushed nowhere, and has its own folder's name in a layout.
+            ensure!(parent.name.is_some() || self.shares_folder_with(depth), "it has another name");
+            Ok(naming)
         };
-        self.paths().enumerate().skip(1).filter(|_| !self.states("tags")).find_map(|(depth, path)| {
-            // A parent whose name needs a variable of the child's is only a template.
-            let parent = parent_naming(depth).ok().filter(|parent| parent.name == naming.name)?;
-            naming.tags.iter().find(|tag| parent.tags.contains(tag)).map(|tag| (format!("{}:{tag}", naming.name), path))
-        })
+        self.paths().enumerate().skip(1).filter(|_| !given.is_empty() || !self.states("tags")).find_map(
+            |(depth, path)| {
+                // A parent whose name needs a variable of the child's is only a template.
+                let parent = parent_naming(depth).ok().filter(|parent| parent.name == naming.name)?;
+                naming
+                    .tags
+                    .iter()
+                    .find(|tag| parent.tags.contains(tag))
+                    .map(|tag| (format!("{}:{tag}", naming.name), path))
+            },
+        )
     }
 
     fn name_from_folder(&self) -> Result<Repository> {

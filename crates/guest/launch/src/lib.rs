@@ -20,7 +20,7 @@ use rustix::io::Errno;
 use scratchkit_bare::path::{Quoted, with_c_path};
 use scratchkit_bare::{Invocation, complain, exec, output, text};
 use scratchkit_syntax::launch::{Request, request};
-pub use scratchkit_syntax::{expand, pattern, settings};
+use scratchkit_syntax::{expand, pattern, settings};
 use settings::Settings;
 
 /// The error is a message that names the cause and the cure.

@@ -1,0 +1,81 @@
+//! What is taken from an added folder, and with which times.
+
+use crate::support::*;
+
+fn project(keys: &str, files: &[&str]) -> Folder {
+    let folder = Folder::with(&format!("{BARE}[[add]]\npath = 'app'\nto = '/srv'\n{keys}"));
+    for name in files {
+        folder.write(&format!("app/{name}"), name);
+    }
+    folder
+}
+
+fn files(folder: &Folder) -> Vec<String> {
+    let built = folder.build();
+    let files = built.layers.iter().flatten().filter(|(_, member)| member.summary.starts_with('-'));
+    files.map(|(path, _)| path.trim_start_matches("/srv/").to_owned()).collect()
+}
+
+#[test]
+fn git_stays_out_unless_it_is_asked_for() {
+    let all = [".git/HEAD", "a", "sub/.git"];
+    assert_eq!(files(&project("", &all)), ["a"]);
+    assert_eq!(files(&project("include = ['*']", &all)), ["a"]);
+    assert_eq!(files(&project("include = ['/.git/HEAD']", &all)), [".git/HEAD"]);
+    assert_eq!(files(&project("exclude = ['!.git']", &all)), all);
+}
+
+#[test]
+fn dockerignore_is_honoured_unless_the_entry_takes_a_path_back() {
+    let with = |keys| {
+        let folder = project(keys, &["a.md", "dist/app", "logs/keep", "logs/old", "sub/b.md"]);
+        folder.write("app/.dockerignore", "\u{feff}.*\r\n*.md\r\ndist\r\nlogs\r\n!logs/keep\r\n");
+        folder
+    };
+    assert_eq!(files(&with("")), ["logs/keep", "sub/b.md"]);
+    with("include = ['dist']").refuse(&[".dockerignore", "exclude = [\"!dist\"]"]);
+    assert_eq!(files(&with("include = ['dist']\nexclude = ['!dist']")), ["dist/app"]);
+}
+
+#[test]
+fn patterns_are_those_of_gitignore() {
+    let all = ["bin/build", "build/a.o", "keep.log", "old.log"];
+    assert_eq!(files(&project("exclude = ['build/', '*.log', '!keep.log']", &all)), ["bin/build", "keep.log"]);
+}
+
+#[test]
+fn an_exclude_that_misses_its_file_only_by_its_root_is_refused() {
+    for pattern in ["app/data/a.csv", "./app/data/", "/srv/data/*.csv"] {
+        project(&format!("exclude = ['{pattern}']"), &["data/a.csv"]).refuse(&["excludes nothing", "write \"/data"]);
+    }
+    assert_eq!(files(&project("exclude = ['app/a', 'other/a', 'srv/b']", &["a", "app/a"])), ["a"]);
+}
+
+#[test]
+fn a_later_entry_brings_back_only_what_it_asks_for() {
+    let again = "exclude = ['/private']\n[[add]]\npath = 'app'\nto = '/srv'\n";
+    assert_eq!(files(&project(again, &["a", "private/b"])), ["a"]);
+    assert_eq!(files(&project(&format!("{again}include = ['private']"), &["a", "private/b"])), ["a", "private/b"]);
+}
+
+#[test]
+fn a_sites_files_get_a_time_that_changes_with_them() {
+    let folder = project("", &["main.js", "site/index.html", "site/css/a.css"]);
+    let times = |built: Built| {
+        ["/srv/main.js", "/srv/site/index.html", "/srv/site/css/a.css"].map(|path| built.get(path).mtime)
+    };
+    let first = times(folder.build());
+    let second = times(folder.write("app/site/css/a.css", "other").build());
+    assert!(first[..2] == second[..2] && first[0] == 946_684_800 && first[2] != second[2], "{first:?} {second:?}");
+
+    let digest =
+        succeeded(folder.command(&["build", "--out", "out"]).env("SOURCE_DATE_EPOCH", "1700000000").output().unwrap());
+    assert_eq!(times(Built::read(&folder.path("out"), digest.trim_end())), [946_684_800, 1_700_000_000, 1_700_000_000]);
+    assert_eq!(folder.run(&["verify", "image.toml", "out"]), digest);
+}
+
+#[test]
+fn an_owner_that_a_remapped_host_cannot_unpack_is_named() {
+    let output = project("owner = '70000'", &["a"]).command(&["build", "--out", "out"]).output().unwrap();
+    assert_mentions(&String::from_utf8_lossy(&output.stderr), &["warning: unmapped-owner: /srv/a", "65535"]);
+}
