@@ -122,7 +122,7 @@ fn the_word_splitter_does_not_pass_for_a_shell() {
 
 #[test]
 fn env_gets_the_rest_of_its_line_as_one_word() {
-    let script = |line: &str| app(line.as_bytes(), "runtime.tools = ['env', 'cat']\n");
+    let script = |line: &str| app(line.as_bytes(), "[runtime]\ntools = ['env', 'cat']");
     script("#!/usr/bin/env cat -u\n").refuse(&["cat -u", "env -S"]);
     script("#!/usr/bin/env A=1 cat\n").refuse(&["again and again", "env -S"]);
     script(&format!("#!/usr/bin/cat {}\n", "-".repeat(300))).refuse(&["longer than"]);

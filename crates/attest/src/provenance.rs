@@ -41,7 +41,9 @@ pub(crate) fn statement(digest: &Digest, parts: &[Subject<'_>]) -> Value {
     }
     let definitions = parts.iter().flat_map(|part| &part.record.definitions);
     let definitions: BTreeSet<_> = definitions.map(|file| Resource::new(&file.name, &file.sha256, &[])).collect();
-    let flagged = first.image.annotations.iter().filter(|(key, _)| first.record.flagged.contains(*key));
+    let flagged = parts
+        .iter()
+        .flat_map(|part| part.image.annotations.iter().filter(|(key, _)| part.record.flagged.contains(*key)));
     // The jobs of a matrix may have had different builders.
     let distinct = |of: for<'a> fn(&'a Subject<'_>) -> &'a str| {
         Vec::from_iter(BTreeSet::from_iter(parts.iter().map(of))).join(", ")

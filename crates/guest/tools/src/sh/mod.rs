@@ -51,11 +51,6 @@ fn run(invocation: &Invocation) -> Outcome<u8> {
     Ok(0)
 }
 
-/// For the builder: what `sh` would start first, or why it would refuse `args`.
-pub fn first_command(args: &[&[u8]], is_present: &dyn Fn(&[u8]) -> bool) -> Outcome<Vec<Vec<u8>>> {
-    sh::first_command(args, is_present).map_err(explain)
-}
-
 fn explain(refusal: Refusal) -> Vec<u8> {
     let cause = refusal.cause();
     match refusal {
