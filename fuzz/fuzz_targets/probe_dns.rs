@@ -6,14 +6,15 @@ extern crate alloc;
 
 #[path = "../../crates/guest/probe/src/lookup/mod.rs"]
 mod lookup;
+#[path = "../../crates/guest/probe/src/result.rs"]
+mod result;
 
 use libfuzzer_sys::fuzz_target;
+use result::Result;
 use scratchkit_fuzz::{contains, parts};
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::net::IpAddr;
-
-type Result<T> = std::result::Result<T, String>;
 
 const QUERY_ID: [u8; 2] = *b"id";
 

@@ -6,14 +6,14 @@ extern crate alloc;
 #[path = "../../crates/guest/probe/src/http.rs"]
 #[allow(dead_code)]
 mod http;
+#[path = "../../crates/guest/probe/src/result.rs"]
+mod result;
 #[path = "../../crates/guest/probe/src/target.rs"]
 #[allow(dead_code)]
 mod target;
 
 use libfuzzer_sys::fuzz_target;
 use scratchkit_fuzz::{contains, parts};
-
-type Result<T> = std::result::Result<T, String>;
 
 fn check_request(url: &[u8]) {
     let Ok(target) = target::Target::parse(url) else { return };

@@ -1,6 +1,6 @@
 //! Output files that are either whole or untouched, also after a crash or on a full disk.
 
-use crate::{Context, Result, TempFolder, ensure};
+use crate::{Context, Result, TempFolder, bail, ensure};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::os::fd::AsFd;
@@ -114,7 +114,7 @@ fn follow(path: &Path) -> Result<Target> {
             _ => return Ok(Target::Replace(file)),
         }
     }
-    crate::bail!("its symlinks lead in a circle")
+    bail!("its symlinks lead in a circle")
 }
 
 /// Our own stdout and stderr are not opened again: that fails for a socket, and for another user's pipe.

@@ -8,7 +8,7 @@ use scratchkit_common::Result;
 use scratchkit_definition::{Check, Policy};
 use scratchkit_oci::Platform;
 use scratchkit_syntax::format::Format;
-use scratchkit_tree::{Ids, ImagePath, Resolved, RunAs};
+use scratchkit_tree::{Ids, ImagePath, Provider, Resolved, RunAs};
 use std::collections::BTreeSet;
 
 /// Files of symbols, which keep the headers of their programs and nothing to load.
@@ -78,7 +78,8 @@ fn of_program_on_path(container: &Container<'_>, found: &Resolved<'_>) -> Option
     let is_suspect = found.entry.origin.package.is_none() && !is_named_like_library(&found.path);
     let what = format!("is a program on PATH that nobody can run: its mode is {mode:04o}");
     let hint = "give its [[add]] mode = \"0755\", or run `chmod +x` on the file";
-    is_suspect.then(|| Finding::about(Check::NotExecutable, &found.path, &what, hint).grave())
+    let finding = is_suspect.then(|| Finding::about(Check::NotExecutable, &found.path, &what, hint))?;
+    Some(if matches!(found.entry.origin.provider, Provider::Add(_)) { finding.grave() } else { finding })
 }
 
 /// Folders on PATH also hold libraries, data, and text for a shell to read.

@@ -43,7 +43,7 @@ impl Reader<'_> {
     }
 
     fn lines(&mut self, text: &str, here: &str, files: &[String]) {
-        for line in text.trim_start_matches('\u{feff}').lines() {
+        for line in text.lines() {
             let line = line.split('#').next().unwrap_or_default().trim();
             if let Some(("include", patterns)) = line.split_once([' ', '\t']) {
                 for pattern in patterns.split_whitespace() {

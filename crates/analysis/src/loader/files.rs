@@ -17,5 +17,5 @@ pub(crate) fn names_in<'tree>(tree: &'tree Tree, folder: &str) -> impl Iterator<
 }
 
 pub(crate) fn text_of(tree: &Tree, path: &str, limit: u64) -> Option<String> {
-    Some(String::from_utf8_lossy(&tree.resolve(path).ok()?.entry.content()?.head(limit).ok()?).into_owned())
+    Some(scratchkit_common::text::decode(&tree.resolve(path).ok()?.entry.content()?.head(limit).ok()?).into_owned())
 }

@@ -6,12 +6,14 @@ extern crate alloc;
 mod der;
 mod key;
 mod pem;
+mod refusal;
 #[cfg(test)]
 mod tests;
 
 use alloc::vec::Vec;
 
 pub use key::{PemKey, holds_private_key};
+pub use refusal::Refusal;
 
 /// A bundle of all public roots has about 0.2 MiB.
 pub const MAX_FILE_SIZE: u64 = 16 << 20;
@@ -20,37 +22,6 @@ pub const MAX_FILE_SIZE: u64 = 16 << 20;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Certificate {
     der: Vec<u8>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Refusal {
-    NoCertificate,
-    PrivateKey,
-    KeyStore,
-    Request,
-    Damaged,
-}
-
-impl Refusal {
-    /// Completes a sentence that starts with the file's name.
-    pub fn cause(self) -> &'static str {
-        match self {
-            Self::NoCertificate => "holds no certificate",
-            Self::PrivateKey => "holds a private key",
-            Self::KeyStore => "is a PKCS#12 store, which can hold a private key",
-            Self::Request => "holds a signing request, not a certificate",
-            Self::Damaged => "holds a certificate that is damaged or cut short",
-        }
-    }
-
-    pub fn cure(self) -> &'static str {
-        match self {
-            Self::NoCertificate | Self::Request => "use the CA's certificate, as PEM, DER or PKCS#7",
-            Self::PrivateKey => "keep only the certificates: openssl storeutl -certs FILE",
-            Self::KeyStore => "export only the certificates: openssl pkcs12 -nokeys -in FILE",
-            Self::Damaged => "export it again",
-        }
-    }
 }
 
 /// The certificates in a file: PEM, DER or PKCS#7, or base64 of one of these.

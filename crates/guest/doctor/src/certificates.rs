@@ -1,7 +1,7 @@
 //! The certificates that the builder and the launcher added, and when they expire.
 
-use crate::Report;
 use crate::processes::{self, kernel_file, labelled};
+use crate::report::Report;
 use alloc::vec::Vec;
 use rustix::io::{Errno, Result};
 use scratchkit_bare::{number, path, text};

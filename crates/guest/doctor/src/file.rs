@@ -1,6 +1,6 @@
 //! What is at a path.
 
-use crate::Report;
+use crate::report::Report;
 use alloc::vec::Vec;
 use rustix::fs::{FileType, OFlags, Stat};
 use rustix::io::{Errno, Result};

@@ -1,7 +1,7 @@
 //! Which folders can be written. Nothing is written to find out.
 
-use crate::Report;
 use crate::processes::kernel_file;
+use crate::report::Report;
 use alloc::vec::Vec;
 use rustix::fs::{self, Access, FileType};
 use scratchkit_bare::path::with_c_path;

@@ -7,8 +7,10 @@ mod certificates;
 mod file;
 mod folders;
 mod processes;
+mod report;
 
 use alloc::vec::Vec;
+use report::Report;
 use scratchkit_bare::options::{self, Spec, Takes};
 use scratchkit_bare::{Invocation, complain, output, text};
 
@@ -25,25 +27,6 @@ enum Flag {
     Writable,
     Certificates,
     Help,
-}
-
-#[derive(Default)]
-struct Report {
-    text: Vec<u8>,
-    has_finding: bool,
-}
-
-impl Report {
-    /// Control characters are replaced, so that a name cannot forge a line or steer the terminal.
-    fn line(&mut self, line: Vec<u8>) {
-        self.text.extend(line.iter().map(|byte| if byte.is_ascii_control() { b'?' } else { *byte }));
-        self.text.push(b'\n');
-    }
-
-    fn finding(&mut self, line: Vec<u8>) {
-        self.has_finding = true;
-        self.line(line);
-    }
 }
 
 pub fn main(invocation: Invocation) -> u8 {

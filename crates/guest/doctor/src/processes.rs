@@ -1,6 +1,6 @@
 //! The process list. Arguments are left out, because `expand` may have put secrets into them.
 
-use crate::Report;
+use crate::report::Report;
 use alloc::vec::Vec;
 use scratchkit_bare::{number, text};
 use scratchkit_launch::files;

@@ -1,8 +1,6 @@
 //! Folders that must exist before the program starts.
 
-use crate::Outcome;
 use crate::files::{self, kind};
-use crate::settings::{Folder, Ids, User};
 use alloc::vec::Vec;
 use rustix::fd::OwnedFd;
 use rustix::fs::{self, AtFlags, FileType, Gid, Mode, OFlags, Uid};
@@ -10,7 +8,9 @@ use rustix::io::{Errno, Result};
 use rustix::process::{geteuid, umask};
 use scratchkit_bare::path::Quoted;
 use scratchkit_bare::path::with_c_path;
+use scratchkit_bare::report::Outcome;
 use scratchkit_bare::text;
+use scratchkit_syntax::settings::{Folder, Ids, User};
 
 const DEFAULT_MODE: u32 = 0o755;
 /// As in Linux.

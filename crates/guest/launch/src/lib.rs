@@ -18,13 +18,11 @@ use environment::Environment;
 use rustix::fs::Mode;
 use rustix::io::Errno;
 use scratchkit_bare::path::{Quoted, with_c_path};
+use scratchkit_bare::report::Outcome;
 use scratchkit_bare::{Invocation, complain, exec, output, text};
 use scratchkit_syntax::launch::{Request, request};
-use scratchkit_syntax::{expand, pattern, settings};
+use scratchkit_syntax::{expand, settings};
 use settings::Settings;
-
-/// The error is a message that names the cause and the cure.
-pub type Outcome<T = ()> = Result<T, Vec<u8>>;
 
 const USAGE: &str = "Usage: scratchkit-launch [--settings FILE] [--keep N] -- PROGRAM [ARGUMENT...]
 

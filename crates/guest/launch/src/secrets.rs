@@ -1,8 +1,9 @@
 //! `NAME_FILE` into `NAME`. No message holds a value.
 
 use crate::environment::Environment;
-use crate::{Outcome, files};
+use crate::files;
 use scratchkit_bare::path::Quoted;
+use scratchkit_bare::report::Outcome;
 use scratchkit_bare::{text, without_mark};
 
 /// Linux allows 128 KiB for a variable with its name.

@@ -1,13 +1,14 @@
 //! Dropping from root.
 
 use crate::environment::Environment;
-use crate::{Outcome, files};
+use crate::files;
 use alloc::vec::Vec;
 use rustix::fs::{self, Gid, Mode, Uid};
 use rustix::io::Errno;
 use rustix::thread::{set_thread_groups, set_thread_res_gid, set_thread_res_uid};
 use scratchkit_bare::number::decimal;
 use scratchkit_bare::output::{stderr, stdin, stdout};
+use scratchkit_bare::report::Outcome;
 use scratchkit_bare::text;
 use scratchkit_syntax::settings::User;
 

@@ -1,9 +1,10 @@
 //! One try at one URL.
 
+use crate::result::Result;
 use crate::settings::Settings;
 use crate::socket::Socket;
 use crate::target::{Scheme, Target};
-use crate::{Result, http, lookup, tls};
+use crate::{http, lookup, tls};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;

@@ -1,6 +1,6 @@
 //! One GET request, and the status of its answer.
 
-use crate::Result;
+use crate::result::Result;
 use crate::target::Target;
 use alloc::format;
 use alloc::vec::Vec;

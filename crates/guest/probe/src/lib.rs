@@ -6,6 +6,7 @@ extern crate alloc;
 mod attempt;
 mod http;
 mod lookup;
+mod result;
 mod settings;
 mod socket;
 mod supervisor;
@@ -14,13 +15,9 @@ mod target;
 mod tls;
 
 use alloc::format;
-use alloc::string::String;
 use scratchkit_bare::output::{stderr, stdout, write_all};
 use scratchkit_bare::{Invocation, raw};
 use settings::Settings;
-
-/// The error is a reason for the user, and never holds a credential.
-type Result<T> = core::result::Result<T, String>;
 
 /// Returns only 0 or 1: Docker reserves 2.
 pub fn main(invocation: Invocation) -> u8 {

@@ -1,7 +1,7 @@
 //! The command line. No message repeats a URL, a header or a stray word: any of them can be a credential.
 
-use crate::Result;
 use crate::http::Header;
+use crate::result::Result;
 use crate::system::lossy;
 use crate::target::Target;
 use alloc::format;

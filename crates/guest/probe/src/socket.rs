@@ -1,6 +1,6 @@
 //! Sockets. They block without a limit, because the supervisor keeps the time.
 
-use crate::Result;
+use crate::result::Result;
 use crate::system::{describe, timespec};
 use alloc::vec::Vec;
 use core::net::SocketAddr;

@@ -1,9 +1,10 @@
 //! Tries all URLs at once, each in a child process, so that one clock covers whatever can hang.
 
+use crate::attempt;
+use crate::result::Result;
 use crate::settings::Settings;
 use crate::system::{describe, lossy, timespec};
 use crate::target::Target;
-use crate::{Result, attempt};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;

@@ -1,6 +1,6 @@
 //! Files, random numbers and error texts.
 
-use crate::Result;
+use crate::result::Result;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;

@@ -1,6 +1,6 @@
 //! Blobs in a staging folder: new ones, and those that an earlier build made.
 
-use super::Staging;
+use super::staging::Staging;
 use oci_spec::image::{Descriptor, Digest, MediaType};
 use scratchkit_common::Result;
 use scratchkit_tree::digest::{Hashing, blob_name};

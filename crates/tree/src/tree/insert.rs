@@ -1,6 +1,8 @@
 //! Adding entries, and what happens when two sources meet at one path.
 
-use super::{Claim, Entry, Kind, Node, Tree, Unresolved};
+use super::entry::{Claim, Entry, Kind};
+use super::nodes::{Added, Node, Tree};
+use super::resolve::Unresolved;
 use crate::limits::{MAX_ENTRIES, MAX_PATHS};
 use crate::path::names;
 use crate::{ImagePath, Origin};
@@ -125,14 +127,6 @@ impl Tree {
             return Err(Conflict { path: obstacle, difference, first, second }.into());
         }
     }
-}
-
-/// What was ever added to a tree.
-#[derive(Clone, Default)]
-pub(super) struct Added {
-    entries: usize,
-    /// The length of their paths and link targets.
-    text: usize,
 }
 
 impl Added {

@@ -1,6 +1,7 @@
 //! Path lookup as Linux does it, with the tree as the root.
 
-use super::{Entry, Kind, Node, Tree};
+use super::entry::{Entry, Kind};
+use super::nodes::{Node, Tree};
 use crate::ImagePath;
 use crate::path::names;
 use std::fmt;

@@ -1,5 +1,6 @@
 use super::*;
 use crate::Content;
+use crate::{ImagePath, Origin};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use scratchkit_common::Result;

@@ -1,14 +1,16 @@
 //! From files, folders and patterns to certificates.
 
-use super::MAX_FILE_SIZE;
 use crate::files::{self, kind};
-use crate::{Outcome, pattern};
 use alloc::vec::Vec;
 use rustix::fs::FileType;
 use rustix::io::Errno;
 use scratchkit_bare::path::{self, Quoted};
+use scratchkit_bare::report::Outcome;
 use scratchkit_bare::text;
 use scratchkit_certs::{Certificate, Refusal};
+use scratchkit_syntax::pattern;
+
+pub const MAX_FILE_SIZE: usize = scratchkit_certs::MAX_FILE_SIZE as usize;
 
 /// In a folder, a file with such an ending must hold a certificate.
 const ENDINGS: &str = "crt cer cert pem der ca ca-bundle p7b p7c";

@@ -3,18 +3,19 @@
 mod find;
 mod store;
 
+pub use find::MAX_FILE_SIZE;
+pub use store::BUNDLE_PREFIX;
+
 use crate::environment::Environment;
-use crate::{Outcome, files};
+use crate::files;
 use alloc::vec::Vec;
 use rustix::io::Errno;
 use scratchkit_bare::path::Quoted;
+use scratchkit_bare::report::Outcome;
 use scratchkit_bare::text;
 
 /// Starts the line before each added certificate. The rest of the line is the file that it came from.
 pub const MARK: &str = "# scratchkit-launch added ";
-/// Starts the name of every bundle, in a folder or in memory.
-pub const BUNDLE_PREFIX: &str = "scratchkit-trust-";
-pub const MAX_FILE_SIZE: usize = scratchkit_certs::MAX_FILE_SIZE as usize;
 
 const IMAGE_BUNDLE: &[u8] = b"/etc/ssl/certs/ca-certificates.crt";
 

@@ -2,8 +2,6 @@
 //!
 //! The program inherits a descriptor of the bundle. For a file, it carries a shared lock that marks the file as in use.
 
-use super::BUNDLE_PREFIX;
-use crate::Outcome;
 use crate::files::{self, kind};
 use alloc::vec::Vec;
 use rustix::fd::{AsFd, IntoRawFd, OwnedFd};
@@ -12,7 +10,11 @@ use rustix::io::{self, Errno, FdFlags, Result};
 use rustix::process::geteuid;
 use scratchkit_bare::output::write_all;
 use scratchkit_bare::path::with_c_path;
+use scratchkit_bare::report::Outcome;
 use scratchkit_bare::{number, path, text};
+
+/// Starts the name of every bundle, in a folder or in memory.
+pub const BUNDLE_PREFIX: &str = "scratchkit-trust-";
 
 const READ_ONLY: u32 = 0o444;
 const STICKY: u32 = 0o1000;

@@ -1,7 +1,7 @@
 //! A stub resolver.
 
 use super::resolv_conf::ResolvConf;
-use crate::Result;
+use crate::result::Result;
 use crate::socket::Socket;
 use crate::system::Random;
 use alloc::format;

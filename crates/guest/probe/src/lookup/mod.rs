@@ -3,13 +3,13 @@
 mod dns;
 mod resolv_conf;
 
-use crate::Result;
+use crate::result::Result;
 use crate::system::{lossy, read_file};
 use alloc::string::String;
 use alloc::vec;
 use alloc::vec::Vec;
 use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
-use resolv_conf::ResolvConf;
+use resolv_conf::{ResolvConf, lines_of_words};
 
 pub fn addresses(name: &str) -> Result<Vec<IpAddr>> {
     if let Ok(address) = name.parse() {
@@ -30,11 +30,6 @@ pub fn addresses(name: &str) -> Result<Vec<IpAddr>> {
 
 fn optional_text(path: &[u8]) -> String {
     lossy(scratchkit_bare::without_mark(&read_file(path).unwrap_or_default()))
-}
-
-/// The words of each line, without comments.
-fn lines_of_words(text: &str) -> impl Iterator<Item = core::str::SplitAsciiWhitespace<'_>> {
-    text.lines().map(|line| line.split(['#', ';']).next().unwrap_or_default().split_ascii_whitespace())
 }
 
 fn in_hosts(hosts: &str, name: &str) -> Vec<IpAddr> {

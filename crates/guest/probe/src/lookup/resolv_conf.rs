@@ -22,7 +22,7 @@ impl ResolvConf {
         // The timeout is not the usual 5 s, which would leave a second server no time.
         let timeout = Duration::from_secs(2);
         let mut conf = Self { servers: Vec::new(), timeout, attempts: 2, search: Vec::new(), ndots: 1 };
-        for mut words in super::lines_of_words(text) {
+        for mut words in lines_of_words(text) {
             match words.next() {
                 Some("nameserver") => {
                     conf.servers.extend(words.next().and_then(|word| Some(SocketAddr::new(word.parse().ok()?, PORT))));
@@ -60,6 +60,11 @@ impl ResolvConf {
         names.insert(if comes_first { 0 } else { names.len() }, name.into());
         names
     }
+}
+
+/// The words of each line, without comments.
+pub fn lines_of_words(text: &str) -> impl Iterator<Item = core::str::SplitAsciiWhitespace<'_>> {
+    text.lines().map(|line| line.split(['#', ';']).next().unwrap_or_default().split_ascii_whitespace())
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Certificate and key files.
 
 use super::provider;
-use crate::Result;
+use crate::result::Result;
 use crate::system::{quoted, read_file};
 use alloc::format;
 use alloc::vec::Vec;

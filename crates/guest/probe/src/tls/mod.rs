@@ -7,7 +7,7 @@ mod verifier;
 
 pub use session::Session;
 
-use crate::Result;
+use crate::result::Result;
 use crate::settings::Settings;
 use alloc::string::ToString;
 use alloc::sync::Arc;

@@ -1,6 +1,6 @@
 //! A TLS connection over a blocking socket. Without `std`, rustls leaves the buffers to its caller.
 
-use crate::Result;
+use crate::result::Result;
 use crate::socket::Socket;
 use alloc::format;
 use alloc::string::{String, ToString};

@@ -1,6 +1,6 @@
 //! Splits a command string into words. Whatever it accepts, a POSIX shell splits the same way.
 
-use super::Refusal;
+use super::refusal::Refusal;
 use crate::expand::is_name;
 use crate::text::join;
 use alloc::vec;
