@@ -22,6 +22,7 @@ mod platforms;
 mod program;
 mod recipes;
 mod release_flags;
+mod released_formats;
 mod reproducible;
 mod sbom;
 mod secrets;

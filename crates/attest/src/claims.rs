@@ -12,22 +12,24 @@ const MAX_SIZE: u64 = 64 << 20;
 
 type Facts = BTreeMap<String, String>;
 
+/// What a provenance says about a build. `verify` explains a mismatch by the values that differ.
 #[derive(Default)]
 pub struct Claims {
     /// The versions of scratchkit and its compiler, and the digests of its programs in the image.
     pub builder: Facts,
     /// What compiled the programs of each local source.
     pub compilers: Facts,
+    /// The version and digest of each definition, lock, download and local source.
     pub inputs: Facts,
     /// The names that `--var` set.
     pub vars: BTreeSet<String>,
     /// The keys of the annotations that flags set.
-    pub flagged: BTreeSet<String>,
+    pub annotations_from_flags: BTreeSet<String>,
     pub compression_level: Option<u8>,
 }
 
 impl Claims {
-    /// Those of the last of these in-toto statements that scratchkit wrote.
+    /// Reads the last of these in-toto statements that scratchkit wrote.
     pub fn in_statements(statements: &[Content], platforms: &[Platform]) -> Result<Option<Self>> {
         for document in statements.iter().rev() {
             // Other tools attach statements of this type too.
@@ -39,13 +41,13 @@ impl Claims {
         Ok(None)
     }
 
-    /// Adds those of another platform's build.
+    /// Adds the claims of another platform's build.
     pub fn and(mut self, other: Self) -> Self {
         self.builder.extend(other.builder);
         self.compilers.extend(other.compilers);
         self.inputs.extend(other.inputs);
         self.vars.extend(other.vars);
-        self.flagged.extend(other.flagged);
+        self.annotations_from_flags.extend(other.annotations_from_flags);
         self
     }
 
@@ -55,7 +57,9 @@ impl Claims {
         let mut claims = Self {
             builder: Facts::deserialize(&builder["version"])?,
             vars: BTreeSet::deserialize(&build["externalParameters"]["vars"])?,
-            flagged: Facts::deserialize(&build["externalParameters"]["annotations"])?.into_keys().collect(),
+            annotations_from_flags: Facts::deserialize(&build["externalParameters"]["annotations"])?
+                .into_keys()
+                .collect(),
             compression_level: Option::deserialize(&build["externalParameters"]["compressionLevel"])?,
             ..Self::default()
         };
@@ -76,6 +80,7 @@ impl Claims {
     }
 }
 
+/// A name such as `libc6 of deb curl (linux/amd64)`, and the version and digest that go with it.
 fn fact(resource: &Resource) -> (String, String) {
     let note = |key: &str, before: &str, after: &str| {
         resource.annotations.get(key).map(|text| format!("{before}{text}{after}")).unwrap_or_default()

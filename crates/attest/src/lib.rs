@@ -1,18 +1,20 @@
-//! What is said of a built image: its SBOM and its provenance.
+//! The SBOM and the provenance of a built image.
 //!
-//! Every build leaves a cheap [`Record`] and the [`Origins`] of its files in its layout. Reading all files, for the
-//! [`Inventory`], waits until a document is asked for. [`Documents`] are made of these three alone, so they are the same
-//! whether a build or a later push makes them.
+//! Every build leaves two cheap files in its layout: a [`Record`] of its inputs, and the [`Origins`] of its files. The
+//! [`Inventory`] needs every file to be read, so it is made only when a document is asked for. [`Documents`] are made of
+//! these three alone, so they are the same whether a build or a later push makes them.
 
 mod claims;
 mod documents;
+mod format;
 mod inventory;
+mod json;
 mod origins;
 mod package;
 mod provenance;
 mod record;
+mod recorded_image;
 mod sbom;
-mod subject;
 
 pub use claims::Claims;
 pub use documents::Documents;

@@ -1,8 +1,9 @@
 //! An in-toto statement with SLSA v1 provenance. It names no time, user or machine, so a rebuild makes the same one.
 
 use crate::inventory::File;
+use crate::json::sorted;
 use crate::record::Role;
-use crate::subject::Subject;
+use crate::recorded_image::RecordedImage;
 use scratchkit_oci::Digest;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -32,23 +33,24 @@ impl Resource {
     }
 }
 
-pub(crate) fn statement(digest: &Digest, parts: &[Subject<'_>]) -> Value {
-    let (first, platforms) = (&parts[0], Vec::from_iter(parts.iter().map(Subject::platform)));
+/// `digest` is that of the index over `images`, or of the only one. Its size does not depend on the number of files.
+pub(crate) fn statement(digest: &Digest, images: &[RecordedImage<'_>]) -> Value {
+    let (first, platforms) = (&images[0], Vec::from_iter(images.iter().map(RecordedImage::platform)));
     let name = first.record.name.as_deref().unwrap_or("image");
     let mut subjects = vec![Resource::new(name, digest.digest(), &[])];
-    for part in parts.iter().filter(|part| part.image.digest != *digest) {
-        subjects.push(Resource::new(name, part.image.digest.digest(), &[("platform", &part.platform())]));
+    for recorded in images.iter().filter(|recorded| recorded.image.digest != *digest) {
+        subjects.push(Resource::new(name, recorded.image.digest.digest(), &[("platform", &recorded.platform())]));
     }
-    let definitions = parts.iter().flat_map(|part| &part.record.definitions);
+    let definitions = images.iter().flat_map(|recorded| &recorded.record.definitions);
     let definitions: BTreeSet<_> = definitions.map(|file| Resource::new(&file.name, &file.sha256, &[])).collect();
-    let flagged = parts
-        .iter()
-        .flat_map(|part| part.image.annotations.iter().filter(|(key, _)| part.record.flagged.contains(*key)));
-    // The jobs of a matrix may have had different builders.
-    let distinct = |of: for<'a> fn(&'a Subject<'_>) -> &'a str| {
-        Vec::from_iter(BTreeSet::from_iter(parts.iter().map(of))).join(", ")
+    let from_flags = images.iter().flat_map(|RecordedImage { image, record, .. }| {
+        image.annotations.iter().filter(|(key, _)| record.annotations_from_flags.contains(*key))
+    });
+    // Images that were merged may come from different builders.
+    let distinct = |of: for<'a> fn(&'a RecordedImage<'_>) -> &'a str| {
+        Vec::from_iter(BTreeSet::from_iter(images.iter().map(of))).join(", ")
     };
-    json!({
+    sorted(json!({
         "_type": "https://in-toto.io/Statement/v1",
         "subject": subjects,
         "predicateType": PREDICATE_TYPE,
@@ -58,30 +60,30 @@ pub(crate) fn statement(digest: &Digest, parts: &[Subject<'_>]) -> Value {
                 "externalParameters": {
                     "definition": first.record.definitions.first().map(|file| &file.name),
                     "platforms": platforms,
-                    "vars": parts.iter().flat_map(|part| &part.record.vars).collect::<BTreeSet<_>>(),
-                    "annotations": flagged.collect::<BTreeMap<_, _>>(),
+                    "vars": images.iter().flat_map(|recorded| &recorded.record.vars).collect::<BTreeSet<_>>(),
+                    "annotations": from_flags.collect::<BTreeMap<_, _>>(),
                     "compressionLevel": first.record.compression_level,
                     "created": first.image.config.created,
                 },
-                "resolvedDependencies": definitions.into_iter().chain(parts.iter().flat_map(inputs)).collect::<Vec<_>>(),
+                "resolvedDependencies": definitions.into_iter().chain(images.iter().flat_map(inputs)).collect::<Vec<_>>(),
             },
             "runDetails": {
                 "builder": {
                     "id": "urn:scratchkit:builder",
                     "version": {
-                        "scratchkit": distinct(|part| &part.record.builder),
-                        "rustc": distinct(|part| &part.record.rustc),
+                        "scratchkit": distinct(|recorded| &recorded.record.builder),
+                        "rustc": distinct(|recorded| &recorded.record.rustc),
                     },
-                    "builderDependencies": parts.iter().flat_map(runtime_programs).collect::<Vec<_>>(),
+                    "builderDependencies": images.iter().flat_map(runtime_programs).collect::<Vec<_>>(),
                 },
             },
         },
-    })
+    }))
 }
 
-fn inputs(part: &Subject<'_>) -> Vec<Resource> {
-    let (mut resources, platform) = (Vec::new(), part.platform());
-    for (source, files) in part.sources() {
+fn inputs(recorded: &RecordedImage<'_>) -> Vec<Resource> {
+    let (mut resources, platform) = (Vec::new(), recorded.platform());
+    for (source, files) in recorded.sources() {
         if source.role == Role::Local && !files.is_empty() {
             let programs = files.iter().filter_map(|file| file.program.as_ref());
             let compilers: BTreeSet<&str> = programs.flat_map(|it| &it.compilers).map(String::as_str).collect();
@@ -97,20 +99,23 @@ fn inputs(part: &Subject<'_>) -> Vec<Resource> {
     resources
 }
 
-/// That of the only file, or else of the lines that `sha256sum` would print inside the image.
+/// The SHA-256 of the only file, or else of the lines that `sha256sum` would print inside the image.
 fn digest_of(files: &[&File]) -> String {
     if let [only] = files {
-        return only.sha256.clone();
+        return only.sha256.to_string();
     }
     let mut files = files.to_vec();
     files.sort_by_key(|file| &file.path);
-    let lines: String = files.iter().map(|file| format!("{}  {}\n", file.sha256, file.path)).collect();
-    hex::encode(Sha256::digest(lines))
+    let mut hasher = Sha256::new();
+    files.iter().for_each(|file| hasher.update(format!("{}  {}\n", file.sha256, file.path)));
+    hex::encode(hasher.finalize())
 }
 
-/// They tell two builders apart that state the same version.
-fn runtime_programs(part: &Subject<'_>) -> Vec<Resource> {
-    let ours = part.sources().into_iter().filter(|(source, _)| source.role == Role::Builder);
+/// The builder's own programs in the image. Their digests tell two builders of the same version apart.
+fn runtime_programs(recorded: &RecordedImage<'_>) -> Vec<Resource> {
+    let ours = recorded.sources().into_iter().filter(|(source, _)| source.role == Role::Builder);
     let programs = ours.flat_map(|(_, files)| files).filter(|file| file.program.is_some());
-    programs.map(|file| Resource::new(&file.path, &file.sha256, &[("platform", &part.platform())])).collect()
+    programs
+        .map(|file| Resource::new(&file.path, &file.sha256.to_string(), &[("platform", &recorded.platform())]))
+        .collect()
 }

@@ -1,16 +1,14 @@
 //! What only the build knows. It holds no path of the host, no mirror, no credential and no variable's value.
 
+use crate::format::{FORMAT, damaged_record, stored_record};
 use crate::origins::Origins;
 use crate::package::Package;
-use scratchkit_common::{Context, Result, ensure, error};
-use scratchkit_oci::{Digest, Image, Sidecar};
+use scratchkit_common::Result;
+use scratchkit_oci::{Digest, Image};
 use scratchkit_tree::{Origin, PackageId, Provider};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
-
-const FORMAT: u32 = 2;
-const MAX_SIZE: u64 = 256 << 20;
 
 /// How one platform's image was built.
 #[derive(Serialize, Deserialize)]
@@ -19,38 +17,41 @@ pub struct Record {
     pub builder: String,
     /// What compiled the builder.
     pub rustc: String,
-    /// Only one that the definition states: the default depends on the checkout's folder.
+    /// The repository, if the definition states one. The default is left out, since it depends on the checkout's folder.
     pub name: Option<String>,
     /// The definition first, then those that it extends, and their locks.
     pub definitions: Vec<InputFile>,
     /// The names that `--var` set. Even a digest of a value would let a password be guessed.
     pub vars: BTreeSet<String>,
     /// The keys of the annotations that flags set.
-    pub flagged: BTreeSet<String>,
-    /// Only one that a flag stated.
+    #[serde(rename = "flagged")]
+    pub annotations_from_flags: BTreeSet<String>,
+    /// `None` unless a flag stated it.
     pub compression_level: Option<u8>,
     pub sources: Vec<SourceRecord>,
 }
 
+/// An `[[add]]` of the definition, or something that the builder adds by itself.
 #[derive(Serialize, Deserialize)]
 pub struct SourceRecord {
-    /// As in the origins of its files.
+    /// What the origins of its files name.
     pub provider: Provider,
-    /// For documents. It has no line number, so it outlasts edits elsewhere in the definition.
+    /// What documents call it. It has no line number, so edits elsewhere in the definition do not change it.
     pub name: String,
     pub role: Role,
     pub package: Option<Package>,
     pub inputs: BTreeSet<InputFile>,
 }
 
+/// How the provenance describes a source.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Role {
-    /// Its files in the image are the input.
+    /// The user's own files: described by a hash of them as they are in the image.
     Local,
-    /// Its files come out of its `inputs`.
+    /// Downloads and archives: described by the `inputs` that its files came out of.
     Pinned,
-    /// The builder made its files, or had them inside.
+    /// Files that the builder makes or carries inside: only its programs are described.
     Builder,
 }
 
@@ -78,33 +79,26 @@ impl Record {
 
     /// The record that a layout has of this image, and the origins of its files.
     pub fn of(image: &Image) -> Result<Option<(Self, Origins)>> {
-        let Some(file) = image.sidecar(Sidecar::Record) else { return Ok(None) };
-        let damaged = || error!("the layout's record of the build is damaged", hint = "build the image again");
-        let bytes = file.read_at_most(MAX_SIZE).context("cannot read the layout's record of the build")?;
-        let mut record: Value = serde_json::from_slice(&bytes).ok().with_context(damaged)?;
-        let format = record["format"].as_u64().with_context(damaged)?;
-        ensure!(
-            format <= FORMAT.into(),
-            "the layout's record of the build has format {format}, and this scratchkit knows {FORMAT}",
-            hint = "upgrade scratchkit"
-        );
+        let Some((format, mut record)) = stored_record(image)? else { return Ok(None) };
         let mut origins = Origins::of_image(image)?;
         if format == 1 {
-            migrate_format_1(&mut record, &mut origins).with_context(damaged)?;
+            migrate_format_1(&mut record, &mut origins).ok_or_else(damaged_record)?;
         }
-        Ok(Some((serde_json::from_value(record).ok().with_context(damaged)?, origins)))
+        Ok(Some((serde_json::from_value(record).map_err(|_| damaged_record())?, origins)))
     }
 }
 
-/// Format 1 knew a source by a label, and had a list of the packages of files that no checksum list of dpkg's names.
+/// Format 1 named a source by a `label`, and its origins named no packages. Instead, `unlisted` gave the package of each
+/// file that is missing from dpkg's checksum lists, such as a configuration file.
 fn migrate_format_1(record: &mut Value, origins: &mut Origins) -> Option<()> {
     for source in record["sources"].as_array_mut()? {
         let provider = json!(Provider::Named(source["label"].as_str()?.to_owned()));
         source["provider"] = provider;
     }
     for (path, (name, version)) in BTreeMap::<String, (String, String)>::deserialize(&record["unlisted"]).ok()? {
-        let provider = origins.of(&path)?.provider.clone();
-        origins.set(path, Origin { provider, package: Some(PackageId { name, version }) });
+        // Missing origins are reported by whoever needs them: the record itself is sound.
+        let Some(provider) = origins.of(&path).map(|origin| origin.provider.clone()) else { continue };
+        origins.set(&path, Origin { provider, package: Some(PackageId { name, version }) });
     }
     Some(())
 }

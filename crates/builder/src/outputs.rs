@@ -103,9 +103,10 @@ impl<'a> OpenOutputs<'a> {
             .hint("it is only in the layout that scratchkit built into")?;
         let documents = if self.wanted.push.is_some() { documents.for_repository(&naming.name) } else { documents };
         if let Some((file, path)) = self.sbom.as_ref().zip(self.wanted.sbom.as_ref()) {
-            fill(file, &documents.sbom(self.wanted.sbom_format.unwrap_or(SbomFormat::of_file(path))))?;
+            let format = self.wanted.sbom_format.unwrap_or(SbomFormat::of_file(path));
+            file.fill(|out| documents.write_sbom(format, out))?;
         }
-        self.provenance.iter().try_for_each(|file| fill(file, &documents.provenance()))
+        self.provenance.iter().try_for_each(|file| file.fill(|out| documents.write_provenance(out)))
     }
 }
 

@@ -63,7 +63,7 @@ pub(crate) fn upload(
         let documents = documented.map(Documents::of).transpose().context("cannot make the SBOM")?;
         let Some(documents) = documents.flatten() else { return Ok(Vec::new()) };
         documents.keep_inventory();
-        Ok(documents.for_repository(repository).attachments(options.sbom_format))
+        documents.for_repository(repository).attachments(options.sbom_format)
     };
 
     let mut remote = Remote::new(Options { offline: false, vendor: Vec::new() })?;

@@ -1,5 +1,6 @@
 //! What the inventory knows of one file.
 
+use super::checksum::Checksum;
 use super::linked::Program;
 use super::program;
 use scratchkit_common::{Context, Result};
@@ -12,12 +13,12 @@ use std::io::{self, Read};
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct File {
     pub(crate) path: String,
-    /// For a symlink, of its target's name.
-    pub(crate) sha256: String,
+    /// For a symlink, the hash of its target's name.
+    pub(crate) sha256: Checksum<32>,
     /// SPDX requires it. A symlink has none.
-    pub(crate) sha1: Option<String>,
+    pub(crate) sha1: Option<Checksum<20>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) program: Option<Program>,
+    pub(crate) program: Option<Box<Program>>,
 }
 
 impl File {
@@ -28,10 +29,15 @@ impl File {
                 program: program::read(content).with_context(|| format!("cannot read {path}"))?,
                 ..Hashing::new(content.open()?).finish(content.size())?
             },
-            Kind::Symlink(target) => Self { sha256: hex::encode(Sha256::digest(target)), ..Self::default() },
+            Kind::Symlink(target) => Self { sha256: Checksum(Sha256::digest(target).into()), ..Self::default() },
             Kind::Folder(_) | Kind::Special => Self::default(),
         };
         Ok(file.at(path))
+    }
+
+    /// Why the list of what is linked into this program may be incomplete.
+    pub(crate) fn warning(&self) -> Option<&str> {
+        self.program.as_ref()?.warning.as_deref()
     }
 
     pub(super) fn at(self, path: &ImagePath) -> Self {
@@ -55,7 +61,7 @@ impl<R: Read> Hashing<R> {
     pub(super) fn finish(mut self, size: u64) -> io::Result<File> {
         let mut buffer = vec![0; size.min(1 << 17) as usize];
         while self.read(&mut buffer)? > 0 {}
-        let (sha256, sha1) = (hex::encode(self.sha256.finalize()), hex::encode(self.sha1.finalize()));
+        let (sha256, sha1) = (Checksum(self.sha256.finalize().into()), Checksum(self.sha1.finalize().into()));
         Ok(File { sha256, sha1: Some(sha1), ..File::default() })
     }
 }

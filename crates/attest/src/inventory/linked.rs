@@ -10,5 +10,6 @@ pub(crate) struct Program {
     pub(crate) modules: Vec<Package>,
     pub(crate) compilers: Vec<String>,
     /// Why `modules` may be incomplete.
-    pub(crate) trouble: Option<String>,
+    #[serde(rename = "trouble")]
+    pub(crate) warning: Option<String>,
 }

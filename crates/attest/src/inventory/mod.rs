@@ -1,5 +1,6 @@
 //! What reading all files of an image finds. It depends on nothing but the image, so a kept one is never stale.
 
+mod checksum;
 mod crates;
 mod distribution;
 mod excerpt;
@@ -11,6 +12,7 @@ mod scan;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use checksum::Checksum;
 pub(crate) use distribution::{Distribution, InstalledPackage};
 pub(crate) use file::File;
 
@@ -20,10 +22,13 @@ use scratchkit_oci::{Image, Sidecar};
 use scratchkit_tree::{Entry, ImagePath, Kind, Tree};
 use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet};
+use std::io::BufReader;
 
-/// Another builder may find more in the same files.
+/// Who made an inventory. One from another version is made again, since this version may find more in the same files.
 const READER: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
 const MAX_SIZE: u64 = 1 << 30;
+/// So many files are read at once, which bounds the memory for results that wait.
+const BATCH: usize = 8192;
 
 #[derive(Serialize, Deserialize)]
 pub struct Inventory {
@@ -42,33 +47,42 @@ impl Inventory {
         })
     }
 
-    /// A build that still has its tree spares a later push unpacking the layers.
+    /// For a build, which has the files at hand and so need not unpack its own layers.
     pub fn of(tree: &Tree) -> Result<Self> {
         Self::with(tree, File::of)
     }
 
     fn with(tree: &Tree, describe: impl Fn(&ImagePath, &Entry) -> Result<File> + Sync) -> Result<Self> {
-        let entries = Vec::from_iter(tree.iter().filter(|(_, it)| matches!(it.kind, Kind::File(_) | Kind::Symlink(_))));
-        // Of several hard links, only the first is read.
-        let mut first_names = HashMap::new();
-        let first_name = |(place, (_, entry)): (usize, &(ImagePath, &Entry))| {
-            (place, entry.content().map_or(place, |content| *first_names.entry(content.identity()).or_insert(place)))
+        let mut entries = tree.iter().filter(|(_, it)| matches!(it.kind, Kind::File(_) | Kind::Symlink(_))).enumerate();
+        // Of several hard links, only the first is read. The others copy its description.
+        let mut first_links = HashMap::new();
+        let mut first_link = |index: usize, entry: &Entry| {
+            let first = *first_links.entry(entry.content()?.identity()).or_insert(index);
+            (first != index).then_some(first)
         };
-        let places = Vec::from_iter(entries.iter().enumerate().map(first_name));
-        let read = threads::map(&places, 1, |(place, first)| {
-            (place == first).then(|| describe(&entries[*place].0, entries[*place].1))
-        });
-        let mut files: Vec<File> = Vec::with_capacity(entries.len());
-        for ((place, first), file) in places.into_iter().zip(read) {
-            files
-                .push(file.unwrap_or_else(|| Ok(File { path: entries[place].0.to_string(), ..files[first].clone() }))?);
+        let mut files: Vec<File> = Vec::new();
+        loop {
+            let batch = entries.by_ref().take(BATCH).map(|(index, (path, it))| (path, it, first_link(index, it)));
+            let batch = Vec::from_iter(batch);
+            if batch.is_empty() {
+                break;
+            }
+            let read = threads::map(&batch, 1, |(path, entry, first)| match first {
+                Some(_) => Ok(File::default()),
+                None => describe(path, entry),
+            });
+            for ((path, _, first), file) in batch.iter().zip(read) {
+                files.push(first.map_or(file, |first| Ok(files[first].clone().at(path)))?);
+            }
         }
         Ok(Self { reader: READER.to_owned(), distribution: Distribution::of(tree)?, files })
     }
 
+    /// The one that the layout has, unless it is damaged or from another version.
     pub(crate) fn kept(image: &Image) -> Option<Self> {
-        let bytes = image.sidecar(Sidecar::Inventory)?.read_at_most(MAX_SIZE).ok()?;
-        serde_json::from_slice(&bytes).ok().filter(|inventory: &Self| inventory.reader == READER)
+        let file = image.sidecar(Sidecar::Inventory).filter(|file| file.size() <= MAX_SIZE)?;
+        let inventory: Self = serde_json::from_reader(BufReader::new(file.open().ok()?)).ok()?;
+        (inventory.reader == READER).then_some(inventory)
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {

@@ -1,4 +1,4 @@
-//! The sections in which compilers leave word of what they linked.
+//! Reads the ELF sections in which compilers name themselves and what they linked.
 
 use super::crates::{self, MAX_LIST};
 use super::go;
@@ -20,11 +20,11 @@ pub(super) fn is_elf(head: &[u8]) -> bool {
 }
 
 /// `None` for a file that is not ELF. A damaged one is still a file of the image, so that is no error.
-pub(crate) fn read(content: &Content) -> io::Result<Option<Program>> {
+pub(crate) fn read(content: &Content) -> io::Result<Option<Box<Program>>> {
     read_from(content.open()?)
 }
 
-pub(super) fn read_from(mut file: impl Read + Seek) -> io::Result<Option<Program>> {
+pub(super) fn read_from(mut file: impl Read + Seek) -> io::Result<Option<Box<Program>>> {
     let (mut program, mut head) = (Program::default(), Vec::new());
     (&mut file).take(HEAD).read_to_end(&mut head)?;
     if !is_elf(&head) {
@@ -34,8 +34,8 @@ pub(super) fn read_from(mut file: impl Read + Seek) -> io::Result<Option<Program
         Some(1) => fill::<FileHeader32<Endianness>>(&mut program, &ReadCache::new(file)),
         _ => fill::<FileHeader64<Endianness>>(&mut program, &ReadCache::new(file)),
     };
-    program.trouble = outcome.err().map(|error| format!("Its dependencies are not listed: {}", error.message()));
-    Ok(Some(program))
+    program.warning = outcome.err().map(|error| format!("Its dependencies are not listed: {}", error.message()));
+    Ok(Some(Box::new(program)))
 }
 
 fn fill<'data, Header: FileHeader<Endian = Endianness>>(

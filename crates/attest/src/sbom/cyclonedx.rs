@@ -1,67 +1,131 @@
-//! CycloneDX 1.6.
+//! CycloneDX 1.6. Each struct is a JSON object, and lists its fields in the order of their keys.
 
 use super::model::{Component, Kind, Sbom};
 use super::text::is_expression;
-use crate::inventory::File;
+use crate::inventory::{Checksum, File};
+use crate::json::{LazyList, sorted};
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
-pub(crate) fn document(sbom: &Sbom<'_>) -> Value {
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Document<'a, Components, Dependencies> {
+    bom_format: &'static str,
+    components: Components,
+    dependencies: Dependencies,
+    metadata: Metadata<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    serial_number: Option<String>,
+    spec_version: &'static str,
+    version: u32,
+}
+
+#[derive(Serialize)]
+struct Metadata<'a> {
+    component: ComponentObject<'a>,
+    timestamp: &'a str,
+    tools: Value,
+}
+
+#[derive(Serialize)]
+struct Dependency<'a> {
+    #[serde(rename = "dependsOn")]
+    depends_on: BTreeSet<&'a str>,
+    r#ref: &'a str,
+}
+
+#[derive(Serialize)]
+struct ComponentObject<'a> {
+    #[serde(rename = "bom-ref")]
+    id: &'a str,
+    #[serde(rename = "components", serialize_with = "file_objects", skip_serializing_if = "<[_]>::is_empty")]
+    files: &'a [(String, &'a File)],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    licenses: Option<Value>,
+    name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    properties: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    purl: Option<&'a str>,
+    r#type: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    version: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct FileObject<'a> {
+    #[serde(rename = "bom-ref")]
+    id: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    description: Option<&'a str>,
+    hashes: (Hash<Option<Checksum<20>>>, Hash<Checksum<32>>),
+    name: &'a str,
+    r#type: &'static str,
+}
+
+#[derive(Serialize)]
+struct Hash<T> {
+    alg: &'static str,
+    content: T,
+}
+
+pub(super) fn document<'a>(sbom: &'a Sbom<'a>, serial_number: Option<String>) -> impl Serialize + 'a {
     let mut needs: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
     for (from, _, to) in &sbom.relations {
         needs.entry(from).or_default().insert(to);
     }
     let others = sbom.components.iter().filter(|(id, _)| **id != sbom.root);
-    json!({
-        "bomFormat": "CycloneDX",
-        "specVersion": "1.6",
-        "version": 1,
-        "metadata": {
-            "timestamp": sbom.created,
-            "tools": { "components": [{ "type": "application", "name": "scratchkit", "version": sbom.builder }] },
-            "component": component(&sbom.root, &sbom.components[&sbom.root]),
+    let tool = json!({ "type": "application", "name": "scratchkit", "version": sbom.builder });
+    Document {
+        bom_format: "CycloneDX",
+        components: LazyList(others.map(|(id, other)| component(id, other))),
+        dependencies: Vec::from_iter(needs.into_iter().map(|(id, depends_on)| Dependency { depends_on, r#ref: id })),
+        metadata: Metadata {
+            component: component(&sbom.root, &sbom.components[&sbom.root]),
+            timestamp: sbom.created,
+            tools: sorted(json!({ "components": [tool] })),
         },
-        "components": others.map(|(id, other)| component(id, other)).collect::<Value>(),
-        "dependencies": needs.iter().map(|(id, needs)| json!({ "ref": id, "dependsOn": needs })).collect::<Value>(),
-    })
+        serial_number,
+        spec_version: "1.6",
+        version: 1,
+    }
 }
 
-fn component(id: &str, Component { kind, package, files }: &Component<'_>) -> Value {
-    let kind = match kind {
-        Kind::Image => "container",
-        Kind::Distribution => "operating-system",
-        Kind::Package => "library",
-        Kind::Source => "application",
-    };
-    let mut value = json!({ "bom-ref": id, "type": kind, "name": package.name });
-    for (key, text) in [("version", &package.version), ("purl", &package.purl)] {
-        if let Some(text) = text {
-            value[key] = json!(text);
-        }
-    }
-    if let Some(text) = &package.license {
-        let license =
-            if is_expression(text) { json!({ "expression": text }) } else { json!({ "license": { "name": text } }) };
-        value["licenses"] = json!([license]);
-    }
-    if let Some((name, version)) = &package.source {
-        // trivy reads the source package from these, and not from the package URL.
-        value["properties"] = json!([
+fn component<'a>(id: &'a str, Component { kind, package, files }: &'a Component<'a>) -> ComponentObject<'a> {
+    let licenses = package.license.as_ref().map(|text| {
+        if is_expression(text) { json!([{ "expression": text }]) } else { json!([{ "license": { "name": text } }]) }
+    });
+    // trivy reads the source package from these, and not from the package URL.
+    let properties = package.source.as_ref().map(|(name, version)| {
+        json!([
             { "name": "aquasecurity:trivy:SrcName", "value": name },
             { "name": "aquasecurity:trivy:SrcVersion", "value": version },
-        ]);
+        ])
+    });
+    ComponentObject {
+        id,
+        files,
+        licenses,
+        name: &package.name,
+        properties,
+        purl: package.purl.as_deref(),
+        r#type: match kind {
+            Kind::Image => "container",
+            Kind::Distribution => "operating-system",
+            Kind::Package => "library",
+            Kind::Source => "application",
+        },
+        version: package.version.as_deref(),
     }
-    if !files.is_empty() {
-        value["components"] = files.iter().map(|(id, found)| file(id, found)).collect();
-    }
-    value
 }
 
-fn file(id: &str, file: &File) -> Value {
-    let hashes = json!([{ "alg": "SHA-1", "content": file.sha1 }, { "alg": "SHA-256", "content": file.sha256 }]);
-    let mut value = json!({ "bom-ref": id, "type": "file", "name": file.path, "hashes": hashes });
-    if let Some(trouble) = file.program.as_ref().and_then(|program| program.trouble.as_ref()) {
-        value["description"] = json!(trouble);
-    }
-    value
+fn file_objects<S: Serializer>(files: &[(String, &File)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(files.iter().map(|(id, file)| FileObject {
+        id,
+        description: file.warning(),
+        hashes: (Hash { alg: "SHA-1", content: file.sha1 }, Hash { alg: "SHA-256", content: file.sha256 }),
+        name: &file.path,
+        r#type: "file",
+    }))
 }

@@ -4,7 +4,7 @@ use super::owners::{self, Owner};
 use super::text::short_hash;
 use crate::inventory::{File, InstalledPackage};
 use crate::package::{Package, purl};
-use crate::subject::Subject;
+use crate::recorded_image::RecordedImage;
 use scratchkit_oci::Digest;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -43,8 +43,8 @@ pub(crate) enum Relation {
 }
 
 impl<'a> Sbom<'a> {
-    pub(crate) fn of(subject: &Digest, parts: &'a [Subject<'a>]) -> Self {
-        let first = &parts[0];
+    pub(crate) fn of(subject: &Digest, images: &'a [RecordedImage<'a>]) -> Self {
+        let first = &images[0];
         let mut sbom = Self {
             builder: &first.record.builder,
             created: first.image.config.created.as_deref().unwrap_or_default(),
@@ -52,17 +52,17 @@ impl<'a> Sbom<'a> {
             components: BTreeMap::new(),
             relations: BTreeSet::new(),
         };
-        let images: Vec<String> = parts.iter().map(|part| sbom.add_image(part)).collect();
+        let ids: Vec<String> = images.iter().map(|recorded| sbom.add_image(recorded)).collect();
         if first.image.digest == *subject {
-            sbom.root = images[0].clone();
+            sbom.root = ids[0].clone();
         } else {
             sbom.root = sbom.add(Kind::Image, image(first, subject, ""), "");
-            sbom.relations.extend(images.into_iter().map(|image| (sbom.root.clone(), Relation::Contains, image)));
+            sbom.relations.extend(ids.into_iter().map(|id| (sbom.root.clone(), Relation::Contains, id)));
         }
         sbom
     }
 
-    /// Equal packages of one `scope` are one component.
+    /// Returns the component's identifier. Equal packages of one `scope`, which is a platform or empty, are one component.
     fn add(&mut self, kind: Kind, package: Package, scope: &str) -> String {
         let words = package.name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         let hash = short_hash(&serde_json::json!([kind as u8, package, scope]).to_string());
@@ -79,25 +79,26 @@ impl<'a> Sbom<'a> {
         id
     }
 
-    fn add_image(&mut self, part: &'a Subject<'a>) -> String {
-        let platform = part.platform();
-        let image = self.add(Kind::Image, image(part, &part.image.digest, &part.image.config.architecture), "");
-        let installed = self.add_distribution(part, &image);
-        let mut sources: Vec<Option<String>> = vec![None; part.record.sources.len()];
-        for (number, (file, owner)) in part.inventory.files.iter().zip(owners::of(part)).enumerate() {
+    fn add_image(&mut self, recorded: &'a RecordedImage<'a>) -> String {
+        let platform = recorded.platform();
+        let image =
+            self.add(Kind::Image, image(recorded, &recorded.image.digest, &recorded.image.config.architecture), "");
+        let installed = self.add_distribution(recorded, &image);
+        let mut sources: Vec<Option<String>> = vec![None; recorded.record.sources.len()];
+        for (number, (file, owner)) in recorded.inventory.files.iter().zip(owners::of(recorded)).enumerate() {
             if file.sha1.is_none() {
                 continue;
             }
             let owner = match owner {
-                Owner::Package(place) => &installed[place],
-                Owner::Source(place) => sources[place].get_or_insert_with(|| {
-                    let source = &part.record.sources[place];
+                Owner::Package(index) => &installed[index],
+                Owner::Source(index) => sources[index].get_or_insert_with(|| {
+                    let source = &recorded.record.sources[index];
                     let named = || (Kind::Source, Package { name: source.name.clone(), ..Package::default() });
                     let (kind, package) = source.package.clone().map_or_else(named, |it| (Kind::Package, it));
                     self.add_to(&image, kind, package, &platform)
                 }),
             };
-            // Two names that are not UTF-8 can read the same.
+            // Two paths that are not UTF-8 can be shown alike, so the file's number keeps their identifiers apart.
             let apart = if file.path.contains(char::REPLACEMENT_CHARACTER) { number } else { 0 };
             let id = format!("File-{}", short_hash(&format!("{platform} {apart} {}", file.path)));
             for module in file.program.iter().flat_map(|program| &program.modules) {
@@ -110,8 +111,8 @@ impl<'a> Sbom<'a> {
     }
 
     /// Returns the identifiers of the inventory's packages.
-    fn add_distribution(&mut self, part: &Subject<'_>, image: &str) -> Vec<String> {
-        let (found, platform) = (&part.inventory.distribution, part.platform());
+    fn add_distribution(&mut self, recorded: &RecordedImage<'_>, image: &str) -> Vec<String> {
+        let (found, platform) = (&recorded.inventory.distribution, recorded.platform());
         let mut parent = image.to_owned();
         if !found.packages.is_empty() && !found.id.is_empty() && !found.version.is_empty() {
             let system = Package { name: found.id.clone(), version: Some(found.version.clone()), ..Package::default() };
@@ -121,19 +122,20 @@ impl<'a> Sbom<'a> {
         let ids: Vec<String> = found.packages.iter().map(add).collect();
         for (installed, id) in found.packages.iter().zip(&ids) {
             for source in &installed.linked {
-                // A recipe's libraries have records of their own. Debian's shared build of one is another thing.
+                // A library that a recipe links has its own record, NAME-static, apart from Debian's shared build of it.
                 let name = format!("{}-static", source.0);
                 let is_it = |it: &Package| it.name == name && it.source.as_ref() == Some(source);
                 let library = found.packages.iter().position(|it| is_it(&it.package));
-                self.relations.extend(library.map(|place| (id.clone(), Relation::LinksStatically, ids[place].clone())));
+                self.relations.extend(library.map(|index| (id.clone(), Relation::LinksStatically, ids[index].clone())));
             }
         }
         ids
     }
 }
 
-fn image(part: &Subject<'_>, digest: &Digest, architecture: &str) -> Package {
-    let repository = part.record.name.as_deref();
+/// An image or an index, described as a package.
+fn image(recorded: &RecordedImage<'_>, digest: &Digest, architecture: &str) -> Package {
+    let repository = recorded.record.name.as_deref();
     let name = repository.unwrap_or("image");
     let qualifiers = [("arch", architecture), ("repository_url", repository.unwrap_or_default())];
     let url = purl("oci", &[name.rsplit('/').next().unwrap_or(name)], Some(digest.as_ref()), &qualifiers);

@@ -1,67 +1,117 @@
-//! SPDX 2.3.
+//! SPDX 2.3. Each struct is a JSON object, and lists its fields in the order of their keys.
 
 use super::model::{Component, Kind, Relation, Sbom};
 use super::text::{is_expression, short_hash};
-use crate::inventory::File;
+use crate::inventory::{Checksum, File};
+use crate::json::{LazyList, sorted};
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 use sha1::{Digest as _, Sha1};
 use std::collections::BTreeMap;
 
 const UNKNOWN: &str = "NOASSERTION";
 
-pub(crate) fn document(sbom: &Sbom<'_>) -> Value {
-    let relation = |from: &str, kind: &str, to: &str| json!({ "spdxElementId": reference(from), "relationshipType": kind, "relatedSpdxElement": reference(to) });
-    let mut relations = vec![relation("DOCUMENT", "DESCRIBES", &sbom.root)];
-    relations.extend(sbom.relations.iter().map(|(from, kind, to)| match kind {
-        Relation::Contains => relation(from, "CONTAINS", to),
-        Relation::LinksStatically => relation(from, "STATIC_LINK", to),
-    }));
-    let (mut packages, mut files, mut licenses) = (Vec::new(), Vec::new(), BTreeMap::new());
-    for (id, component) in &sbom.components {
-        packages.push(package(id, component, &mut licenses));
-        files.extend(component.files.iter().map(|(id, found)| file(id, found)));
-        relations.extend(component.files.iter().map(|(file, _)| relation(id, "CONTAINS", file)));
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Document<'a, Files, Packages, Relationships> {
+    #[serde(rename = "SPDXID")]
+    id: Reference<'a>,
+    creation_info: Value,
+    data_license: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    document_namespace: Option<String>,
+    files: Files,
+    has_extracted_licensing_infos: Value,
+    name: &'a str,
+    packages: Packages,
+    relationships: Relationships,
+    spdx_version: &'static str,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct FileObject<'a> {
+    #[serde(rename = "SPDXID")]
+    id: Reference<'a>,
+    checksums: (Hash<Option<Checksum<20>>>, Hash<Checksum<32>>),
+    #[serde(skip_serializing_if = "Option::is_none")]
+    comment: Option<&'a str>,
+    file_name: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Hash<T> {
+    algorithm: &'static str,
+    checksum_value: T,
+}
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Relationship<'a> {
+    related_spdx_element: Reference<'a>,
+    relationship_type: &'static str,
+    spdx_element_id: Reference<'a>,
+}
+
+/// An identifier of the model, which is written with SPDX's prefix.
+#[derive(Clone)]
+struct Reference<'a>(&'a str);
+
+impl Serialize for Reference<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("SPDXRef-{}", self.0))
     }
-    let license = |(id, text)| json!({ "licenseId": id, "name": text, "extractedText": text });
-    json!({
-        "spdxVersion": "SPDX-2.3",
-        "dataLicense": "CC0-1.0",
-        "SPDXID": reference("DOCUMENT"),
-        "name": sbom.components[&sbom.root].package.name,
-        "creationInfo": { "created": sbom.created, "creators": [format!("Tool: scratchkit-{}", sbom.builder)] },
-        "packages": packages,
-        "files": files,
-        "relationships": relations,
-        "hasExtractedLicensingInfos": licenses.into_iter().map(license).collect::<Value>(),
-    })
 }
 
-fn reference(id: &str) -> String {
-    format!("SPDXRef-{id}")
+pub(super) fn document<'a>(sbom: &'a Sbom<'a>, document_namespace: Option<String>) -> impl Serialize + 'a {
+    let files =
+        sbom.components.iter().flat_map(|(owner, it)| it.files.iter().map(move |(id, file)| (owner, id, *file)));
+    let relations = sbom.relations.iter().map(|(from, kind, to)| match kind {
+        Relation::Contains => relationship(from, "CONTAINS", to),
+        Relation::LinksStatically => relationship(from, "STATIC_LINK", to),
+    });
+    let relationships = std::iter::once(relationship("DOCUMENT", "DESCRIBES", &sbom.root))
+        .chain(relations)
+        .chain(files.clone().map(|(owner, id, _)| relationship(owner, "CONTAINS", id)));
+    let licenses = sbom.components.values().filter_map(|component| component.package.license.as_deref());
+    let own_licenses: BTreeMap<String, &str> = licenses.filter_map(|text| Some((license_ref(text)?, text))).collect();
+    let license = |(id, text)| sorted(json!({ "licenseId": id, "name": text, "extractedText": text }));
+    Document {
+        id: Reference("DOCUMENT"),
+        creation_info: json!({ "created": sbom.created, "creators": [format!("Tool: scratchkit-{}", sbom.builder)] }),
+        data_license: "CC0-1.0",
+        document_namespace,
+        files: LazyList(files.map(|(_, id, found)| file(id, found))),
+        has_extracted_licensing_infos: own_licenses.into_iter().map(license).collect(),
+        name: &sbom.components[&sbom.root].package.name,
+        packages: LazyList(sbom.components.iter().map(|(id, component)| package(id, component))),
+        relationships: LazyList(relationships),
+        spdx_version: "SPDX-2.3",
+    }
 }
 
-/// `licenses` collects those that are not on SPDX's list.
-fn package<'a>(id: &str, component: &'a Component<'_>, licenses: &mut BTreeMap<String, &'a str>) -> Value {
+fn relationship<'a>(from: &'a str, relationship_type: &'static str, to: &'a str) -> Relationship<'a> {
+    Relationship { related_spdx_element: Reference(to), relationship_type, spdx_element_id: Reference(from) }
+}
+
+/// The identifier under which the document defines a licence, unless it is on SPDX's list.
+fn license_ref(text: &str) -> Option<String> {
+    let is_word = |it: &&str| !it.is_empty() && it.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c));
+    let word = text.strip_prefix("LicenseRef-").filter(is_word);
+    (!is_expression(text)).then(|| format!("LicenseRef-{}", word.map_or_else(|| short_hash(text), str::to_owned)))
+}
+
+fn package(id: &str, component: &Component<'_>) -> Value {
     let Component { kind, package, files } = component;
-    let license = match package.license.as_deref() {
-        None => UNKNOWN.to_owned(),
-        Some(text) if is_expression(text) => text.to_owned(),
-        Some(text) => {
-            let is_word =
-                |it: &str| !it.is_empty() && it.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c));
-            let word = text.strip_prefix("LicenseRef-").filter(|it| is_word(it));
-            let id = format!("LicenseRef-{}", word.map_or_else(|| short_hash(text), str::to_owned));
-            licenses.insert(id.clone(), text);
-            id
-        }
-    };
+    let license = package.license.as_ref().map(|text| license_ref(text).unwrap_or_else(|| text.clone()));
     let mut value = json!({
-        "SPDXID": reference(id),
+        "SPDXID": Reference(id),
         "name": package.name,
         "downloadLocation": UNKNOWN,
         "supplier": UNKNOWN,
         "licenseConcluded": UNKNOWN,
-        "licenseDeclared": license,
+        "licenseDeclared": license.as_deref().unwrap_or(UNKNOWN),
         "filesAnalyzed": !files.is_empty(),
         "primaryPackagePurpose": match kind {
             Kind::Image => "CONTAINER",
@@ -83,25 +133,27 @@ fn package<'a>(id: &str, component: &'a Component<'_>, licenses: &mut BTreeMap<S
         value["sourceInfo"] = json!(format!("built package from: {name} {version}"));
     }
     if !files.is_empty() {
-        let mut checksums: Vec<&str> = files.iter().filter_map(|(_, file)| file.sha1.as_deref()).collect();
-        checksums.sort_unstable();
-        let code = hex::encode(Sha1::digest(checksums.concat()));
-        value["packageVerificationCode"] = json!({ "packageVerificationCodeValue": code });
+        value["packageVerificationCode"] = json!({ "packageVerificationCodeValue": verification_code(files) });
     }
-    value
+    sorted(value)
 }
 
-fn file(id: &str, file: &File) -> Value {
-    let mut value = json!({
-        "SPDXID": reference(id),
-        "fileName": format!(".{}", file.path),
-        "checksums": [
-            { "algorithm": "SHA1", "checksumValue": file.sha1 },
-            { "algorithm": "SHA256", "checksumValue": file.sha256 },
-        ],
-    });
-    if let Some(trouble) = file.program.as_ref().and_then(|program| program.trouble.as_ref()) {
-        value["comment"] = json!(trouble);
+/// As SPDX defines it: the SHA-1 of the files' sorted SHA-1s.
+fn verification_code(files: &[(String, &File)]) -> String {
+    let (mut checksums, mut hasher) = (Vec::from_iter(files.iter().filter_map(|(_, file)| file.sha1)), Sha1::new());
+    checksums.sort_unstable();
+    checksums.iter().for_each(|checksum| hasher.update(checksum.to_string()));
+    hex::encode(hasher.finalize())
+}
+
+fn file<'a>(id: &'a str, file: &'a File) -> FileObject<'a> {
+    FileObject {
+        id: Reference(id),
+        checksums: (
+            Hash { algorithm: "SHA1", checksum_value: file.sha1 },
+            Hash { algorithm: "SHA256", checksum_value: file.sha256 },
+        ),
+        comment: file.warning(),
+        file_name: format!(".{}", file.path),
     }
-    value
 }

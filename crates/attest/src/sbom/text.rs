@@ -1,4 +1,4 @@
-//! What both formats ask of a piece of text.
+//! Licence expressions and identifiers, which both formats need.
 
 use sha1::{Digest as _, Sha1};
 

@@ -21,7 +21,7 @@ pub(super) fn record(image: &Configured<'_>, compression: Compression) -> Result
         name: keys.name.as_ref().map(|name| name.to_string()),
         definitions: files.digests()?.iter().map(|(name, digest)| InputFile::new(name, digest)).collect(),
         vars: vars.keys().cloned().collect(),
-        flagged: image.metadata.from_caller.clone(),
+        annotations_from_flags: image.metadata.from_caller.clone(),
         compression_level: compression.stated_level(),
         sources: builtin(image.variant)?.into_iter().chain(added).collect(),
     })

@@ -37,7 +37,7 @@ impl Writer<'_> {
         let writer = ImageWriter { layers: &self.layers, advance: &|bytes| observer.advance(Task::Compress, bytes) };
         let tree = &image.tree;
         let (written, origins) = thread::scope(|scope| {
-            let origins = scope.spawn(|| Origins::of_tree(tree).to_bytes());
+            let origins = scope.spawn(|| Origins::encode(tree));
             (writer.write(&new), origins.join().expect("listing origins does not panic"))
         });
 

@@ -46,7 +46,8 @@ pub(super) fn metadata(
     let mut taken = Vec::from_iter(time.filter(|_| created != FIXED_TIME).map(|time| format!("the time {time}")));
 
     let (own, of_index) = (&variant.keys.config.annotations, set.annotations()?);
-    let is_flagged = |key: &String| claims.map_or(!own.contains_key(key), |claims| claims.flagged.contains(key));
+    let is_flagged =
+        |key: &String| claims.map_or(!own.contains_key(key), |claims| claims.annotations_from_flags.contains(key));
     let on_manifest =
         old.annotations.iter().filter(|(key, _)| is_flagged(key)).map(|pair| (pair, AnnotationLevel::Manifest(None)));
     // The provenance has only the annotations of manifests.

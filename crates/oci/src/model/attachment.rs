@@ -17,11 +17,11 @@ const OLDER_MEDIA_TYPES: [(&str, &str); 1] = [("application/spdx+json", "text/sp
 pub struct Attachment {
     /// The manifest or index that it is about.
     pub subject: Digest,
-    /// The type of `bytes`, by which a list of referrers is also filtered.
+    /// The type of `content`, by which a list of referrers is also filtered.
     pub media_type: &'static str,
     /// What `oras pull` calls it.
     pub file_name: &'static str,
-    pub bytes: Vec<u8>,
+    pub content: Content,
     pub annotations: BTreeMap<&'static str, &'static str>,
 }
 
@@ -30,20 +30,19 @@ impl Attachment {
         let file = AttachedFile {
             media_type: self.media_type.to_owned(),
             name: self.file_name.to_owned(),
-            digest: digest::of(&self.bytes),
-            size: self.bytes.len() as u64,
+            digest: self.content.digest()?,
+            size: self.content.size(),
             subject: json!({ "mediaType": subject.media_type, "digest": subject.digest, "size": subject.bytes.len() }),
             annotations: json!(self.annotations),
         };
         file.manifest()
     }
 
-    pub(super) fn blobs(&self) -> [Blob; 2] {
-        [EMPTY_CONFIG, &self.bytes].map(|bytes| Blob {
-            digest: digest::of(bytes),
-            size: bytes.len() as u64,
-            content: Some(Content::memory(bytes.to_vec())),
-        })
+    pub(super) fn blobs(&self) -> Result<[Blob; 2]> {
+        let blob = |content: Content| {
+            content.digest().map(|digest| Blob { digest, size: content.size(), content: Some(content) })
+        };
+        Ok([blob(Content::memory(EMPTY_CONFIG))?, blob(self.content.clone())?])
     }
 }
 

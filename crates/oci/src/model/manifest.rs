@@ -5,7 +5,7 @@ use serde::Deserialize;
 use std::collections::BTreeMap;
 
 /// No runtime takes more than about 500 layers, and no index has nearly as many platforms.
-const MAX_PARTS: usize = 1000;
+pub(crate) const MAX_PARTS: usize = 1000;
 
 /// An entry of an index, with its platform if that is one of ours.
 type Child<'a> = (Option<Platform>, &'a Descriptor);

@@ -61,7 +61,7 @@ impl Referrers {
             if self.graph.document(&document.digest).is_none() {
                 self.graph.documents.push(document);
             }
-            attachment.blobs().into_iter().for_each(|blob| self.graph.add(blob));
+            attachment.blobs()?.into_iter().for_each(|blob| self.graph.add(blob));
         }
         Ok(())
     }

@@ -1,10 +1,13 @@
 //! Turns planned layers into blobs: layers, a config and a manifest for each platform, and an index over several.
 
+use crate::compress::tar_stream;
 use crate::model::config::RootFs;
+use crate::model::manifest::MAX_PARTS;
 use crate::{History, ImageConfig, Layers, Platform, RunConfig};
 use oci_spec::image::{Descriptor, MediaType};
-use scratchkit_common::Result;
-use scratchkit_tree::{Content, Entry, ImagePath};
+use scratchkit_common::{Context, Result, ensure};
+use scratchkit_tree::archive::{untar, ustar};
+use scratchkit_tree::{Content, Entry, ImagePath, Spool};
 use serde_json::json;
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -54,6 +57,7 @@ pub struct ImageWriter<'a> {
 
 impl ImageWriter<'_> {
     pub fn write(&self, image: &NewImage<'_>) -> Result<WrittenImage> {
+        check_readable(image.layers)?;
         let mut config = ImageConfig {
             created: Some(image.created.to_owned()),
             os: "linux".to_owned(),
@@ -110,6 +114,26 @@ impl ImageWriter<'_> {
     }
 }
 
+/// Applies the limits of reading an image, so that we write none that `ls`, `check` or a push would refuse.
+fn check_readable(layers: &[NewLayer<'_>]) -> Result<()> {
+    ensure!(
+        layers.len() <= MAX_PARTS,
+        "the image would have {} layers, and the limit is {MAX_PARTS}",
+        layers.len(),
+        hint = "give several entries the same `layer`"
+    );
+    let too_large = |counted: Result<()>| {
+        counted.context("the image would be too large to read back").hint("leave files out with `exclude`")
+    };
+    let spool = &mut Spool::discarding();
+    for layer in layers {
+        tar_stream::for_each_member(&layer.entries, |member, _| too_large(untar::count_written(&member, spool)))?;
+        // The zeros at the end of a layer count too.
+        too_large(untar::members(&mut ustar::END.as_slice(), spool).map(drop))?;
+    }
+    Ok(())
+}
+
 pub(crate) fn set_platform(manifest: &mut Descriptor, platform: Platform) -> Result<()> {
     let mut described = json!({ "os": "linux", "architecture": platform.architecture() });
     if let Some(variant) = platform.variant() {
@@ -117,4 +141,46 @@ pub(crate) fn set_platform(manifest: &mut Descriptor, platform: Platform) -> Res
     }
     manifest.set_platform(Some(serde_json::from_value(described)?));
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use scratchkit_tree::Origin;
+    use scratchkit_tree::limits::MAX_UNPACKED;
+
+    fn file(size: u64) -> Entry {
+        Entry::file(Content::discarded(size), 0o644, &Origin::named("test"))
+    }
+
+    fn layer<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> NewLayer<'a> {
+        let entries = entries.into_iter().zip(0..).map(|(entry, number)| (format!("{number}").parse().unwrap(), entry));
+        NewLayer { name: "test".to_owned(), entries: entries.collect() }
+    }
+
+    fn refusal(layers: &[NewLayer<'_>]) -> String {
+        check_readable(layers).unwrap_err().message()
+    }
+
+    #[test]
+    fn contents_count_across_layers_and_hard_links_count_once() {
+        let (half, byte) = (file(MAX_UNPACKED / 2), file(1));
+        check_readable(&[layer([&half, &half, &half]), layer([&half])]).unwrap();
+        assert!(refusal(&[layer([&half]), layer([&half, &byte])]).contains("the limit of 64 GiB"));
+    }
+
+    #[test]
+    fn attributes_count_for_every_name() {
+        let mut entry = file(0);
+        entry.meta.xattrs = [("user.note".to_owned(), vec![b'x'; 64 << 10])].into_iter().collect();
+        check_readable(&[layer([&entry; 4000])]).unwrap();
+        assert!(refusal(&[layer([&entry; 4096])]).contains("the limit of 256 MiB"));
+    }
+
+    #[test]
+    fn layers_are_counted() {
+        let layers = Vec::from_iter((0..=MAX_PARTS).map(|_| layer([])));
+        check_readable(&layers[1..]).unwrap();
+        assert!(refusal(&layers).contains("1001 layers"));
+    }
 }

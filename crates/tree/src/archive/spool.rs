@@ -71,6 +71,11 @@ impl<'a> Spool<'a> {
         Ok(())
     }
 
+    /// Counts bytes of contents against the limit.
+    pub(super) fn count_contents(&mut self, size: u64) -> Result<()> {
+        self.check_room(size).map(|()| self.size += size)
+    }
+
     /// Takes exactly `size` bytes from the archive's own stream.
     pub(super) fn keep(&mut self, path: &ImagePath, stream: &mut dyn Read, size: u64) -> Result<Content> {
         let Store::InPlace(archive) = &self.store else { return self.keep_copy(path, stream, size) };
@@ -83,8 +88,7 @@ impl<'a> Spool<'a> {
 
     /// The same for bytes that the archive does not hold as they are.
     pub(super) fn keep_copy(&mut self, path: &ImagePath, stream: &mut dyn Read, size: u64) -> Result<Content> {
-        self.check_room(size)?;
-        self.size += size;
+        self.count_contents(size)?;
         let mut body = Exact(stream.take(size));
         let content = match &mut self.store {
             Store::Nowhere => Content::discarded(size),

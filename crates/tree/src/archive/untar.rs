@@ -47,6 +47,17 @@ pub fn members(stream: &mut dyn Read, spool: &mut Spool) -> Result<Vec<Member>> 
     Ok(members)
 }
 
+/// Counts a member that is about to be written against the limits, as [`members`] will when it is read back.
+pub fn count_written(member: &ustar::Member<'_>, spool: &mut Spool) -> Result<()> {
+    spool.count_contents(member.size)?;
+    if member.is_plain() {
+        return spool.count_entries(1).and_then(|()| spool.count_metadata(member.name.len() + member.link.len()));
+    }
+    let mut header = Vec::new();
+    ustar::Member { size: 0, ..*member }.write_header(&mut header)?;
+    members(&mut header.as_slice(), spool).map(drop)
+}
+
 /// Whether a stream that starts with `head` is meant as a tar archive, even an empty or a damaged one.
 pub(super) fn is_tar(head: &[u8]) -> bool {
     let Some(block) = head.get(..BLOCK) else { return false };

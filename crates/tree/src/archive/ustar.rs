@@ -34,6 +34,15 @@ impl Member<'_> {
         }
     }
 
+    /// Whether the header surely needs neither a PAX header nor a split name.
+    pub(super) fn is_plain(&self) -> bool {
+        let Meta { uid, gid, mtime, xattrs, .. } = self.meta;
+        self.name.len().max(self.link.len()) <= 100
+            && u64::from(*uid.max(gid)) <= MAX_ID
+            && self.size.max(*mtime) <= MAX_SIZE_OR_TIME
+            && xattrs.is_empty()
+    }
+
     /// Writes a ustar header, after a PAX header for whatever ustar cannot hold.
     pub fn write_header(&self, out: &mut impl Write) -> io::Result<()> {
         let mut pax = Vec::new();
