@@ -1,4 +1,4 @@
-//! What users write. apt reads options, patterns and regular expressions in the same places, so all is checked first.
+//! The names of packages, suites and repositories. Each is checked, or apt could read it as an option or a pattern.
 
 use scratchkit_common::{Error, Result, bail, ensure};
 use std::fmt;
@@ -82,11 +82,12 @@ impl Word {
     }
 }
 
-/// `URL`, which is a mirror of Debian, or `URL SUITE [COMPONENT...]`, as in sources.list.
+/// `URL`, which is a mirror of Debian, or as in sources.list, `URL SUITE [COMPONENT...]` or `URL FOLDER/`.
 #[derive(Clone)]
 pub struct DebianRepository {
     /// Without a final slash.
     pub url: String,
+    /// For a flat repository, the folder of its lists, which ends in a slash.
     pub suite: Option<Word>,
     pub components: Vec<Word>,
 }
@@ -96,14 +97,33 @@ impl FromStr for DebianRepository {
 
     fn from_str(text: &str) -> Result<Self> {
         let mut words = text.split_whitespace();
-        let url = words.next().and_then(|url| url.split_once("://"));
-        let url = match url.map(|(scheme, rest)| (scheme.to_ascii_lowercase(), rest.trim_end_matches('/'))) {
-            Some((scheme, rest)) if matches!(scheme.as_str(), "http" | "https") && !rest.contains(['?', '#', '"']) => {
-                format!("{scheme}://{rest}")
-            }
-            _ => bail!("a repository is an HTTP or HTTPS URL", hint = "write \"URL\", or \"URL SUITE COMPONENT\""),
+        let url = repository_url(words.next().unwrap_or_default())?;
+        let suite = words.next();
+        let components: Vec<Word> = words.map(str::parse).collect::<Result<_>>()?;
+        let Some(folder) = suite.filter(|suite| suite.ends_with('/')) else {
+            return Ok(Self { url, suite: suite.map(str::parse).transpose()?, components });
         };
-        let suite = words.next().map(str::parse).transpose()?;
-        Ok(Self { url, suite, components: words.map(str::parse).collect::<Result<_>>()? })
+        ensure!(
+            components.is_empty() && folder.chars().all(|c| c.is_ascii_alphanumeric() || "-._/+~".contains(c)),
+            "a flat repository has a plain folder and no components",
+            hint = "write \"URL ./\""
+        );
+        Ok(Self { url, suite: Some(Word(folder.to_owned())), components })
+    }
+}
+
+/// In the spelling that apt prints, and without a final slash.
+fn repository_url(text: &str) -> Result<String> {
+    let (scheme, rest) = text.trim_end_matches('/').split_once(':').unwrap_or_default();
+    let scheme = scheme.to_ascii_lowercase();
+    let path = rest.strip_prefix("//").unwrap_or(rest);
+    let is_plain = !rest.contains(['?', '#', '"']);
+    match scheme.as_str() {
+        "http" | "https" if is_plain && rest.starts_with("//") => Ok(format!("{scheme}:{rest}")),
+        "file" | "mirror+file" if is_plain && path.starts_with('/') => Ok(format!("{scheme}:{path}")),
+        _ => bail!(
+            "a repository is an HTTP or HTTPS URL, or an absolute path after `file:` or `mirror+file:`",
+            hint = "write \"URL\", \"URL SUITE COMPONENT\" or \"URL ./\""
+        ),
     }
 }

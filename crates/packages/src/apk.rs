@@ -30,7 +30,15 @@ pub(crate) fn read(tree: &Tree) -> Result<Vec<Installed>> {
             }
         }
         let database = Some(database.path.clone());
-        Installed { name: name.into(), version: version.into(), record, files, database, skipped_scripts: false }
+        Installed {
+            name: name.into(),
+            version: version.into(),
+            record,
+            files,
+            database,
+            skipped_scripts: false,
+            owner: None,
+        }
     });
     Ok(packages.filter(|package| !package.name.is_empty()).collect())
 }

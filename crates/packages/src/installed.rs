@@ -1,10 +1,12 @@
 //! What dpkg's database says of the packages in a tree.
 
+use crate::ownership::Owner;
 use crate::stanza::Stanza;
 use scratchkit_common::{Context, Result, text};
 use scratchkit_definition::PackageName;
 use scratchkit_tree::{ImagePath, PackageId, Tree};
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// Where images without dpkg keep one file for each package, and `NAME.md5sums` beside it.
 pub const STATUS_FOLDER: &str = "/var/lib/dpkg/status.d";
@@ -24,6 +26,8 @@ pub struct Installed {
     pub database: Option<ImagePath>,
     /// It has maintainer scripts for its installation, which were not run.
     pub skipped_scripts: bool,
+    /// `None` if dpkg's rules for conflicts do not apply to it.
+    pub owner: Option<Arc<Owner>>,
 }
 
 impl Installed {
@@ -72,6 +76,7 @@ impl Installed {
             files,
             database: None,
             skipped_scripts: false,
+            owner: Some(Arc::new(Owner::new(control.clone(), ""))),
         }
     }
 

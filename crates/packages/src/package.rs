@@ -1,6 +1,7 @@
 //! One `.deb`: an `ar` archive of a format number, the control files and the data.
 
-use crate::Installed;
+use crate::installed::Installed;
+use crate::ownership::Owner;
 use crate::stanza::Stanza;
 use scratchkit_common::{Context, Result, ensure};
 use scratchkit_definition::PackageName;
@@ -14,6 +15,7 @@ const MAX_MEMBERS: usize = 64;
 
 pub(crate) struct Package {
     pub(crate) control: Stanza,
+    pub(crate) owner: Arc<Owner>,
     pub(crate) md5sums: String,
     pub(crate) has_scripts: bool,
     pub(crate) data: Tree,
@@ -36,13 +38,8 @@ impl Package {
         let control = control.context("it has no control file that gives a version")?;
         control.get("Package").parse::<PackageName>()?;
         let has_scripts = ["preinst", "postinst"].iter().any(|script| files.resolve(script).is_ok());
-        Ok(Self { control, md5sums: Installed::text(&files, "md5sums")?, has_scripts, data })
-    }
-
-    pub(crate) fn replaces(&self, other: &Self) -> bool {
-        let mut names =
-            self.control.get("Replaces").split(',').filter_map(|it| it.trim().split([' ', '(', ':']).next());
-        names.any(|name| name == other.control.get("Package"))
+        let owner = Arc::new(Owner::new(control.clone(), &Installed::text(&files, "preinst")?));
+        Ok(Self { control, owner, md5sums: Installed::text(&files, "md5sums")?, has_scripts, data })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Packages unpacked together, as dpkg would leave them on a system with a merged `/usr` before any script has run.
 
-use crate::Installed;
+use crate::installed::Installed;
+use crate::ownership::{Clash, Owner, Settlement};
 use crate::package::Package;
 use scratchkit_common::{Context, Result, threads};
 use scratchkit_tree::{Claim, Content, Entry, ImagePath, Kind, OnConflict, Origin, Spool, Tree};
@@ -10,10 +11,15 @@ use std::sync::Arc;
 const MERGED: [&str; 4] = ["bin", "sbin", "lib", "lib64"];
 const DOCS: [&str; 6] = ["doc", "doc-base", "man", "info", "lintian", "bug"];
 
+/// Each stays open while its files are in use, so there is a limit however many cores there are.
+const MAX_SPOOLS: usize = 16;
+
 pub struct Root {
     pub tree: Tree,
     /// In the order of the files given.
     pub packages: Vec<Installed>,
+    /// The caller must refuse each of these paths that it takes.
+    pub clashes: Vec<Clash>,
 }
 
 impl Root {
@@ -26,37 +32,28 @@ impl Root {
             tree.insert(&folder.parse()?, Entry::folder(Claim::Exists, 0o755, origin), OnConflict::Fail)?;
             tree.insert(&name.parse()?, Entry::symlink(folder, origin), OnConflict::Fail)?;
         }
-        let mut owners = BTreeMap::new();
+        let mut unpacker = Unpacker { packages: &packages, tree, owners: BTreeMap::new(), clashes: Vec::new() };
         // Symlinks come first, because one package may put files into a folder that another has as a link.
         for wants_links in [true, false] {
             for (number, package) in packages.iter().enumerate() {
                 let entries = package.data.iter().filter(|(_, it)| matches!(it.kind, Kind::Symlink(_)) == wants_links);
                 for (path, entry) in entries {
                     let Some(entry) = after_merging(&path, entry) else { continue };
-                    let place = tree.real_path(&path);
-                    let old = place.as_ref().and_then(|place| tree.get(place));
-                    let rival: Option<&usize> = place.as_ref().and_then(|place| owners.get(place));
-                    // As in dpkg, neither a folder nor a link to one ever takes the other's place.
-                    let yields = old.is_some_and(|old| old.is_folder() != entry.is_folder());
-                    if yields || rival.is_some_and(|rival| packages[*rival].replaces(package)) {
-                        continue;
-                    }
-                    let is_folder = entry.is_folder();
-                    let place = tree.insert(&path, entry, OnConflict::Unpack);
-                    let place = place.with_context(|| format!("cannot unpack {}", files[number].0))?;
-                    owners.extend((!is_folder).then_some((place, number)));
+                    unpacker.add(number, &path, entry).with_context(|| format!("cannot unpack {}", files[number].0))?;
                 }
             }
         }
+        let Unpacker { tree, owners, clashes, .. } = unpacker;
         let mut owned = vec![Vec::new(); packages.len()];
         for (path, number) in owners {
             owned[number].extend(Installed::owned_path(&tree, path.relative()));
         }
         let installed = packages.iter().zip(owned).map(|(package, paths)| Installed {
             skipped_scripts: package.has_scripts,
+            owner: Some(package.owner.clone()),
             ..Installed::new(&package.control, paths.into_iter(), &package.md5sums, &tree)
         });
-        Ok(Self { packages: installed.collect(), tree })
+        Ok(Self { packages: installed.collect(), tree, clashes })
     }
 
     /// Removes manuals and the like, and the links to them. Each copyright file stays, with the way to it.
@@ -86,6 +83,53 @@ impl Root {
     }
 }
 
+struct Unpacker<'a> {
+    packages: &'a [Package],
+    tree: Tree,
+    /// For all but folders, the number of the package that it is from.
+    owners: BTreeMap<ImagePath, usize>,
+    clashes: Vec<Clash>,
+}
+
+impl Unpacker<'_> {
+    fn add(&mut self, number: usize, path: &ImagePath, entry: Entry) -> Result<()> {
+        let found = self.tree.real_path(path).and_then(|place| Some((self.tree.get(&place)?, place)));
+        let Some((old, place)) = found else { return self.put(number, path, entry) };
+        let is_link = |entry: &Entry| matches!(entry.kind, Kind::Symlink(_));
+        let differs = old.is_folder() != entry.is_folder();
+        // As in dpkg, neither a folder nor a link to one ever takes the other's place.
+        if differs && (is_link(old) || is_link(&entry)) {
+            return Ok(());
+        }
+        let rival = if differs && old.is_folder() {
+            self.packages.iter().position(|package| package.data.get(path).is_some_and(Entry::is_folder))
+        } else {
+            self.owners.get(&place).copied()
+        };
+        let Some(rival) = rival.filter(|rival| *rival != number) else {
+            return if differs { Ok(()) } else { self.put(number, path, entry) };
+        };
+        let (first, second) = (&*self.packages[rival].owner, &*self.packages[number].owner);
+        let Some(Settlement { second_wins, diverted_to }) = Owner::settle(&place, (first, old), (second, &entry))?
+        else {
+            self.clashes.push(Clash { path: place, packages: [first, second].map(|it| it.name().to_owned()) });
+            return if entry.is_folder() { self.put(number, path, entry) } else { Ok(()) };
+        };
+        let (loser, lost) = if second_wins { (rival, old.clone()) } else { (number, entry.clone()) };
+        if second_wins {
+            self.put(number, path, entry)?;
+        }
+        diverted_to.map_or(Ok(()), |to| self.put(loser, &to, lost))
+    }
+
+    fn put(&mut self, number: usize, path: &ImagePath, entry: Entry) -> Result<()> {
+        let is_folder = entry.is_folder();
+        let place = self.tree.insert(path, entry, OnConflict::Unpack)?;
+        self.owners.extend((!is_folder).then_some((place, number)));
+        Ok(())
+    }
+}
+
 /// Mends a symlink that moves from `/lib` to `/usr/lib`. `None` for one that would point at itself.
 fn after_merging(path: &ImagePath, entry: &Entry) -> Option<Entry> {
     let Kind::Symlink(target) = &entry.kind else { return Some(entry.clone()) };
@@ -111,7 +155,7 @@ fn read_in_parallel(files: &[(&str, &Content)], origin: &Arc<Origin>) -> Result<
         packages.collect()
     };
     // Each group of packages shares one temporary file.
-    let groups = Vec::from_iter(files.chunks(files.len().div_ceil(2 * threads::budget()).max(1)));
+    let groups = Vec::from_iter(files.chunks(files.len().div_ceil(MAX_SPOOLS.min(2 * threads::budget())).max(1)));
     let shares = threads::map(&groups, 1, read).into_iter().collect::<Result<Vec<_>>>()?;
     Ok(shares.into_iter().flatten().collect())
 }

@@ -4,7 +4,7 @@ use crate::source::{Input, Pinning};
 use scratchkit_common::{Context, Result, ensure, error};
 use scratchkit_definition::{Debian, Parsed, Pinned, Requirement, Word};
 use scratchkit_oci::Platform;
-use scratchkit_packages::{Archive, Index, PoolFile, Request};
+use scratchkit_packages::{Archive, Index, PoolFile, Request, Settings};
 use std::collections::BTreeSet;
 
 /// Locks name the suite, so another default would make them stale.
@@ -28,8 +28,15 @@ impl Suite {
             if section.components.is_empty() { vec!["main".parse()?] } else { sorted(&section.components) };
         let scope = scope(section, &name, &components);
         let keyring = section.keyring.as_ref().map(|path| pinning.files.host_path(path.span, path));
-        let named = section.repositories.iter().map(|repository| repository.0.clone()).collect();
-        let archive = Archive::new(name.clone(), components, named, keyring, pinning.remote)?;
+        let settings = Settings {
+            suite: name.clone(),
+            components,
+            repositories: section.repositories.iter().map(|repository| repository.0.clone()).collect(),
+            keyring,
+            needs_security: section.security.unwrap_or(true),
+            check_valid_until: section.check_valid_until,
+        };
+        let archive = Archive::new(settings, pinning.remote)?;
         Ok(Self { name, scope, archive, with_sources })
     }
 
@@ -42,13 +49,7 @@ impl Suite {
         ask: impl FnOnce(&Index) -> Result<Vec<PoolFile>>,
     ) -> Result<Vec<Input>> {
         let &mut Pinning { shared, remote, observer, .. } = pinning;
-        let read_index = || {
-            let index = self.archive.index(platform, self.with_sources, remote)?;
-            if index.lacks_security_updates() {
-                observer.note(&format!("no repository has {}-security for {platform}", self.name.as_str()));
-            }
-            Ok(index)
-        };
+        let read_index = || self.archive.index(platform, self.with_sources, remote, observer);
         let key = format!("{} {platform} {}", self.name.as_str(), self.with_sources);
         let resolve = || Ok(ask(&*shared.once(usize::MAX, key, read_index)?)?.into_iter().map(pinned).collect());
         let files = pinning.lock.pin(pinning.platform, source, resolve)?;

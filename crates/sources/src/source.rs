@@ -5,7 +5,7 @@ use crate::shared::SharedWork;
 use scratchkit_common::{Observer, Result, Span};
 use scratchkit_definition::{Debian, Files, Lock, Pinned};
 use scratchkit_oci::{Platform, RunConfig};
-use scratchkit_packages::Installed;
+use scratchkit_packages::{Clash, Installed};
 use scratchkit_remote::{Remote, Wanted};
 use scratchkit_tree::{Accounts, Content, ImagePath, Tree};
 use std::any::Any;
@@ -174,6 +174,9 @@ pub(crate) struct Packages {
     pub(crate) release: Tree,
     /// The names of those that came only because another needs them.
     pub(crate) dependencies: BTreeSet<String>,
+    pub(crate) clashes: Vec<Clash>,
+    /// The entry chose their release itself, so it may differ from the image's.
+    pub(crate) is_release_asked_for: bool,
 }
 
 /// The configuration of another image, for wherever `[config]` says nothing.

@@ -1,5 +1,6 @@
 //! Building from a lock, with generated packages and with no apt on PATH.
 
+mod conflicts;
 mod packages;
 mod records;
 
@@ -9,7 +10,7 @@ use std::process::Output;
 /// A package's name and its file.
 type Deb = (&'static str, Vec<u8>);
 
-const OS_RELEASE: &str = "ID=debian\nVERSION_ID=\"13\"\n";
+const OS_RELEASE: &str = "ID=debian\nVERSION_ID=\"13\"\nVERSION_CODENAME=trixie\n";
 
 fn ar(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut archive = b"!<arch>\n".to_vec();
@@ -26,7 +27,11 @@ fn control_tar(name: &str, fields: &str, files: &[&str]) -> Vec<u8> {
     let sums: String =
         regular.map(|(path, text)| format!("sum-of-{}  {path}\n", text.lines().next().unwrap())).collect();
     let control = format!("- 0644 ./control Package: {name}\nVersion: 1:1.0\nArchitecture: amd64\n{fields}");
-    let script = if name == "scripted" { "- 0755 ./postinst x" } else { "- 0755 ./prerm x" };
+    let script = match name {
+        "scripted" => "- 0755 ./postinst x",
+        "diverter" => "- 0755 ./preinst dpkg-divert --add --rename --divert /etc/shared.real /etc/shared",
+        _ => "- 0755 ./prerm x",
+    };
     tar_of(&[&control, &format!("- 0644 ./md5sums {sums}"), script])
 }
 

@@ -107,13 +107,30 @@ fn docs_go_and_copyright_stays_even_behind_a_link() {
 #[test]
 fn a_package_takes_the_place_of_what_it_replaces_and_of_the_systems_stand_ins() {
     let packages = [
-        deb_with("app", "Replaces: other, old (<< 2)\n", &["- 0644 etc/shared new"]),
+        deb_with("app", "Replaces: other, old (<< 2:0)\n", &["- 0644 etc/shared new"]),
         deb("old", &["- 0644 etc/shared old"]),
         deb("tzdata", &["- 0644 usr/share/zoneinfo/Etc/UTC zone", "l 0777 usr/share/zoneinfo/UTC Etc/UTC"]),
     ];
     let built = build(&locked(&format!("system.tzdata = true\n{APP}"), &[("app", &packages)]));
     let paths = ["/etc/shared", "/usr/share/zoneinfo/Etc/UTC", "/usr/share/zoneinfo/UTC"];
     assert_eq!(paths.map(|path| built.text(path)), ["new", "zone", "Etc/UTC"]);
+}
+
+#[test]
+fn three_hundred_packages_need_few_open_files() {
+    let names = (0..300).map(|number| &*format!("p{number}").leak());
+    let packages = Vec::from_iter(names.map(|name| deb(name, &[&format!("- 0644 {name} {}", name.repeat(5000))])));
+    let one_entry = locked("add = [{ deb = ['p0'] }]", &[("p0", &packages)]);
+    let definition: String = packages.iter().map(|(name, _)| format!("[[add]]\ndeb = ['{name}']\n")).collect();
+    let entries = Vec::from_iter(packages.iter().map(|package| (package.0, std::slice::from_ref(package))));
+    for folder in [one_entry, locked(&definition, &entries)] {
+        let plain = folder.command(&[]);
+        let mut limited = std::process::Command::new("/bin/sh");
+        limited.args(["-c", "ulimit -n 256 && exec \"$0\" build --out out"]).arg(plain.get_program());
+        limited.current_dir(folder.path("")).envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        let built = Built::read(&folder.path("out"), succeeded(limited.output().unwrap()).trim_end());
+        assert!(packages.iter().all(|(name, _)| built.text(&format!("/{name}")) == name.repeat(5000)));
+    }
 }
 
 #[test]

@@ -28,7 +28,8 @@ fn two_entries_share_a_dependency_and_one_record() {
     let definition = "add = [{ deb = ['a'], exclude = ['two'], layer = 'low' }, { deb = ['b'], owner = '7' }]";
     let folder = locked(definition, &[("a", &first), ("b", &second)]);
     let built = build(&folder);
-    assert_eq!(built.text(&format!("{STATUS}/shared.md5sums")), "sum-of-1  one\nsum-of-2  two\n");
+    assert_eq!(built.text(&format!("{STATUS}/shared.md5sums")), "sum-of-1  one\n");
+    assert!(!built.has("/two"));
     assert_eq!([&built.get("/one").summary, &built.get("/b").summary], ["- 0644 1000:1000", "- 0644 7:7"]);
 
     let lock = std::fs::read_to_string(folder.path("image.lock")).unwrap();
@@ -44,7 +45,7 @@ fn upstream(folder: &Folder, name: &str, files: &[&str]) {
 }
 
 const DEBIAN: &[&str] = &[
-    "- 0644 etc/os-release ID=debian\nVERSION_ID=12\n",
+    "- 0644 etc/os-release ID=debian\nVERSION_ID=12\nVERSION_CODENAME=bookworm\n",
     "- 0644 etc/debian_version 12.5",
     "l 0777 lib usr/lib",
     "- 0644 usr/lib/a 1",
@@ -88,14 +89,57 @@ fn files_of_an_image_bring_their_packages_from_status_or_status_d() {
 }
 
 #[test]
-fn two_versions_of_a_package_are_both_recorded_and_two_releases_are_noted() {
-    let definition = "add = [{ deb = ['a'] }, { image = 'oci:full', include = ['/lib/a'] }]";
-    let folder = locked(definition, &[("a", &[deb("a", &["- 0644 x x"])])]);
+fn a_later_entry_brings_back_an_excluded_folder_only_by_naming_it() {
+    let shared = deb("shared", &["- 0644 one 1", "d 0755 extra", "- 0644 extra/two 2"]);
+    let (first, second) = ([shared.clone()], [deb("b", &["- 0644 b b"]), shared]);
+    for (keys, expected) in [("", false), (", include = ['b', 'extra']", true)] {
+        let definition = format!("add = [{{ deb = ['shared'], exclude = ['extra'] }}, {{ deb = ['b']{keys} }}]");
+        let built = build(&locked(&definition, &[("shared", &first), ("b", &second)]));
+        assert_eq!(["/b", "/extra", "/extra/two"].map(|path| built.has(path)), [true, expected, expected]);
+    }
+}
+
+#[test]
+fn files_of_a_root_folder_bring_their_packages() {
+    let folder = Folder::with("add = [{ path = 'root', to = '/', include = ['/usr/lib/a'] }]");
+    for line in DEBIAN.iter().filter_map(|line| line.strip_prefix("- 0644 ")) {
+        let (path, text) = line.split_once(' ').unwrap();
+        folder.write(&format!("root/{path}"), text);
+    }
+    std::os::unix::fs::symlink("usr/lib", folder.path("root/lib")).unwrap();
+    let built = folder.build();
+    assert_eq!(records(&built), ["a", "a.md5sums"]);
+    assert_eq!(built.text(&format!("{STATUS}/a.md5sums")), "11  usr/lib/a\n");
+    assert_eq!(built.text("/etc/debian_version"), "12.5");
+    assert!(crate::sbom::owners(&folder)["/usr/lib/a"].starts_with("pkg:deb/debian/a@1"));
+}
+
+/// Debian 13's package `a`, and Debian 12 in the layout `full`.
+fn two_releases(entries: &str) -> Folder {
+    let folder = locked(&format!("add = [{entries}]"), &[("a", &[deb("a", &["- 0644 x x"])])]);
     folder.write("up.tar", tar_of(DEBIAN));
     folder.write("up.toml", format!("{BARE}add = [{{ path = 'up.tar', extract = true, to = '/' }}]"));
     folder.run(&["build", "up.toml", "--out", "full", "--platform", "linux/amd64"]);
+    folder
+}
+
+#[test]
+fn packages_of_another_release_than_the_images_are_refused() {
+    for entries in [
+        "{ deb = ['a'] }, { image = 'oci:full', include = ['/lib/a'] }",
+        "{ image = 'oci:full', overwrite = true }, { deb = ['a'] }",
+        "{ path = 'up.tar', extract = true, to = '/', include = ['/etc'], overwrite = true }, { deb = ['a'] }",
+    ] {
+        let expected = ["debian 13", "debian 12", "`suite = \"bookworm\"` under", "`suite = \"trixie\"` in each"];
+        assert_mentions(&failed(attempt(&two_releases(entries))), &expected);
+    }
+}
+
+#[test]
+fn an_entry_that_names_its_suite_may_differ_and_both_versions_are_recorded() {
+    let folder = two_releases("{ deb = ['a'], suite = 'trixie' }, { image = 'oci:full', include = ['/lib/a'] }");
     assert_eq!(records(&build(&folder)), ["a", "a.md5sums", "a_1_1_0", "a_1_1_0.md5sums"]);
-    assert_mentions(&notes(&folder), &["calls itself debian 13", "packages of debian 12"]);
+    assert_mentions(&notes(&folder), &["calls itself debian 12", "packages of debian 13"]);
 }
 
 #[test]

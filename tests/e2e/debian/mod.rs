@@ -2,6 +2,7 @@
 
 mod mirror;
 mod private;
+mod repositories;
 pub mod scanners;
 
 use scratchkit_tests::{Engine, Project, Runc, Sandbox, Succeed, builder, required, workspace_root};

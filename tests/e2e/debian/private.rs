@@ -5,10 +5,10 @@ use super::{lock_of, refuses, scratchkit};
 use scratchkit_tests::{Project, Succeed};
 use std::fs;
 
-const BUILD: &[&str] = &["build", "--locked", "--out", "out"];
+pub(super) const BUILD: &[&str] = &["build", "--locked", "--out", "out"];
 
 /// `NAME VERSION` of each line of the lock, but for `base-files`.
-fn locked(project: &Project) -> Vec<String> {
+pub(super) fn locked(project: &Project) -> Vec<String> {
     let lock = lock_of(project);
     let lines = lock.lines().filter(|line| line.contains("name = ") && !line.contains("base-files"));
     lines.map(|line| line.split('"').skip(1).step_by(2).take(2).collect::<Vec<_>>().join(" ")).collect()

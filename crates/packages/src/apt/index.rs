@@ -1,9 +1,12 @@
 //! The verified lists of packages, for one architecture.
 
+use super::source::Source;
 use super::state::State;
-use super::{Source, decoded, quote, without_logins};
+use super::update::update;
 use crate::stanza::Stanza;
-use scratchkit_common::{Context, Result, bail, ensure};
+use crate::suite::{is_flat, is_security, secured_by};
+use crate::url::{base, host};
+use scratchkit_common::{Context, Result, ensure};
 use scratchkit_oci::Platform;
 use scratchkit_tree::Content;
 use std::collections::BTreeSet;
@@ -20,62 +23,127 @@ pub struct Index {
     /// What `apt-get indextargets` says of each list.
     pub(super) lists: Vec<Stanza>,
     pub(super) names: BTreeSet<String>,
+    pub(crate) security: Security,
+    /// A list is past its Valid-Until.
+    pub(crate) is_expired: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Query<'a> {
+    /// The suites that some source must have. The first is the release.
+    pub(crate) required: &'a [&'a str],
+    pub(crate) keyring: Option<&'a Path>,
+    pub(crate) platform: Platform,
+    pub(crate) with_sources: bool,
+}
+
+/// Whether the lists include the security updates of the release.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Security {
+    Included,
+    /// The suite is no numbered release of Debian: it is sid, testing, or someone else's.
+    NotExpected,
+    /// Their repository is there, and does not serve the architecture.
+    NotForArchitecture,
+    Missing,
 }
 
 impl Index {
-    /// A source may be absent from its server, as long as some source has each of the `required` suites.
-    pub(crate) fn open(
-        sources: &[Source],
-        required: &[&str],
-        keyring: Option<&Path>,
-        platform: Platform,
-        with_sources: bool,
-    ) -> Result<Self> {
+    /// A source may be absent from its server, as long as some source has each of the required suites.
+    pub(crate) fn open(sources: &[Source], query: Query<'_>) -> Result<Self> {
         let mut state = State::new()?;
-        let architecture = architecture(platform);
+        let architecture = architecture(query.platform);
         state.set("APT::Architecture", architecture)?;
         state.set("APT::Architectures", architecture)?;
-        state.write("sources.list", sources.iter().map(|source| source.lines(with_sources)).collect::<String>())?;
         reach(&mut state, sources)?;
-        trust(&state, keyring)?;
-        update(&state)?;
+        trust(&state, query.keyring)?;
+        let is_expired = update(&state, sources, query.with_sources)?;
         let lists = Stanza::parse_all(&state.run("apt-get", ["indextargets"])?.stdout()?);
+        let mut signed = Stanza::parse_all(&state.run("apt-get", ["indextargets", "--no-release-info"])?.stdout()?);
+        signed.retain(has_release_file);
         // A list for `all` is there even where the architecture is not.
-        let has = |test: &dyn Fn(&Stanza) -> bool| {
-            lists.iter().any(|it| it.get("Identifier") == "Packages" && it.get("Architecture") != "all" && test(it))
-        };
+        let is_native = |list: &&Stanza| list.get("Identifier") == "Packages" && list.get("Architecture") != "all";
+        let found = Found { signed, lists: lists.iter().filter(is_native).collect() };
         for source in sources {
-            let (url, suite) = (base(&source.url), &source.suite);
-            let answers = has(&|list| base(list.get("Repo-URI")) == url) || source.access.is_none();
-            let is_needed = required.contains(&suite.as_str());
-            let lacks = |component: &str| !has(&|it| it.get("Release") == suite && it.get("Component") == component);
-            let missing = source.components.iter().find(|component| !answers || is_needed && lacks(component.as_str()));
-            if let Some(component) = missing {
-                bail!(
-                    "{url} has no {suite}/{} for {architecture}",
-                    component.as_str(),
-                    hint = "check `suite`, `components` and `repositories`, and that the suite has this architecture"
-                );
-            }
+            found.require(source, query)?;
         }
+        let security = found.security(query.required[0]);
         let names = state.run("apt-cache", ["pkgnames"])?.stdout()?.lines().map(str::to_owned).collect();
-        Ok(Self { state, title: format!("{} on {architecture}", required[0]), lists, names })
+        let title = format!("{} on {architecture}", query.required[0]);
+        Ok(Self { state, title, lists, names, security, is_expired })
     }
 
     pub fn has_package(&self, name: &str) -> bool {
         self.names.contains(name)
     }
+}
 
-    /// Whether the suite is a release of Debian whose security updates no repository has.
-    pub fn lacks_security_updates(&self) -> bool {
-        let is_release = |list: &Stanza| list.get("Origin") == "Debian" && !list.get("Version").is_empty();
-        self.lists.iter().any(is_release) && !self.lists.iter().any(|list| super::is_security(list.get("Release")))
+/// What the servers turned out to have.
+struct Found<'a> {
+    /// The lists that were asked for in a suite that exists.
+    signed: Vec<Stanza>,
+    /// The lists of packages that exist for the architecture.
+    lists: Vec<&'a Stanza>,
+}
+
+impl Found<'_> {
+    fn require(&self, source: &Source, query: Query<'_>) -> Result<()> {
+        let (url, suite) = (base(&source.url), source.suite.as_str());
+        let answers = source.access.is_none() || self.signed.iter().any(|list| base(list.get("Repo-URI")) == url);
+        let lists = Vec::from_iter(self.lists.iter().filter(|list| suite_of(list) == suite));
+        if is_flat(suite) {
+            ensure!(
+                lists.iter().any(|list| base(list.get("Repo-URI")) == url),
+                "{url} has no signed list of packages in {suite}",
+                hint = "a flat repository needs the files InRelease and Packages there"
+            );
+        }
+        let is_for_others =
+            is_security(suite) && lists.is_empty() && self.signed.iter().any(|list| suite_of(list) == suite);
+        let is_needed = query.required.contains(&suite) && !is_for_others;
+        for component in &source.components {
+            ensure!(
+                answers && (!is_needed || lists.iter().any(|list| list.get("Component") == component.as_str())),
+                "{url} has no {suite}/{} for {}",
+                component.as_str(),
+                architecture(query.platform),
+                hint = "check `suite`, `components` and `repositories`, and that the suite has this architecture"
+            );
+        }
+        Ok(())
+    }
+
+    fn security(&self, suite: &str) -> Security {
+        let is_numbered =
+            |version: &str| !version.is_empty() && version.chars().all(|c| c.is_ascii_digit() || c == '.');
+        let release = self
+            .lists
+            .iter()
+            .find(|list| suite_of(list) == suite && list.get("Origin") == "Debian" && is_numbered(list.get("Version")));
+        let Some(release) = release.filter(|_| !is_security(suite)) else { return Security::NotExpected };
+        let names = [suite, release.get("Codename"), release.get("Suite")];
+        let secures = |list: &Stanza| secured_by(suite_of(list)).is_some_and(|name| names.contains(&name));
+        if self.lists.iter().any(|list| secures(list)) {
+            Security::Included
+        } else if self.signed.iter().any(secures) {
+            Security::NotForArchitecture
+        } else {
+            Security::Missing
+        }
     }
 }
 
-/// A URL in the one spelling in which it can be compared and shown.
-pub(super) fn base(url: &str) -> String {
-    decoded(&without_logins(url)).trim_end_matches('/').to_owned()
+/// As it is written in the sources. apt prints the folder `/` of a flat repository as nothing.
+pub(super) fn suite_of(list: &Stanza) -> &str {
+    Some(list.get("Release")).filter(|suite| !suite.is_empty()).unwrap_or("/")
+}
+
+/// apt names the files of one suite alike, up to their path in it.
+fn has_release_file(list: &Stanza) -> bool {
+    let stem = list.get("Filename").rsplit_once(&list.get("MetaKey").replace('/', "_"));
+    stem.is_some_and(|(stem, _)| {
+        ["InRelease", "Release"].iter().any(|name| Path::new(&format!("{stem}{name}")).exists())
+    })
 }
 
 /// Debian's name for it.
@@ -89,7 +157,7 @@ pub fn architecture(platform: Platform) -> &'static str {
 
 fn reach(state: &mut State, sources: &[Source]) -> Result<()> {
     for source in sources {
-        let (Some(access), host) = (&source.access, source.host()) else { continue };
+        let (Some(access), host) = (&source.access, host(&source.url)) else { continue };
         for scheme in ["http", "https"] {
             state.set(&format!("Acquire::{scheme}::Proxy::{host}"), access.proxy.as_deref().unwrap_or("DIRECT"))?;
         }
@@ -125,35 +193,4 @@ fn trust(state: &State, keyring: Option<&Path>) -> Result<()> {
         hint = "make it with `gpg --export`"
     );
     state.write("keys/own.gpg", bytes)
-}
-
-fn update(state: &State) -> Result<()> {
-    let reply = state.run("apt-get", ["update", "--quiet"])?;
-    let is_absence =
-        |line: &&str| line.starts_with("E: The repository") && line.ends_with("does not have a Release file.");
-    let errors = || reply.stderr.lines().filter(|line| line.starts_with("E: "));
-    // apt has the same words for a Release file that it may not read, so the status of each answer decides.
-    let mut causes =
-        reply.stdout.lines().zip(reply.stdout.lines().skip(1)).filter(|(line, _)| line.starts_with("Err:"));
-    let refusal = causes.find(|(_, cause)| !cause.trim().starts_with("404") && !cause.contains("File not found"));
-    if reply.succeeded || errors().count() > 0 && errors().all(|line| is_absence(&line)) && refusal.is_none() {
-        return Ok(());
-    }
-    let mut said: Vec<&str> = reply.stderr.lines().filter(|line| !is_absence(line)).take(4).collect();
-    if let Some((request, cause)) = refusal.filter(|_| said.is_empty()) {
-        said = vec![request, cause];
-    }
-    let said = quote(said.into_iter());
-    let mentions = |words: &[&str]| words.iter().any(|word| said.contains(word));
-    let (fault, cure) = if mentions(&["GPG error", "OpenPGP", "signature"]) {
-        (
-            "the repository's signature is not valid",
-            "set `[debian] keyring` to its key, or update debian-archive-keyring",
-        )
-    } else if mentions(&[" 401 ", " 403 "]) {
-        ("the repository refuses access", "give a user and a password for its host, in the environment or netrc")
-    } else {
-        ("apt cannot get the lists of packages", "check the repository's URL, the proxy and the network")
-    };
-    bail!("{fault}:{said}", hint = "{cure}")
 }

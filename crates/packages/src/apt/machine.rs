@@ -1,16 +1,19 @@
 //! Debian's own repositories among the machine's apt sources. No other source is ever contacted.
 
-use super::state::State;
-use super::{authority, decoded, is_security, quote, run, without_logins};
+use super::run::run;
 use crate::stanza::Stanza;
-use scratchkit_common::{Context, Result, ensure, error};
-use std::fs::File;
-use std::io;
-use std::path::Path;
+use crate::suite::{is_security, secured_by};
+use crate::url::authority;
+use scratchkit_common::{Context, Result};
+use std::fs;
 use std::process::Command;
 use std::sync::OnceLock;
 
-const HELPER: &str = "/usr/lib/apt/apt-helper";
+/// Suites that no other distribution has. A later release is known by the Origin of its lists.
+const DEBIAN_SUITES: [&str; 9] =
+    ["jessie", "stretch", "buster", "bullseye", "bookworm", "trixie", "forky", "duke", "sid"];
+/// Vendors use these names too.
+const ALIASES: [&str; 5] = ["oldoldstable", "oldstable", "stable", "testing", "unstable"];
 
 /// It asks apt only when a URL is needed.
 #[derive(Default)]
@@ -20,40 +23,22 @@ pub(crate) struct Machine(OnceLock<Result<Urls>>);
 struct Urls {
     main: String,
     security: String,
+    /// The machine's entry for one of them turns off the check of Valid-Until.
+    is_frozen: bool,
 }
 
 impl Machine {
     pub(crate) fn url_of(&self, suite: &str) -> Result<&str> {
-        let urls = self.0.get_or_init(discover).as_ref().map_err(|error| error!("{error:#}"))?;
+        let urls = self.urls()?;
         Ok(if is_security(suite) { &urls.security } else { &urls.main })
     }
 
-    /// Only apt knows the machine's proxies, logins and transports.
-    pub(crate) fn download(&self, suite: &str, path: &str, to: &Path) -> Result<()> {
-        let (url, mut state) = (self.url_of(suite)?, State::new()?);
-        let plain = without_logins(url);
-        // A login in the source's URL must stay off the command line.
-        if let Some((login, _)) = url.split('/').nth(2).and_then(|authority| authority.rsplit_once('@')) {
-            let (user, password) = login.split_once(':').unwrap_or((login, ""));
-            let (user, password) = (decoded(user), decoded(password));
-            ensure!(
-                !user.contains(char::is_whitespace) && !password.contains(char::is_whitespace),
-                "the login for {plain} has a space, which apt's auth.conf cannot hold",
-                hint = "name the repository in your configuration, with its login in the environment"
-            );
-            state.write("auth.conf", format!("machine {plain} login {user} password {password}\n"))?;
-            state.set_path("Dir::Etc::netrc", "auth.conf")?;
-        }
-        let file = std::path::absolute(state.path("download"))?;
-        let reply = state.run(HELPER, ["download-file", &format!("{plain}{path}"), &file.to_string_lossy()])?;
-        ensure!(
-            reply.succeeded,
-            "apt cannot download it:{}",
-            quote(reply.stderr.lines().filter(|line| *line != "E: Download Failed")),
-            hint = "mirrors drop old packages, and may list one before they serve it; \
-             build from a vendor folder (`scratchkit vendor`), or run `scratchkit lock --update`"
-        );
-        Ok(io::copy(&mut File::open(file)?, &mut File::create(to)?).map(drop)?)
+    pub(crate) fn is_frozen(&self) -> bool {
+        self.urls().is_ok_and(|urls| urls.is_frozen)
+    }
+
+    fn urls(&self) -> Result<&Urls> {
+        self.0.get_or_init(discover).as_ref().map_err(Clone::clone)
     }
 }
 
@@ -65,10 +50,27 @@ fn discover() -> Result<Urls> {
     // The second needs the machine's own lists, which may be missing or damaged.
     choose(&targets(&["--no-release-info"])?, &targets(&[]).unwrap_or_default())
         .context("this machine's apt has no source for Debian")
-        .hint("name a mirror in `[debian] repositories`")
+        .hint("name a mirror of Debian: write `repositories = [\"URL\"]` under `[debian]`, or set SCRATCHKIT_DEBIAN_REPOSITORIES")
 }
 
-/// A wrong choice cannot do harm, because only Debian's keys are trusted.
+/// Ubuntu's archive, and most vendors' repositories, fail this. So does the installer's disc, which has few packages.
+fn may_be_debians(target: &Stanza, fetched: &[Stanza]) -> bool {
+    let (url, suite) = (target.get("Repo-URI"), target.get("Release"));
+    let release = secured_by(suite).or(suite.strip_suffix("-updates")).unwrap_or(suite);
+    let origin = fetched.iter().find(|list| list.get("Repo-URI") == url).map(|list| list.get("Origin"));
+    let is_likely = origin.is_none() && ALIASES.contains(&release) && url.contains("debian");
+    !url.starts_with("cdrom:") && (origin == Some("Debian") || DEBIAN_SUITES.contains(&release) || is_likely)
+}
+
+/// apt does not print an entry's options, so they are read from its file.
+fn accepts_expired(target: &Stanza) -> bool {
+    let file = target.get("Sourcesentry").rsplit_once(':').and_then(|(file, _)| fs::read_to_string(file).ok());
+    let text = file.unwrap_or_default().to_ascii_lowercase().replace(": ", "=");
+    let mut lines = text.lines().filter_map(|line| line.split('#').next());
+    lines.any(|line| line.contains("check-valid-until=no") || line.contains("check-valid-until=false"))
+}
+
+/// A wrong choice among the likely ones fails the check of signatures, because only Debian's keys are trusted.
 fn choose(configured: &[Stanza], fetched: &[Stanza]) -> Option<Urls> {
     let best = |wants_security: bool, neighbour: Option<&str>| {
         let likeness = |url: &&str| {
@@ -84,14 +86,18 @@ fn choose(configured: &[Stanza], fetched: &[Stanza]) -> Option<Urls> {
             ]
         };
         let fitting = configured.iter().filter(|target| {
-            target.get("Component").ends_with("main") && is_security(target.get("Release")) == wants_security
+            target.get("Component").ends_with("main")
+                && is_security(target.get("Release")) == wants_security
+                && may_be_debians(target, fetched)
         });
         // Of equals, the last is the maximum, and the first is wanted.
         fitting.map(|target| target.get("Repo-URI")).rev().max_by_key(likeness)
     };
     let security = best(true, None);
     let main = best(false, security)?;
-    Some(Urls { main: main.to_owned(), security: security.unwrap_or(main).to_owned() })
+    let security = security.unwrap_or(main);
+    let is_frozen = configured.iter().any(|it| [main, security].contains(&it.get("Repo-URI")) && accepts_expired(it));
+    Some(Urls { main: main.to_owned(), security: security.to_owned(), is_frozen })
 }
 
 #[cfg(test)]
@@ -120,5 +126,18 @@ mod tests {
             assert_eq!(choose(&targets(&[&others, configured].concat()), &targets(fetched)).unwrap().main, main);
         }
         assert!(choose(&targets(&others[..1]), &[]).is_none());
+    }
+
+    #[test]
+    fn ubuntu_and_its_vendors_are_never_taken_for_debian() {
+        let ubuntu = [
+            "mirror+file:/etc/apt/apt-mirrors.txt/ noble main Ubuntu",
+            "http://m/ubuntu/ noble-updates main Ubuntu",
+            "http://m/ubuntu/ noble-security main Ubuntu",
+            "http://vendor/deb/ stable main Vendor",
+        ];
+        assert!(choose(&targets(&ubuntu), &[]).is_none() && choose(&targets(&ubuntu), &targets(&ubuntu)).is_none());
+        let urls = choose(&targets(&[&ubuntu[..], &["http://d/x/ trixie main"]].concat()), &[]).unwrap();
+        assert_eq!([urls.main, urls.security], ["http://d/x/"; 2]);
     }
 }

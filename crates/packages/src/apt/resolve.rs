@@ -1,10 +1,11 @@
 //! Asks apt what it would download for an empty system.
 
-use super::index::base;
-use super::{Index, decoded, quote};
-use crate::PoolFile;
+use super::index::{Index, suite_of};
+use super::run::quote;
+use crate::pool_file::PoolFile;
 use crate::stanza::Stanza;
-use scratchkit_common::{Context, Result, bail, ensure};
+use crate::url::{base, decoded};
+use scratchkit_common::{Context, Result, bail, ensure, error};
 use scratchkit_definition::{PackageName, Requirement};
 
 #[derive(Default)]
@@ -90,22 +91,27 @@ impl Index {
             }
         }
         self.state.write("preferences", pins)?;
-        // What is left out counts as installed, and as needing nothing.
+        // What is left out counts as installed, and as needing nothing. It is held, or apt could "upgrade" it to the real
+        // package, and take what that needs.
         let is_kept = |field: &str| ["version", "architecture", "multi-arch", "provides"].contains(&field);
         let absent = self.show(request.without.iter().map(|name| name.0.clone()))?;
-        self.state.write("status", absent.iter().map(|it| it.as_installed(is_kept) + "\n").collect::<String>())?;
+        let held =
+            |package: &Stanza| package.as_installed(is_kept).replacen("Status: install", "Status: hold", 1) + "\n";
+        self.state.write("status", absent.iter().map(held).collect::<String>())?;
 
         let verb = if request.depends { "install" } else { "download" };
         let flags = [verb, "--print-uris", "--yes", "--quiet"].map(str::to_owned);
         let reply =
             self.state.run("apt-get", flags.into_iter().chain(request.packages.iter().map(|it| it.to_string())))?;
-        ensure!(
-            reply.succeeded,
-            "these packages do not go together in {}:{}",
-            self.title,
-            quote(reply.stdout.lines().skip_while(|line| !line.contains("unmet")).chain(reply.stderr.lines())),
-            hint = "name the versions that fit, leave a dependency out with `without`, or use two entries"
-        );
+        if !reply.succeeded {
+            let error = error!(
+                "these packages do not go together in {}",
+                self.title,
+                hint = "name the versions that fit, leave a dependency out with `without`, or use two entries"
+            );
+            let unmet = reply.stdout.lines().skip_while(|line| !line.contains("unmet"));
+            return Err(error.with_details(quote(unmet.chain(reply.stderr.lines()))));
+        }
         Ok(reply.stdout)
     }
 
@@ -121,7 +127,7 @@ impl Index {
             let (suite, path) = self.lists.iter().find_map(|list| {
                 let is_offered = offers.iter().any(|offer| *offer == [name, &version, list.get("Description")]);
                 let path = url.strip_prefix(&base(list.get("Repo-URI")))?.strip_prefix('/')?;
-                is_offered.then(|| (list.get("Release").to_owned(), path.to_owned()))
+                is_offered.then(|| (suite_of(list).to_owned(), path.trim_start_matches("./").to_owned()))
             })?;
             let digest = format!("sha256:{}", checksum.strip_prefix("SHA256:")?).parse().ok()?;
             Some(PoolFile { name: name.clone(), version, suite, path, size: size.parse().ok()?, digest })

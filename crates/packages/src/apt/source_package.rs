@@ -1,11 +1,12 @@
 //! Source packages: a `.dsc`, the upstream archives, and Debian's patches.
 
-use super::{Index, run};
-use crate::PoolFile;
+use super::index::Index;
+use crate::pool_file::PoolFile;
 use crate::stanza::Stanza;
+use crate::suite::is_security;
+use crate::version;
 use scratchkit_common::{Context, Result, ensure};
 use scratchkit_definition::Requirement;
-use std::process::Command;
 
 impl Index {
     /// The files of the named or the newest revision, and then of each older one down to `oldest`.
@@ -19,14 +20,8 @@ impl Index {
             self.title,
             hint = "check the name, and that the mirror has sources"
         );
-        let mut sorted: Vec<&Stanza> = Vec::new();
-        for offer in &offers {
-            let mut place = 0;
-            while place < sorted.len() && is_at_least(sorted[place].get("Version"), offer.get("Version"))? {
-                place += 1;
-            }
-            sorted.insert(place, offer);
-        }
+        let mut sorted = Vec::from_iter(&offers);
+        sorted.sort_by(|a, b| version::compare(b.get("Version"), a.get("Version")));
         sorted.dedup_by_key(|offer| offer.get("Version").to_owned());
         let listed = sorted.iter().map(|offer| offer.get("Version")).collect::<Vec<_>>().join(", ");
         sorted.retain(|offer| package.version.as_ref().is_none_or(|version| offer.get("Version") == version));
@@ -34,7 +29,9 @@ impl Index {
 
         let mut revisions = Vec::new();
         for offer in sorted {
-            if revisions.is_empty() || oldest.map_or(Ok(false), |oldest| is_at_least(offer.get("Version"), oldest))? {
+            if revisions.is_empty()
+                || oldest.is_some_and(|oldest| version::compare(offer.get("Version"), oldest).is_ge())
+            {
                 let files = self.source_files(offer)?;
                 revisions
                     .push(files.with_context(|| format!("the repository gives no path, size and SHA-256 for {name}"))?);
@@ -52,7 +49,7 @@ impl Index {
                 offers.iter().any(|[_, has, described]| has == version && described == list.get("Description"));
             is_offered
                 && list.get("Identifier") == "Sources"
-                && super::is_security(list.get("Release")) == folder.starts_with("pool/updates/")
+                && is_security(list.get("Release")) == folder.starts_with("pool/updates/")
         });
         let file = |line: &str| {
             let [checksum, size, name] = line.split_whitespace().collect::<Vec<_>>()[..] else { return None };
@@ -75,8 +72,4 @@ impl Index {
 fn kind_of(file: &str) -> &str {
     let start = [".orig", ".debian.tar", ".diff", ".tar", ".dsc"].iter().find_map(|mark| file.rfind(mark));
     start.map_or(file, |start| &file[start + 1..])
-}
-
-fn is_at_least(version: &str, other: &str) -> Result<bool> {
-    Ok(run(Command::new("dpkg").args(["--compare-versions", "--", version, "ge", other]))?.succeeded)
 }

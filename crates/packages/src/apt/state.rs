@@ -1,6 +1,6 @@
 //! A private folder in which apt has its whole state. It starts empty, so no earlier list or key is ever trusted.
 
-use super::{Reply, run};
+use super::run::{Reply, run};
 use scratchkit_common::{Context, Result, ensure};
 use std::ffi::OsStr;
 use std::fs::{self, Permissions};
@@ -17,6 +17,7 @@ const SETTINGS: &str = r#"
 #clear DPkg;
 APT::Sandbox::User "root";
 APT::Install-Recommends "false";
+APT::Get::Upgrade-By-Source-Package "false";
 APT::Update::Error-Mode "any";
 Acquire::AllowInsecureRepositories "false";
 Acquire::AllowWeakRepositories "false";

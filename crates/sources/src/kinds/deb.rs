@@ -64,7 +64,13 @@ impl Source for Deb {
         }
         let names = root.packages.iter().map(|package| package.name.clone());
         let dependencies = names.filter(|name| self.deb.iter().all(|named| named.name.as_str() != name)).collect();
-        let packages = Some(Packages { installed: root.packages, release, dependencies });
+        let packages = Some(Packages {
+            installed: root.packages,
+            release,
+            dependencies,
+            clashes: root.clashes,
+            is_release_asked_for: self.suite.is_some(),
+        });
         Ok(Supply::derived(SourceTree { tree: root.tree, packages, ..SourceTree::default() }.into()).or_to("/"))
     }
 }
@@ -76,7 +82,7 @@ fn unpack(packages: &[Download], shared: &SharedWork) -> Result<Root> {
             Vec::from_iter(packages.iter().map(|package| (package.input.wanted.name.as_str(), &package.content)));
         Root::unpack(&files, &Origin::named("a package"))
     })?;
-    Ok(Root { tree: root.tree.detached(), packages: root.packages.clone() })
+    Ok(Root { tree: root.tree.detached(), packages: root.packages.clone(), clashes: root.clashes.clone() })
 }
 
 fn check(packages: &[Requirement], without: &[PackageName], depends: bool) -> Result<()> {

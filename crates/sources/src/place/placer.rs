@@ -91,6 +91,10 @@ impl<'a> Placer<'a> {
         self.tree.get(&place).map(|entry| (place, entry))
     }
 
+    pub(crate) fn remove(&mut self, place: &ImagePath) {
+        self.tree.remove(place);
+    }
+
     /// Makes room for a package's own edition of a file such as a time zone.
     pub(crate) fn displace_system_file(&mut self, path: &ImagePath) {
         let is_stand_in = |entry: &Entry| entry.content().is_some() && entry.origin.is_stand_in();

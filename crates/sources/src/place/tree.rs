@@ -3,13 +3,13 @@
 use super::choose::Chosen;
 use super::exclusions::Exclusions;
 use super::placer::Placer;
-use super::records::Records;
+use super::records::{Records, needs_record};
 use crate::filter::Verdict;
 use crate::source::{Add, Packages, SourceTree};
 use scratchkit_common::Result;
 use scratchkit_oci::Platform;
-use scratchkit_packages::{Database, Installed, Root};
-use scratchkit_tree::{Entry, ImagePath, Kind, Tree};
+use scratchkit_packages::{Clash, Database, Installed, Owner, Root, Settlement};
+use scratchkit_tree::{Entry, FIXED_TIME, ImagePath, Kind, Tree};
 use std::collections::{BTreeSet, HashMap};
 
 pub(crate) struct TreePlacer<'a, 'tree> {
@@ -38,10 +38,7 @@ impl TreePlacer<'_, '_> {
             let origin = self.placer.origin.in_package(package.id());
             origins.extend(package.files.keys().map(|path| (path, origin.clone())));
         }
-        // A database that is taken as a file speaks for itself.
-        let is_unrecorded =
-            |package: &Installed| package.database.as_ref().is_none_or(|file| !chosen.paths.contains(file));
-        let unrecorded = Vec::from_iter(packages.iter().filter(|(_, package)| is_unrecorded(package)));
+        let unrecorded = Vec::from_iter(packages.iter().filter(|(_, package)| needs_record(package, &chosen.paths)));
         for (_, package) in &unrecorded {
             let copyright = Root::copyright(&source.tree, &package.name);
             if copyright.is_empty() && source.packages.is_some() {
@@ -51,13 +48,56 @@ impl TreePlacer<'_, '_> {
                 chosen.add_unless_excluded(copyright);
             }
         }
-        if let Some(packages) = &source.packages {
-            self.install_over_image(&source.tree, packages, &mut chosen.paths)?;
+        if !packages.is_empty() {
+            self.records.admit_release(source, !unrecorded.is_empty(), &self.placer.origin)?;
+        }
+        if let Some(fresh) = &source.packages {
+            if let Some(clash) = fresh.clashes.iter().find(|clash| chosen.paths.contains(&clash.path)) {
+                return Err(clash.error());
+            }
+            self.install_over_image(&source.tree, fresh, &mut chosen.paths)?;
+        }
+        if source.packages.is_some() && !self.placer.keys.overwrite {
+            for (_, package) in &packages {
+                self.settle_with_earlier(&source.tree, package, &mut chosen.paths)?;
+            }
         }
 
         chosen.place(self.placer, &origins)?;
-        let release = source.packages.as_ref().map_or(&source.tree, |packages| &packages.release);
-        self.records.add(&unrecorded, &chosen.paths, release, self.placer)
+        self.records.add(&packages, &chosen.paths, self.placer)
+    }
+
+    /// Applies dpkg's rules to each file of `package` whose place an earlier entry gave to another package.
+    fn settle_with_earlier(
+        &mut self,
+        source: &Tree,
+        package: &Installed,
+        chosen: &mut BTreeSet<ImagePath>,
+    ) -> Result<()> {
+        let Some(owner) = &package.owner else { return Ok(()) };
+        for path in package.files.keys() {
+            let Some(new) = source.get(path).filter(|_| chosen.contains(path)) else { continue };
+            let Some((place, old)) = self.placer.find(&self.placer.to.join(path.relative())?) else { continue };
+            let Some(rival) = self.records.owner_of(&place, old).filter(|rival| rival.name() != package.name) else {
+                continue;
+            };
+            let Some(Settlement { second_wins, diverted_to }) = Owner::settle(path, (rival, old), (owner, new))? else {
+                return Err(
+                    Clash { path: path.clone(), packages: [rival.name().to_owned(), package.name.clone()] }.error()
+                );
+            };
+            let mut lost = if second_wins { old.clone() } else { new.clone() };
+            if second_wins {
+                self.placer.remove(&place);
+            } else {
+                chosen.remove(path);
+                (lost.origin, lost.meta.mtime) = (self.placer.origin.in_package(package.id()), FIXED_TIME);
+            }
+            if let Some(to) = diverted_to {
+                self.placer.put_as_it_is(&self.placer.to.join(to.relative())?, lost)?;
+            }
+        }
+        Ok(())
     }
 
     /// What an earlier entry excluded from the same package or source stays out, unless `include` asks for it.

@@ -141,6 +141,9 @@ fn unpack_toolchain(toolchain: &[&Download]) -> Result<Toolchain> {
     let packages: Vec<_> = toolchain.iter().map(|file| (file.input.wanted.name.as_str(), &file.content)).collect();
     let mut root = Root::unpack(&packages, &Origin::named("the toolchain"))?;
     root.drop_docs();
+    if let Some(clash) = root.clashes.iter().find(|clash| root.tree.get(&clash.path).is_some()) {
+        return Err(clash.error().with_hint("take one of them out of the recipe's `tools`"));
+    }
     Toolchain::new(sandbox, root.tree, &["/work", "/deps"])
 }
 

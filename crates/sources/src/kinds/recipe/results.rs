@@ -56,7 +56,13 @@ pub(super) fn supply(recipes: &[Recipe], request: &Request<'_>) -> Result<Supply
         let is_library = linked.iter().any(|library| library.package == part.package);
         record(part, architecture, if is_library { &[] } else { linked })
     });
-    let packages = Some(Packages { installed: installed.collect(), release, dependencies: BTreeSet::new() });
+    let packages = Some(Packages {
+        installed: installed.collect(),
+        release,
+        dependencies: BTreeSet::new(),
+        clashes: Vec::new(),
+        is_release_asked_for: true,
+    });
     // Whichever programs are taken, scanners must see their libraries, and the licences must come along.
     let required = tree.iter().map(|(path, _)| path).filter(is_licence).collect();
     let source = SourceTree { tree, packages, required, ..SourceTree::default() };
@@ -122,5 +128,5 @@ fn record(Part { package, source, version, license, files }: &Part, architecture
         record += &format!("Static-Built-Using: {}\n", sources.join(", "));
     }
     let (name, version, files) = (package.clone(), version.clone(), files.clone());
-    Installed { name, version, record, files, database: None, skipped_scripts: false }
+    Installed { name, version, record, files, database: None, skipped_scripts: false, owner: None }
 }

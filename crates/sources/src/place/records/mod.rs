@@ -5,48 +5,71 @@ mod identity;
 mod record;
 
 use super::placer::Placer;
-use identity::Identity;
+use crate::source::SourceTree;
+use identity::{Choice, Identity, Release};
 use record::{Record, put};
 use scratchkit_common::{Observer, Result};
 use scratchkit_oci::Platform;
-use scratchkit_packages::{Database, Installed, Root, STATUS_FOLDER};
-use scratchkit_tree::{ImagePath, PackageId, Tree};
-use std::collections::{BTreeMap, BTreeSet};
+use scratchkit_packages::{Database, Installed, Owner, Root, STATUS_FOLDER};
+use scratchkit_tree::{Entry, ImagePath, Origin, PackageId, Tree};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
 #[derive(Default)]
 pub(crate) struct Records {
     packages: BTreeMap<(Database, PackageId), Record>,
+    /// By its place in the image, the package that a file came from, and the origin that the file had then.
+    owners: HashMap<ImagePath, (Arc<Owner>, Arc<Origin>)>,
     identities: Vec<Identity>,
     without_copyright: BTreeSet<String>,
 }
 
 impl Records {
-    /// Notes the `chosen` files of `packages`, which have just been placed. `release` has the distribution's identity.
+    /// Refuses a source whose packages do not belong with those so far. `is_recorded` if any of them gets a record.
+    pub(crate) fn admit_release(&mut self, source: &SourceTree, is_recorded: bool, origin: &Arc<Origin>) -> Result<()> {
+        let (tree, choice) = match &source.packages {
+            Some(packages) if packages.is_release_asked_for => (&packages.release, Choice::Asked),
+            Some(packages) => (&packages.release, Choice::Default),
+            None => (&source.tree, Choice::Found),
+        };
+        let Some(release) = Release::of(tree)? else { return Ok(()) };
+        let identity = Identity { release, choice, is_recorded, origin: origin.clone() };
+        self.identities.iter().try_for_each(|earlier| identity.refuse_beside(earlier))?;
+        self.identities.push(identity);
+        Ok(())
+    }
+
+    /// Notes the `chosen` files of `packages`, which have just been placed.
     pub(crate) fn add(
         &mut self,
-        packages: &[&(Database, Installed)],
+        packages: &[(Database, Installed)],
         chosen: &BTreeSet<ImagePath>,
-        release: &Tree,
         placer: &Placer<'_>,
     ) -> Result<()> {
-        if !packages.is_empty() {
-            self.identities.extend(Identity::of(release, &placer.origin)?);
-        }
         for (database, package) in packages {
+            let mut files = BTreeMap::new();
+            for (path, checksum) in package.files.iter().filter(|(path, _)| chosen.contains(path)) {
+                if let Some((place, entry)) = placer.find(&placer.to.join(path.relative())?) {
+                    self.owners.extend(package.owner.clone().map(|it| (place.clone(), (it, entry.origin.clone()))));
+                    files.insert(place, (checksum.clone(), entry.origin.clone()));
+                }
+            }
             let new = || Record {
                 text: package.record.clone(),
                 skipped_scripts: package.skipped_scripts,
                 origin: placer.origin.in_package(package.id()),
                 files: BTreeMap::new(),
             };
-            let record = self.packages.entry((*database, package.id())).or_insert_with(new);
-            for (path, checksum) in package.files.iter().filter(|(path, _)| chosen.contains(path)) {
-                if let Some((place, entry)) = placer.find(&placer.to.join(path.relative())?) {
-                    record.files.insert(place, (checksum.clone(), entry.origin.clone()));
-                }
+            if needs_record(package, chosen) {
+                self.packages.entry((*database, package.id())).or_insert_with(new).files.extend(files);
             }
         }
         Ok(())
+    }
+
+    /// The Debian package that `entry` is from, which the image has at `place`.
+    pub(crate) fn owner_of(&self, place: &ImagePath, entry: &Entry) -> Option<&Owner> {
+        self.owners.get(place).filter(|(_, origin)| *origin == entry.origin).map(|(owner, _)| &**owner)
     }
 
     /// Whether an earlier entry put a file of this Debian package at `place`.
@@ -84,6 +107,11 @@ impl Records {
         }
         Ok(())
     }
+}
+
+/// A database that is taken as a file speaks for itself.
+pub(crate) fn needs_record(package: &Installed, chosen: &BTreeSet<ImagePath>) -> bool {
+    package.database.as_ref().is_none_or(|file| !chosen.contains(file))
 }
 
 fn write_dpkg(tree: &mut Tree, name: &str, version: &str, record: &Record) -> Result<()> {
