@@ -80,7 +80,9 @@ impl Archive {
         let Settings { suite, repositories, keyring, needs_security, .. } = &self.settings;
         let explicit = repositories.iter().filter_map(|repository| repository.suite.as_ref());
         let required: Vec<&str> = [suite].into_iter().chain(explicit).map(Word::as_str).collect();
-        let query = Query { required: &required, keyring: keyring.as_deref(), platform, with_sources };
+        let insists_on_dates = self.settings.check_valid_until == Some(true);
+        let query =
+            Query { required: &required, keyring: keyring.as_deref(), platform, with_sources, insists_on_dates };
         let sources = self.sources(remote)?;
         let mut index = Index::open(&sources, query)?;
         if index.security == Security::Missing && *needs_security {

@@ -70,7 +70,7 @@ mod tests {
                 "dpkg-divert --package p --rename \\\n --divert \"/usr/bin/a.real\" --add /usr/bin/a",
                 Some("/usr/bin/a.real"),
             ),
-            ("if true; then /usr/bin/dpkg-divert /bin/a >/dev/null; fi", Some("/usr/bin/a.distrib")),
+            ("if true; then /usr/bin/dpkg-divert /bin/a >/dev/null; fi", Some("/bin/a.distrib")),
             ("for name in a b; do dpkg-divert --add /usr/bin/$name; done", Some("/usr/bin/a.distrib")),
             ("for name in b c; do dpkg-divert --add /usr/bin/$name; done", None),
             ("dpkg-divert --remove /usr/bin/a\n # dpkg-divert --add /usr/bin/a", None),

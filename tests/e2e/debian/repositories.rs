@@ -30,10 +30,12 @@ fn with_security_in(security: &str) -> Mirror {
     mirror
 }
 
-/// The variable that makes these the only sources of the machine's apt.
+/// The variable that makes these the only sources of the machine's apt, and leaves it no other settings.
 fn machine(project: &Project, sources: &str) -> String {
     let file = project.write("machine.sources", sources);
-    let settings = format!("Dir::Etc::sourcelist {file:?};\nDir::Etc::sourceparts \"/dev/null\";\n");
+    let settings = format!(
+        "Dir::Etc::sourcelist {file:?};\nDir::Etc::sourceparts \"/dev/null\";\nDir::Etc::parts \"/dev/null\";\n"
+    );
     format!("APT_CONFIG={}", project.write("machine.conf", settings).display())
 }
 
@@ -83,7 +85,7 @@ fn a_frozen_mirror_works_past_its_valid_until_with_a_note() {
     let mirror = Mirror::with(&[("app 1", "")]);
     amend(&mirror, "debian/dists/trixie", "Valid-Until: Sat, 08 Jan 2000 00:00:00 UTC", "");
     let project = mirror.project(APP);
-    let said = mirror.customer(&project, &[], &["lock"]).output().unwrap().stderr;
+    let said = mirror.customer(&project, &[&machine(&project, "")], &["lock"]).output().unwrap().stderr;
     assert!(String::from_utf8_lossy(&said).contains("past its Valid-Until"));
     assert_eq!(locked(&project), ["app 1"]);
     let strict = mirror.project(&format!("debian.check-valid-until = true\n{APP}"));

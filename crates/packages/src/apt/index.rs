@@ -35,6 +35,8 @@ pub(crate) struct Query<'a> {
     pub(crate) keyring: Option<&'a Path>,
     pub(crate) platform: Platform,
     pub(crate) with_sources: bool,
+    /// Valid-Until is checked even if the machine's apt is set not to.
+    pub(crate) insists_on_dates: bool,
 }
 
 /// Whether the lists include the security updates of the release.
@@ -55,6 +57,10 @@ impl Index {
         let architecture = architecture(query.platform);
         state.set("APT::Architecture", architecture)?;
         state.set("APT::Architectures", architecture)?;
+        if query.insists_on_dates {
+            state.set("Acquire::Check-Date", "true")?;
+            state.set("Acquire::Check-Valid-Until", "true")?;
+        }
         reach(&mut state, sources)?;
         trust(&state, query.keyring)?;
         let is_expired = update(&state, sources, query.with_sources)?;
