@@ -78,7 +78,7 @@ impl Release {
             files.push((path, Installed::text(tree, path)?));
         }
         files.retain(|(_, text)| !text.is_empty());
-        Ok((!files.is_empty()).then(|| Self { name, suite, files }))
+        Ok((!files.is_empty()).then_some(Self { name, suite, files }))
     }
 }
 
