@@ -83,7 +83,7 @@ fn a_policy_raises_and_waives_and_leaves_the_image_alone() {
     assert_eq!(check(&folder, &["out", "--policy", "image.toml"]).0, 0);
 
     let strict =
-        "extends = 'image.toml'\ntags = ['latest']\n[policy]\nfindings = { setuid = 'error', private-key = 'error' }\n";
+        "extends = 'image.toml'\ntags = ['strict']\n[policy]\nfindings = { setuid = 'error', private-key = 'error' }\n";
     folder.write("strict.toml", format!("{strict}waive = {{ setuid = ['/bin/s*'], private-key = ['app'] }}"));
     assert_eq!(warnings(&folder, "strict.toml"), [""; 0]);
     let (code, findings) = check(folder.write("strict.toml", strict), &["out", "--policy", "strict.toml"]);

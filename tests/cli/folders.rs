@@ -38,6 +38,13 @@ fn dockerignore_is_honoured_unless_the_entry_takes_a_path_back() {
 }
 
 #[test]
+fn the_projects_dockerignore_reaches_into_an_added_folder_but_cannot_hide_it() {
+    let folder = project("", &["a", "d/b.log", "private/c"]);
+    folder.write(".dockerignore", "*\n**/*.log\napp/private\n");
+    assert_eq!(files(&folder), ["a"]);
+}
+
+#[test]
 fn patterns_are_those_of_gitignore() {
     let all = ["bin/build", "build/a.o", "keep.log", "old.log"];
     assert_eq!(files(&project("exclude = ['build/', '*.log', '!keep.log']", &all)), ["bin/build", "keep.log"]);
@@ -48,11 +55,16 @@ fn an_exclude_that_misses_its_file_only_by_its_root_is_refused() {
     for pattern in ["app/data/a.csv", "./app/data/", "/srv/data/*.csv"] {
         project(&format!("exclude = ['{pattern}']"), &["data/a.csv"]).refuse(&["excludes nothing", "write \"/data"]);
     }
+    project("exclude = ['data/a.csv']", &["sub/data/a.csv"]).refuse(&["write \"**/data/a.csv"]);
+    project(r"exclude = ['data\a.csv']", &["data/a.csv"]).refuse(&["write \"data/a.csv"]);
     assert_eq!(files(&project("exclude = ['app/a', 'other/a', 'srv/b']", &["a", "app/a"])), ["a"]);
 }
 
 #[test]
 fn a_later_entry_brings_back_only_what_it_asks_for() {
+    let inner = |path: &str| format!("exclude = ['/d/private']\n[[add]]\npath = './app/{path}/'\nto = '/srv/{path}'\n");
+    assert_eq!(files(&project(&inner("d"), &["d/a", "d/private/b"])), ["d/a"]);
+    assert_eq!(files(&project(&inner("d/private"), &["d/a", "d/private/b"])), ["d/a", "d/private/b"]);
     let again = "exclude = ['/private']\n[[add]]\npath = 'app'\nto = '/srv'\n";
     assert_eq!(files(&project(again, &["a", "private/b"])), ["a"]);
     assert_eq!(files(&project(&format!("{again}include = ['private']"), &["a", "private/b"])), ["a", "private/b"]);

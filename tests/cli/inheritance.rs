@@ -15,7 +15,11 @@ fn a_variant_never_takes_its_parents_tag() {
             &["would take the place of", "tag-suffix"],
         );
     }
+    folder.write("debug.toml", "extends = 'image.toml'\ntags = ['debug', 'latest']");
+    assert_mentions(&folder.fail(&["build", "debug.toml", "--push"]), &["app:latest"]);
     assert_eq!(server.requests(), 0);
+    folder.write("image.toml", format!("# edited\nname = '{}/app'\ntags = ['1', 'latest']", server.host));
+    assert_mentions(&folder.fail(&["build", "debug.toml", "--out", "out"]), &["would take the place of"]);
 
     folder.write("debug.toml", "extends = 'image.toml'\ntag-suffix = '-debug'\nruntime.tools = ['ls']");
     assert_eq!(folder.json(&["build", "debug.toml", "--out", "out"])["tags"], json!(["1-debug", "latest-debug"]));

@@ -132,3 +132,10 @@ fn commands_open_an_image_in_a_registry() {
     assert_eq!(folder.json(&["inspect", &reference])["images"][1]["platform"], "linux/arm64");
     assert_eq!(folder.json(&["ls", &reference, "--platform", "linux/arm64"])[0]["size"], "1.0 arm64".len());
 }
+
+#[test]
+fn a_variant_cannot_write_its_parents_lock() {
+    let folder = Folder::with(DEFAULTS);
+    folder.write("image.debug", "extends = 'image.toml'");
+    assert_mentions(&folder.fail(&["lock", "image.debug"]), &["image.lock is the lock of a definition that"]);
+}

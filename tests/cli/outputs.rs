@@ -178,3 +178,11 @@ fn an_output_never_replaces_an_input_or_lands_in_the_image() {
         &["both an input and an output"],
     );
 }
+
+#[test]
+fn no_output_replaces_a_part_of_another_layout() {
+    let folder = Folder::with(DEFAULTS);
+    let digest = folder.build().digest;
+    assert_mentions(&folder.fail(&["build", "--out", "new", "--sbom", "out/index.json"]), &["part of a layout"]);
+    assert_eq!(folder.json(&["inspect", "out"])["digest"], digest);
+}

@@ -31,6 +31,18 @@ fn each_kind_stops_the_build_and_both_lines_of_the_message_work() {
 }
 
 #[test]
+fn another_name_in_the_image_hides_no_secret() {
+    let renamed = Folder::with("[[add]]\npath = '.env'\nto = '/srv/settings'");
+    renamed.write(".env", "A=1").refuse(&["credentials: /srv/settings"]);
+    let moved = Folder::with("[[add]]\npath = 'app'\nto = '/opt/vendor/ours'");
+    moved.write("app/key.pem", private_key()).refuse(&["\nprivate-key: /opt/vendor/ours/key.pem"]);
+    let linked = Folder::with(APP);
+    std::os::unix::fs::symlink("live", linked.write("app/live", "A=1").path("app/.env")).unwrap();
+    linked.refuse(&["credentials: /srv/live"]);
+    Folder::with(&format!("config.env.TLS = {:?}", private_key())).refuse(&["the variable TLS holds a private key"]);
+}
+
+#[test]
 fn a_warm_build_finds_a_key_among_many_files() {
     let folder = Folder::with(APP);
     for number in 0..1100 {

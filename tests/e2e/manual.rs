@@ -21,10 +21,12 @@ const SET_UP: [&str; 2] = ["cargo xtask ", "rustup "];
 const CONTEXT: &str = "name = 'registry.example.com/team/app'\nvars.version = '0.1.0'
     add = [{ path = 'dist/{{arch}}/app', to = '/usr/bin/app' }]";
 
-/// An example on top of the context. It states its tags, because a definition may not push over those of its parent.
+/// An example on top of the context. It states its name and tags, because a definition may not push over its parent.
 fn in_context(example: &str) -> String {
-    let tags = if example.contains("\ntags = ") { "" } else { "tags = ['1.4.0']\n" };
-    format!("extends = 'context.toml'\n{tags}{example}")
+    let top = format!("\n{example}").split("\n[").next().unwrap().to_owned();
+    let naming = [CONTEXT.lines().next().unwrap(), "tags = ['1.4.0']"].into_iter();
+    let naming = naming.filter(|line| !top.contains(&format!("\n{} =", line.split(' ').next().unwrap())));
+    format!("extends = 'context.toml'\n{}\n{example}", Vec::from_iter(naming).join("\n"))
 }
 
 /// The names in the examples all lead to one registry in the sandbox.

@@ -1,14 +1,14 @@
 //! Every check on one image, judged by a policy.
 
-use crate::audit::{certificates, contents, hidden, metadata, programs, tools};
+use crate::audit::{certificates, contents, credentials, hidden, metadata, programs, tools};
 use crate::finding::{Finding, Setting, Severity};
 use crate::loader::Loader;
 use crate::start::Container;
 use scratchkit_common::Result;
 use scratchkit_definition::{Check, Level, Policy};
 use scratchkit_oci::{DEFAULT_PATH, Hidden, Platform, RunConfig};
-use scratchkit_tree::{Accounts, Entry, Ids, ImagePath, Patterns, Provider, RunAs, Tree};
-use std::collections::BTreeSet;
+use scratchkit_tree::{Accounts, Entry, Ids, ImagePath, Kind, Patterns, Provider, RunAs, Tree};
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 /// An image that is being built, or a finished one.
@@ -48,11 +48,17 @@ pub fn examine(subject: &Subject<'_>, policy: &Policy) -> Result<Vec<Finding>> {
     findings.extend(metadata::of_user(run, user.as_ref().ok().map(|user| user.ids)));
     findings.extend(certificates::expired_certificates(tree)?);
 
-    let on_path = folders_on_path(tree, run);
+    let in_variables = contents::keys_in_variables(run);
+    findings.extend(in_variables.map(|finding| if subject.is_finished { finding } else { finding.grave() }));
+
+    let (on_path, mut link_names) = (folders_on_path(tree, run), HashMap::new());
     let (mut files, mut size) = (Vec::new(), metadata::Size::default());
     for (path, entry) in tree.iter() {
         findings.extend(metadata::of_entry(tree, run, &path, entry));
         findings.extend(tools::of_entry(tree, &path, entry, policy, &on_path)?);
+        if matches!(entry.kind, Kind::Symlink(_)) && credentials::is_settings_file(path.relative()) {
+            link_names.extend(tree.resolve(path.relative()).map(|target| (target.path, path.clone())));
+        }
         if policy.max_size.is_some() {
             size.add(entry);
         }
@@ -64,7 +70,7 @@ pub fn examine(subject: &Subject<'_>, policy: &Policy) -> Result<Vec<Finding>> {
     }
     findings.extend(policy.max_size.as_ref().and_then(|limit| size.beyond(limit.0.0)));
     findings.extend(hidden::secrets(subject.hidden)?);
-    let binaries = contents::check(files, subject.memory, &mut findings)?;
+    let binaries = contents::check(files, &link_names, subject.memory, &mut findings)?;
     match container {
         Ok(container) => programs::check(container, policy, &on_path, &binaries, &mut findings)?,
         Err(name) => {

@@ -17,6 +17,7 @@ use scratchkit_definition::Naming;
 use scratchkit_oci::{ImageSet, LayerCache, Layers};
 use scratchkit_sources::{OwnFiles, SharedWork};
 use std::collections::HashMap;
+use std::path::Path;
 
 /// Each holds its tree in memory, and its unpacked sources open.
 const AT_ONCE: usize = 8;
@@ -40,10 +41,11 @@ pub fn build_all(definitions: &[Definition], options: &BuildOptions, observer: &
 
     let (staging, compression) = (&outputs.staging, options.compression);
     let layers = Layers::new(staging, compression, layer_cache.as_ref());
+    let vendor_folders = definitions.iter().filter_map(|definition| definition.vendor.as_deref());
     let pipeline = Pipeline {
         writer: Writer { staging, layers, compression, with_inventory: options.outputs.has_documents() },
         scans: usable_cache.and_then(cache::scans_folder),
-        own_files: OwnFiles::new(outputs.paths().chain(cache_folder.as_deref())),
+        own_files: OwnFiles::new(outputs.paths().chain(cache_folder.as_deref()).chain(vendor_folders)),
         shared: SharedWork::default(),
     };
     let staged = match definitions {
@@ -94,11 +96,11 @@ fn refuse_wrong_destination(resolved: &Resolved<'_>, naming: &Naming, options: &
     let layout_has_parent = || -> Option<bool> {
         let (record, _) =
             Record::of(ImageSet::open(outputs.layout.as_ref()?, Some(&name)).ok()?.images.first()?).ok()??;
-        Some(
-            files.digests().ok()?[1..]
-                .iter()
-                .any(|(_, digest)| record.definitions.first().is_some_and(|it| it.sha256 == digest.digest())),
-        )
+        let top = record.definitions.first()?;
+        let is_parent = files.digests().ok()?[1..].iter().any(|(_, digest)| top.sha256 == digest.digest());
+        // The parent may have been edited since.
+        let depth = record.definitions.iter().filter(|file| !file.name.ends_with(".lock")).count();
+        Some(is_parent || depth < files.paths().count() && Path::new(&top.name).file_name() == parent.file_name())
     };
     ensure!(
         outputs.push.is_none() && layout_has_parent() != Some(true),

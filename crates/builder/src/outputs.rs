@@ -13,6 +13,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+/// A device and an inode.
+type FileIdentity = (u64, u64);
+
 /// An image whose blobs are all in the staging folder.
 pub(crate) struct Staged {
     pub(crate) naming: Naming,
@@ -130,10 +133,10 @@ fn push_all(built: &mut [Built], options: &PushOptions, observer: &dyn Observer)
     Ok(())
 }
 
-/// No output may replace another, a part of the layout, or some definition or lock.
+/// No output may replace another, a part of a layout, or some definition or lock.
 fn refuse_overlaps(outputs: &Outputs) -> Result<()> {
     let layout = outputs.layout.as_deref().map(real_path).transpose()?;
-    let mut seen: Vec<(&str, PathBuf, Option<(u64, u64)>)> = Vec::new();
+    let mut seen: Vec<(&str, PathBuf, Option<FileIdentity>)> = Vec::new();
     for (flag, path) in outputs.files() {
         let (real, found, shown) = (real_path(path)?, path.metadata().ok(), path.display());
         if found.as_ref().is_some_and(|found| !found.is_file() && !found.is_dir()) {
@@ -155,6 +158,15 @@ fn refuse_overlaps(outputs: &Outputs) -> Result<()> {
         ensure!(
             !is_of_layout,
             "{flag} names {shown}, which is part of the layout that --out names",
+            hint = "give it another name"
+        );
+        let is_of = |top: &Path| {
+            let first = real.strip_prefix(top).ok().and_then(|inside| inside.iter().next());
+            top.join("oci-layout").is_file() && first.is_some_and(|name| is_ours(&name.to_string_lossy()))
+        };
+        ensure!(
+            !real.ancestors().any(is_of),
+            "{flag} names {shown}, which is part of a layout",
             hint = "give it another name"
         );
         seen.push((flag, real, identity));

@@ -121,14 +121,17 @@ fn bare_logins(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// The rest of the line after `password = "`, but for a closing quote.
+/// The rest of the line after `password = `, but for its quotes. After `PASSWORD=` it is one word.
 fn assigned_secrets(text: &str) -> impl Iterator<Item = Range<usize>> {
     text.match_indices('=').filter_map(|(at, _)| {
         let key = text[..at].trim_end_matches([' ', '"', '\'']).as_bytes();
         let ends_with = |end: &str| key[key.len().saturating_sub(end.len())..].eq_ignore_ascii_case(end.as_bytes());
-        ["password", "passwd", "token"].into_iter().find(|end| ends_with(end))?;
-        let value = text[at + 1..].trim_start_matches(' ').strip_prefix(['"', '\''])?;
+        ["password", "passwd", "token", "secret", "_key", "apikey"].into_iter().find(|end| ends_with(end))?;
+        let written = text[at + 1..].trim_start_matches(' ');
+        let value = written.strip_prefix(['"', '\'']).unwrap_or(written);
         let (start, line) = (text.len() - value.len(), value.lines().next()?);
+        // `NAME=VALUE` is how a hint says what to pass.
+        let line = if start == at + 1 { Some(word(line)).filter(|word| !word.starts_with("VALUE"))? } else { line };
         Some(start..start + line.strip_suffix(['"', '\'']).unwrap_or(line).len())
     })
 }
@@ -141,7 +144,8 @@ mod tests {
     fn logins_queries_and_passwords_are_hidden_in_place() {
         for (text, shown) in [
             ("a = 'https://token@h/é?k=é' b", "a = 'https://*****@h/é?****' b"),
-            ("https://to/ken@h.test/f", "https://******@h.test/f"),
+            ("APP_SECRET = a b\n--var API_KEY=ab c", "APP_SECRET = ***\n--var API_KEY=** c"),
+("https://to/ken@h.test/f", "https://******@h.test/f"),
             ("cannot read dir/me:p@ss@h:5000/app", "cannot read dir/*******@h:5000/app"),
             ("http://a.test:1/x=http://me:pw@b.test/y", "http://a.test:1/x=http://*****@b.test/y"),
             ("DB_PASSWORD = \"a\"b\"", "DB_PASSWORD = \"***\""),

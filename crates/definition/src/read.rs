@@ -85,7 +85,7 @@ impl Files {
     }
 
     /// The first `NAME:TAG` of `naming` that a definition which this one extends has too, and that definition. A variant
-    /// that lists its own `tags` means them, unless the `given` ones replace them.
+    /// that states both its `name` and its `tags` means them, unless the `given` ones replace them.
     pub fn parent_with_tag(
         &self,
         naming: &Naming,
@@ -106,7 +106,7 @@ impl Files {
             ensure!(parent.name.is_some() || self.shares_folder_with(depth), "it has another name");
             Ok(naming)
         };
-        self.paths().enumerate().skip(1).filter(|_| !given.is_empty() || !self.states("tags")).find_map(
+        self.paths().enumerate().skip(1).filter(|_| !given.is_empty() || !self.states("tags") || !self.states("name")).find_map(
             |(depth, path)| {
                 // A parent whose name needs a variable of the child's is only a template.
                 let parent = parent_naming(depth).ok().filter(|parent| parent.name == naming.name)?;

@@ -3,7 +3,7 @@
 use crate::download;
 use crate::host::plain_mode;
 use crate::source::{Request, SourceTree, Supplied};
-use scratchkit_common::{Context, Result, error};
+use scratchkit_common::{Context, Result, ensure, error};
 use scratchkit_definition::{At, Selection};
 use scratchkit_tree::{Claim, Content, Entry, ImagePath, Kind, OnConflict, Origin, Spool};
 
@@ -54,6 +54,11 @@ impl Extraction<'_> {
         saved_name: Option<&[u8]>,
         request: &Request<'_>,
     ) -> Result<Supplied> {
+        ensure!(
+            !archive.head(64)?.starts_with(b"version https://git-lfs"),
+            "{name} is a Git LFS pointer, and not the archive that it stands for",
+            hint = "run `git lfs pull`"
+        );
         let single = scratchkit_tree::unpack_single(archive, &mut Spool::temporary()?);
         if let Some(content) = single.with_context(|| format!("cannot extract {name}"))? {
             return self.single_file(content, name, saved_name, &request.add.selection);
@@ -64,7 +69,8 @@ impl Extraction<'_> {
             .shared
             .tree(&archive.fingerprint(), |spool| scratchkit_tree::unpack(archive, origin, spool));
         let unpacked = unpacked.with_context(|| format!("cannot extract {name}"))?;
-        let (strip, mut source) = (At::or_default(self.strip), SourceTree::default());
+        let (strip, mut source) =
+            (At::or_default(self.strip), SourceTree { is_archive: true, ..SourceTree::default() });
         for (path, entry) in unpacked.iter() {
             let kept: Vec<&[u8]> = path.names().skip(strip).collect();
             if kept.is_empty() {

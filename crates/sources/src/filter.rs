@@ -25,7 +25,7 @@ pub(crate) struct Filter<'a> {
     takes_all: bool,
     /// The `include` patterns that have matched nothing so far.
     unmatched: Vec<Single<'a>>,
-    /// Those `exclude` patterns that start like a path from another top, and have matched nothing so far.
+    /// Those `exclude` patterns that may be meant from another top, and have matched nothing so far.
     suspects: Vec<Suspect<'a>>,
     /// The verdict on each folder so far.
     folders: HashMap<Vec<u8>, Verdict>,
@@ -43,7 +43,7 @@ struct Single<'a> {
 
 struct Suspect<'a> {
     exclude: Single<'a>,
-    /// The pattern without that start, and whether a file that it matches was taken.
+    /// What it may have been meant to be, and whether a file that it matches was taken.
     corrections: Vec<(String, Patterns, bool)>,
 }
 
@@ -156,6 +156,13 @@ impl<'a> Filter<'a> {
             || self.exclude.last_match(path, is_folder) == Some(false)
     }
 
+    /// Whether `path` is part of a `.git` that no pattern asks for.
+    pub(crate) fn hides_as_git(&self, path: &[u8], is_folder: bool) -> bool {
+        let ends = (1..=path.len()).filter(|end| path.get(*end).is_none_or(|byte| *byte == b'/'));
+        let mut repositories = ends.map(|end| &path[..end]).filter(|it| *it == b".git" || it.ends_with(b"/.git"));
+        repositories.any(|git| !self.asks_for_git(git, is_folder || git != path))
+    }
+
     /// Fails for an `include` that found nothing, and for an `exclude` that missed its file only by where it starts.
     pub(crate) fn check(&self) -> Result<()> {
         if let Some(Single { written, is_hidden, .. }) = self.unmatched.first() {
@@ -190,17 +197,20 @@ impl Single<'_> {
 }
 
 impl<'a> Suspect<'a> {
-    /// `None` unless the pattern starts with the last names of one of `tops`.
+    /// A pattern may start with the last names of one of `tops`, lack the folders above its file, or be written for Windows.
     fn of(exclude: Single<'a>, tops: &[String]) -> Option<Self> {
         let names = |path: &str| {
             Vec::from_iter(path.split('/').filter(|name| !matches!(*name, "" | "." | "..")).map(str::to_owned))
         };
         let (written, tops) = (names(exclude.written), Vec::from_iter(tops.iter().map(|top| names(top))));
         let lengths = (1..written.len()).filter(|length| tops.iter().any(|top| top.ends_with(&written[..*length])));
-        let corrections = Vec::from_iter(lengths.filter_map(|length| {
-            let correction = format!("/{}", written[length..].join("/"));
-            Some((correction.clone(), Patterns::new([&*correction]).ok()?, false))
-        }));
+        let shortened = lengths.map(|length| format!("/{}", written[length..].join("/")));
+        let text = exclude.written.as_str();
+        let at_any_depth = (written.len() > 1 && !text.starts_with(['/', '.', '*'])).then(|| format!("**/{text}"));
+        let with_slashes = text.contains('\\').then(|| text.replace('\\', "/"));
+        let corrections = shortened.chain(at_any_depth).chain(with_slashes);
+        let corrections =
+            Vec::from_iter(corrections.filter_map(|text| Some((text.clone(), Patterns::new([&*text]).ok()?, false))));
         (!corrections.is_empty()).then_some(Self { exclude, corrections })
     }
 }

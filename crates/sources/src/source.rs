@@ -159,6 +159,8 @@ pub(crate) struct SourceTree {
     pub(crate) required: Vec<ImagePath>,
     /// The paths that its top had before, from which a user may have written a pattern by mistake.
     pub(crate) former_tops: Vec<String>,
+    /// Its `.git` stays out, as that of a folder does.
+    pub(crate) is_archive: bool,
 }
 
 impl From<SourceTree> for Supplied {

@@ -1,24 +1,26 @@
 //! Findings about what files hold. Every file is looked at, by this build or by an earlier one.
 
-use super::credentials;
 use super::plain_files::PlainFiles;
+use super::{credentials, keys};
 use crate::finding::Finding;
 use scratchkit_common::{Result, threads};
 use scratchkit_definition::Check;
+use scratchkit_oci::RunConfig;
 use scratchkit_syntax::format::Format;
-use scratchkit_tree::{Content, Entry, ImagePath, Origin, Provider};
+use scratchkit_tree::{AddEntry, Content, Entry, ImagePath, Origin, Provider};
 use std::collections::{HashMap, HashSet};
 use std::io::Read;
 use std::path::Path;
 
 /// This much tells text from anything else, and holds any key that is not text.
 const HEAD: u64 = 16 << 10;
-/// How much of a text is searched.
-const MAX_TEXT: u64 = 16 << 20;
+/// How much of a text is searched at a time.
+const PIECE: u64 = 1 << 20;
 const FILES_WORTH_A_THREAD: usize = 64;
 /// Where the package managers of languages put other people's libraries, whose tests have keys.
-const LIBRARY_FOLDERS: [&str; 7] =
-    ["node_modules", "site-packages", "dist-packages", "gems", "vendor", "third_party", "__pypackages__"];
+const LIBRARY_FOLDERS: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "__pypackages__"];
+/// These mean the same in a project, but an image may have any folder of such a name.
+const LIBRARY_FOLDERS_OF_PROJECTS: [&str; 3] = ["gems", "vendor", "third_party"];
 
 pub(crate) type File<'a> = (ImagePath, &'a Entry);
 
@@ -29,13 +31,15 @@ enum Contents {
     Elf,
     PrivateKey,
     CloudKey,
+    Login,
     LfsPointer,
 }
 
 /// Adds to `findings`, and returns the ELF files. `memory` is a file in which this definition's builds remember which
-/// files were plain.
+/// files were plain. `link_names` has, for a file, the name of a symlink to it that says that it holds a login.
 pub(crate) fn check<'a>(
     files: Vec<File<'a>>,
+    link_names: &HashMap<ImagePath, ImagePath>,
     memory: Option<&Path>,
     findings: &mut Vec<Finding>,
 ) -> Result<Vec<File<'a>>> {
@@ -72,10 +76,14 @@ pub(crate) fn check<'a>(
             }
             Some(Contents::PrivateKey) => (Check::PrivateKey, "a private key"),
             Some(Contents::CloudKey) => (Check::Credentials, "the key of a cloud account"),
-            Some(Contents::Plain) | None => match credentials::in_settings_file(&path, content)? {
-                Some(what) => (Check::Credentials, what),
-                None => continue,
-            },
+            Some(Contents::Login) => (Check::Credentials, "a login"),
+            Some(Contents::Plain) | None => {
+                let link = link_names.get(&path).map_or(&[][..], ImagePath::relative);
+                match credentials::in_settings_file(&[path.relative(), &source_path(&path, entry), link], content)? {
+                    Some(what) => (Check::Credentials, what),
+                    None => continue,
+                }
+            }
         };
         let finding = Finding::about(check, &path, &format!("holds {what}"), &cure(check, &path, entry));
         findings.push(if is_users_own(&path, entry) { finding.grave() } else { finding });
@@ -92,22 +100,55 @@ fn read(content: &Content) -> Result<Contents> {
         Format::LfsPointer => return Ok(Contents::LfsPointer),
         _ => {}
     }
-    if content.size() > HEAD && memchr::memchr(0, &bytes).is_none() {
-        bytes.resize(content.size().min(MAX_TEXT) as usize, 0);
-        reader.read_exact(&mut bytes[HEAD as usize..])?;
+    let is_long_text = content.size() > HEAD && memchr::memchr(0, &bytes).is_none();
+    while is_long_text && reader.by_ref().take(PIECE).read_to_end(&mut bytes)? as u64 == PIECE {
+        if keys::holds_private_key(&bytes) {
+            return Ok(Contents::PrivateKey);
+        }
+        bytes.drain(..bytes.len() - keys::REACH);
     }
     Ok(match () {
-        () if scratchkit_certs::holds_private_key(&bytes) => Contents::PrivateKey,
+        () if keys::holds_private_key(&bytes) => Contents::PrivateKey,
         () if content.size() <= HEAD && credentials::is_cloud_key(&bytes) => Contents::CloudKey,
+        () if content.size() <= HEAD && credentials::is_login(&bytes) => Contents::Login,
         () => Contents::Plain,
     })
 }
 
+/// Where a local file lies in the user's project, since `to` may give it another name. It is empty for any other file.
+fn source_path(path: &ImagePath, entry: &Entry) -> Vec<u8> {
+    let Provider::Add(add @ AddEntry { is_local: true, .. }) = &entry.origin.provider else { return Vec::new() };
+    let below_top = add.top.as_ref().and_then(|top| path.relative().strip_prefix(top.trim_matches('/').as_bytes()));
+    match below_top {
+        Some(rest) => {
+            [add.subject.trim_end_matches('/').as_bytes(), rest.strip_prefix(b"/").unwrap_or(rest)].join(&b'/')
+        }
+        None => add.subject.clone().into_bytes(),
+    }
+}
+
 /// It is neither a package's file nor part of a library that the user's folder has a copy of.
 fn is_users_own(path: &ImagePath, entry: &Entry) -> bool {
-    let is_in_library =
-        || path.names().rev().skip(2).any(|name| LIBRARY_FOLDERS.iter().any(|folder| folder.as_bytes() == name));
-    matches!(&*entry.origin, Origin { provider: Provider::Add(add), package: None } if add.is_local) && !is_in_library()
+    let is_below = |path: &[u8], folders: &[&str]| {
+        let is_python =
+            |name: &[u8]| name.strip_prefix(b"python3.").is_some_and(|minor| minor.iter().all(u8::is_ascii_digit));
+        let mut names = path.rsplit(|byte| *byte == b'/').skip(2);
+        names.any(|name| is_python(name) || folders.iter().any(|folder| folder.as_bytes() == name))
+    };
+    let source = source_path(path, entry);
+    let is_in_library = is_below(path.relative(), &LIBRARY_FOLDERS)
+        || is_below(&source, &LIBRARY_FOLDERS)
+        || is_below(&source, &LIBRARY_FOLDERS_OF_PROJECTS);
+    matches!(&*entry.origin, Origin { provider: Provider::Add(add), package: None } if add.is_local) && !is_in_library
+}
+
+/// A key in a variable is in the image's configuration, which every reader of the registry gets.
+pub(crate) fn keys_in_variables(run: &RunConfig) -> impl Iterator<Item = Finding> {
+    let variables = run.env.iter().filter_map(|line| line.split_once('='));
+    variables.filter(|(_, value)| keys::holds_private_key(value.as_bytes())).map(|(name, _)| {
+        let hint = "set it from a secret when the container starts; if it is meant, add `findings.private-key = \"allow\"` under [policy]";
+        Finding::new(Check::PrivateKey, format!("the variable {name} holds a private key"), hint)
+    })
 }
 
 /// The line that leaves a secret out, and the line that says that it is meant.

@@ -2,7 +2,7 @@
 
 use regex::bytes::{Regex, RegexBuilder};
 use scratchkit_common::{Result, text};
-use scratchkit_tree::{Content, ImagePath};
+use scratchkit_tree::Content;
 
 /// These files are small. A larger one is searched this far.
 const MAX_SIZE: u64 = 1 << 20;
@@ -17,11 +17,8 @@ const SETTINGS_FILES: &[(&str, &str, &str)] = &[
     ("_netrc", r"^[^#\n]*\bpassword\s+\S", "a login"),
     (".pgpass", r"^[^#\n]*:[^:\n]+$", "a login for PostgreSQL"),
     (".git-credentials", r"://[^/\s]+@", "a login for git"),
-    (
-        ".git/config",
-        r"https?://[^/\s]+@|^\s*extraheader\s*=.*authorization|^\s*password\s*=[ \t]*\S",
-        "a login for git",
-    ),
+    (".git/config", GIT_LOGIN, "a login for git"),
+    (".gitconfig", GIT_LOGIN, "a login for git"),
     (".aws/credentials", AWS_SECRET, "a login for AWS"),
     (".aws/config", AWS_SECRET, "a login for AWS"),
     (".docker/config.json", REGISTRY_LOGIN, "a login for a registry"),
@@ -34,13 +31,30 @@ const SETTINGS_FILES: &[(&str, &str, &str)] = &[
     (".gem/credentials", r"_api_key:[ \t]*\S", "a login for RubyGems"),
 ];
 const URL_WITH_PASSWORD: &str = r"://[^/\s:]*:[^/\s$][^/\s]*@";
+const GIT_LOGIN: &str = r"https?://[^/\s]+@|^\s*extraheader\s*=.*authorization|^\s*password\s*=[ \t]*\S";
 const AWS_SECRET: &str = r"^\s*aws_(secret_access_key|session_token)[ \t]*=[ \t]*\S";
 const REGISTRY_LOGIN: &str = r#""(auth|password|identitytoken|registrytoken)"\s*:\s*"[^"]"#;
 
-const ANY_VALUE: &str = r#"^[ \t]*(export[ \t]+)?[\w.]+[ \t]*=[ \t]*["']?[^\s"'#]"#;
-const SECRET_VALUE: &str = r#"^[ \t]*(export[ \t]+)?\w*(secret|passw|token|_key)\w*[ \t]*=[ \t]*["']?[^\s"'#$]"#;
-/// A `.env` with one of these endings is a model for people to fill in.
-const MODELS: [&str; 6] = ["example", "sample", "template", "dist", "defaults", "tpl"];
+const ANY_VALUE: &str = r#"^[ \t]*(export[ \t]+)?[\w.]+[ \t]*=[ \t]*("([^"$]|\$[^{])|'[^']|[^\s"'#$]|\$[^{])"#;
+/// A name that only has such a word in it, as `TOKEN_TTL` has, may be set to a number.
+const SECRET_VALUE: &str = concat!(
+    r#"^[ \t]*(export[ \t]+)?\w*(secret|passw(or)?d|_pass|pw|token|_key)[ \t]*=[ \t]*("[^"$]|'[^']|[^\s"'#$])"#,
+    r#"|^[ \t]*(export[ \t]+)?\w*(secret|passw|token|_key)\w*[ \t]*=[ \t]*["']?\d*[^\s"'#$\d]"#,
+    r"|^[^#\n]*://[^/\s:]*:[^/\s$][^/\s]*@"
+);
+/// A `.env` with one of these words in its name is a model for people to fill in, or code.
+const MODELS: [&str; 14] = [
+    "example", "sample", "template", "dist", "defaults", "tpl", "tmpl", "j2", "schema", "js", "cjs", "mjs", "ts", "md",
+];
+/// What editors and people add to the name of a copy.
+const BACKUP_ENDINGS: [&str; 6] = ["~", ".bak", ".backup", ".old", ".orig", ".save"];
+
+/// Logins that are plain in a small file of any name: a word that must be there, and the whole pattern.
+const UNMISTAKABLE: [(&str, &str); 3] = [
+    ("aws_secret_access_key", r"^[ \t]*aws_secret_access_key[ \t]*=[ \t]*[a-z0-9/+]{40}\s*$"),
+    (":_authToken", r"^//\S+:_authToken[ \t]*=[ \t]*[\w.=+/-]{32,}\s*$"),
+    ("\"auths\"", r#"\A\s*\{[^\x00]*"auths"\s*:\s*\{[^\x00]*"auth"\s*:\s*"[a-z0-9+/]{8}"#),
+];
 
 /// Each row's keys, when they all stand with values in one small JSON object, make it a cloud account's key.
 const CLOUD_KEYS: [&[&str]; 5] = [
@@ -61,25 +75,45 @@ fn matches(pattern: &str, text: &str) -> bool {
     regex.is_match(text.as_bytes())
 }
 
-/// What kind of login the file holds, if its name is one where logins are kept.
-pub(crate) fn in_settings_file(path: &ImagePath, content: &Content) -> Result<Option<&'static str>> {
-    let Some((pattern, what)) = rule_for(path.relative()) else { return Ok(None) };
-    Ok(matches(pattern, &text::decode(&content.head(MAX_SIZE)?)).then_some(what))
+/// What kind of login the file holds, if one of its `names` is one where logins are kept.
+pub(crate) fn in_settings_file(names: &[&[u8]], content: &Content) -> Result<Option<&'static str>> {
+    for (pattern, what) in names.iter().filter_map(|name| rule_for(name)) {
+        if matches(pattern, &text::decode(&content.head(MAX_SIZE)?)) {
+            return Ok(Some(what));
+        }
+    }
+    Ok(None)
+}
+
+pub(crate) fn is_settings_file(path: &[u8]) -> bool {
+    rule_for(path).is_some()
 }
 
 fn rule_for(path: &[u8]) -> Option<(&'static str, &'static str)> {
+    let path = BACKUP_ENDINGS.iter().find_map(|end| path.strip_suffix(end.as_bytes())).unwrap_or(path);
     let ends_with =
         |end: &str| path.len() >= end.len() && path[path.len() - end.len()..].eq_ignore_ascii_case(end.as_bytes());
-    let is_named = |end: &str| ends_with(end) && path[..path.len() - end.len()].last().is_none_or(|byte| *byte == b'/');
+    let is_named = |end: &str| {
+        // A bare repository's folder has a name before `.git`.
+        ends_with(end)
+            && (end == ".git/config" || path[..path.len() - end.len()].last().is_none_or(|byte| *byte == b'/'))
+    };
     let name = path.rsplit(|byte| *byte == b'/').next()?;
-    let is_dotenv = is_named(".env") || name.get(..5).is_some_and(|start| start.eq_ignore_ascii_case(b".env."));
-    if is_dotenv && !MODELS.into_iter().any(ends_with) {
-        return Some((ANY_VALUE, "values of variables, which are often secrets"));
+    let mut words = name.split(|byte| b".-_".contains(byte));
+    if name.starts_with(b".") && words.nth(1).is_some_and(|word| word.eq_ignore_ascii_case(b"env")) {
+        let is_model = words.any(|word| MODELS.iter().any(|model| word.eq_ignore_ascii_case(model.as_bytes())));
+        return (!is_model).then_some((ANY_VALUE, "values of variables, which are often secrets"));
     }
     if ends_with(".env") || is_named(".envrc") {
         return Some((SECRET_VALUE, "a secret's value"));
     }
     SETTINGS_FILES.iter().find(|(end, ..)| is_named(end)).map(|(_, pattern, what)| (*pattern, *what))
+}
+
+/// Whether a small file holds a login, whatever it is called. Manuals quote AWS's sample key, which ends in a word.
+pub(crate) fn is_login(file: &[u8]) -> bool {
+    let has = |word: &str| memchr::memmem::find(file, word.as_bytes()).is_some();
+    UNMISTAKABLE.iter().any(|(word, pattern)| has(word) && !has("EXAMPLEKEY") && matches(pattern, &text::decode(file)))
 }
 
 pub(crate) fn is_cloud_key(file: &[u8]) -> bool {
@@ -98,12 +132,16 @@ mod tests {
     #[test]
     fn a_login_is_a_value_in_a_file_that_keeps_logins() {
         let holds = |path: &str, text: &'static str| {
-            in_settings_file(&path.parse().unwrap(), &Content::memory(text.as_bytes())).unwrap().is_some()
+            in_settings_file(&[path.as_bytes()], &Content::memory(text.as_bytes())).unwrap().is_some()
         };
         for (path, secret, harmless) in [
             ("/a/.env", "\u{feff}export DB=\"x\"\r\n", "# DB=x\nDB=\nB=\"\"\n"),
             ("/a/.ENV.production", "A = 1", "A=\r\nB= # later\r\n"),
-            ("/prod.env", "API_TOKEN=x", "PORT=1\nAPI_TOKEN=${T}"),
+            ("/prod.env", "API_TOKEN=1", "PORT=1\nAPI_TOKEN=${T}\nTOKEN_TTL=60"),
+            ("/prod.env", "DB=postgres://me:pw@h/db", "DB=postgres://h/db"),
+            ("/.env-local~", "PW=\"#x\"", "PW=${PW}"),
+            ("/.npmrc.bak", "_auth=x", "color=false"),
+            ("/bare.git/config", "url = https://u:p@h/r", "bare = true"),
             ("/.npmrc", "//r/:_authToken=x", "registry=https://r\n//r/:_authToken=${T}"),
             ("/r/.netrc", "machine m\nlogin l password p", "machine m login l"),
             ("/a/.git/config", "url = https://u:p@h/r", "url = git@h:r\nurl = ssh://git@h/r"),
@@ -112,6 +150,8 @@ mod tests {
         ] {
             assert!(holds(path, secret) && !holds(path, harmless), "{path}");
         }
+        assert!(is_login(format!("[d]\naws_secret_access_key = {}\n", "a/1B".repeat(10)).as_bytes()));
+        assert!(!is_login(b"aws_secret_access_key = YOUR_KEY") && !holds("/.env.j2", "A=1"));
         assert!(!holds("/.env.example", "A=1") && !holds("/my.npmrc", "_auth=x"));
         SETTINGS_FILES.iter().for_each(|(_, pattern, _)| assert!(!matches(pattern, "plain\n"), "{pattern}"));
 

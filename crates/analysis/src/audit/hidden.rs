@@ -5,7 +5,7 @@ use crate::finding::Finding;
 use scratchkit_common::Result;
 use scratchkit_definition::Check;
 use scratchkit_oci::Hidden;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 const CURE: &str = "treat it as leaked, and build the image again so that no layer holds it";
 
@@ -17,7 +17,7 @@ pub(crate) fn secrets(hidden: &[Hidden]) -> Result<Vec<Finding>> {
     let mut secrets = Vec::new();
     for (layer, files) in by_layer {
         let mut findings = Vec::new();
-        contents::check(files, None, &mut findings)?;
+        contents::check(files, &HashMap::new(), None, &mut findings)?;
         findings.retain(|finding| matches!(finding.check, Check::PrivateKey | Check::Credentials));
         secrets.extend(findings.into_iter().map(|finding| Finding {
             message: format!("{}, which layer {layer} hides but does not take out of the image", finding.message),

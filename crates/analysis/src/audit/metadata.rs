@@ -18,6 +18,13 @@ pub(crate) fn of_user(run: &RunConfig, user: Option<Ids>) -> Vec<Finding> {
         let hint = "set another `user`, such as 65532:65532";
         findings.push(Finding::new(Check::RootUser, "the image runs as root".to_owned(), hint));
     }
+    if user.is_some_and(|ids| ids.uid.max(ids.gid) > MAX_MAPPED_ID) {
+        let message = format!(
+            "the image runs as {}, and a host that remaps user namespaces has no id above {MAX_MAPPED_ID}",
+            run.user
+        );
+        findings.push(Finding::new(Check::UnmappedOwner, message, "set a lower `user`"));
+    }
     let name = run.user.split(':').next().unwrap_or_default();
     if !name.is_empty() && name.parse::<u32>().is_err() {
         let message = format!("the user {name:?} is a name, which Kubernetes' runAsNonRoot refuses");

@@ -2,8 +2,9 @@
 
 pub(crate) mod certificates;
 pub(crate) mod contents;
-mod credentials;
+pub(crate) mod credentials;
 pub(crate) mod hidden;
+mod keys;
 pub(crate) mod metadata;
 mod plain_files;
 pub(crate) mod programs;

@@ -16,7 +16,10 @@ pub(crate) struct Fetched<'a> {
 
 /// The inputs that other definitions of this call have verified.
 #[derive(Default)]
-struct Verified(Mutex<HashMap<String, Vec<(Vec<Location>, Content)>>>);
+struct Verified(Mutex<HashMap<String, Vec<VerifiedInput>>>);
+
+/// Where it was asked for, and its bytes.
+type VerifiedInput = (Vec<Location>, Content);
 
 /// The inputs of all entries and platforms travel together.
 pub(crate) fn fetch<'a>(

@@ -9,7 +9,7 @@ mod format;
 pub use format::Pinned;
 
 use format::{Key, Pins};
-use scratchkit_common::{Context, Result, WholeFile, bail, text};
+use scratchkit_common::{Context, Result, WholeFile, bail, ensure, text};
 use scratchkit_oci::Platform;
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -39,6 +39,8 @@ pub struct Lock {
     inherited: Pins,
     /// A pin of its own that differs from a parent's is honoured.
     keeps_own: bool,
+    /// A parent's name differs only in its ending, so the file is that one's lock.
+    is_parents: bool,
     used: Pins,
     /// The sources that had to be resolved.
     pub unlocked: BTreeSet<String>,
@@ -56,8 +58,9 @@ impl Lock {
         offline: bool,
     ) -> Result<Self> {
         let path = definitions.next().context("there is no definition")?.with_extension("lock");
-        let mut inherited = Pins::new();
+        let (mut inherited, mut is_parents) = (Pins::new(), false);
         for parent in definitions.rev() {
+            is_parents |= parent.with_extension("lock") == path;
             inherited.extend(read(&parent.with_extension("lock"), false)?.unwrap_or_default());
         }
         let was_there = path.exists();
@@ -71,9 +74,7 @@ impl Lock {
             usage,
             own,
             inherited,
-            keeps_own,
-            used,
-            unlocked,
+            keeps_own, is_parents, used, unlocked,
             overruled,
             left_to_parents,
         })
@@ -154,6 +155,12 @@ impl Lock {
 
     /// Writes what was asked for, and returns the changes. With `only`, what it holds for other platforms stays.
     pub fn save(&self, only: Option<&[Platform]>) -> Result<Vec<String>> {
+        ensure!(
+            !self.is_parents,
+            "{} is the lock of a definition that this one extends",
+            self.path.display(),
+            hint = "rename one of them, so that they differ before the last dot"
+        );
         // Another run may have locked other platforms meanwhile, so the file is read again while no other can write it.
         let _turn = lock_folder_of(&self.path).with_context(|| format!("cannot write {}", self.path.display()))?;
         let current = read(&self.path, self.usage == LockUse::Update)?;

@@ -84,6 +84,11 @@ pub fn ensure_present(tree: &mut Tree, wanted: &Accounts) -> Result<()> {
     for user in &wanted.users {
         let is_rival = |other: &User| other.name == user.name || other.ids.uid == user.ids.uid;
         let place = after.users.iter().position(is_rival).unwrap_or(after.users.len());
+        // Groups list names, and the uid keeps its groups under the new one.
+        if let Some(former) = after.users.iter().find(|other| other.ids.uid == user.ids.uid) {
+            let members = after.groups.iter_mut().flat_map(|group| &mut group.members);
+            members.filter(|member| **member == former.name).for_each(|member| member.clone_from(&user.name));
+        }
         after.users.retain(|other| !is_rival(other));
         after.users.insert(place, user.clone());
     }

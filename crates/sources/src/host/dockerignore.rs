@@ -15,6 +15,10 @@ pub(super) struct DockerIgnore {
     globs: GlobSet,
     /// For each line, whether it starts with `!`.
     exceptions: Vec<bool>,
+    /// The way from the file's folder down to the one that is added.
+    prefix: Vec<u8>,
+    /// The globs that ignore the added folder itself, which its entry overrules by naming it.
+    overruled: Vec<usize>,
 }
 
 impl DockerIgnore {
@@ -24,6 +28,20 @@ impl DockerIgnore {
             return Ok(Self::default());
         }
         Self::parse(&text::read(&path)?).with_context(|| format!("cannot use {}", path.display()))
+    }
+
+    /// That of `project`, as far as it is about what is in `folder`. Docker applies it to every `COPY`.
+    pub(super) fn above(project: &Path, folder: &Path) -> Result<Self> {
+        let (project, folder) = (project.canonicalize()?, folder.canonicalize()?);
+        let Some(way) = folder.strip_prefix(&project).ok().filter(|_| folder != project) else {
+            return Ok(Self::default());
+        };
+        let file = Self::of(&project)?;
+        let mut overruled = Vec::from_iter(way.ancestors().flat_map(|folder| file.globs.matches(folder)));
+        // A line that matches a folder has a twin for all below it.
+        overruled.extend(overruled.clone().into_iter().map(|glob| glob - glob % GLOBS_PER_LINE));
+        overruled.retain(|glob| !file.exceptions[glob / GLOBS_PER_LINE]);
+        Ok(Self { prefix: [way.as_os_str().as_bytes(), b"/"].concat(), overruled, ..file })
     }
 
     fn parse(text: &str) -> Result<Self> {
@@ -52,11 +70,14 @@ impl DockerIgnore {
             }
             exceptions.push(line.starts_with('!'));
         }
-        Ok(Self { globs: globs.build()?, exceptions })
+        Ok(Self { globs: globs.build()?, exceptions, ..Self::default() })
     }
 
     pub(super) fn ignores(&self, path: &[u8]) -> bool {
-        let last = || self.globs.matches(OsStr::from_bytes(path)).into_iter().max();
+        let last = || {
+            let matches = self.globs.matches(OsStr::from_bytes(&[&self.prefix, path].concat()));
+            matches.into_iter().filter(|glob| !self.overruled.contains(glob)).max()
+        };
         !self.exceptions.is_empty() && last().is_some_and(|glob| !self.exceptions[glob / GLOBS_PER_LINE])
     }
 

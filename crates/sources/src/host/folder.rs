@@ -4,12 +4,12 @@ use super::dockerignore::DockerIgnore;
 use super::file::file;
 use super::own_files::{Identity, OwnFiles, identity};
 use crate::filter::{Filter, Verdict};
-use scratchkit_common::{Context, Result, threads};
+use scratchkit_common::{Context, Observer, Result, threads};
 use scratchkit_oci::Sidecar;
 use scratchkit_packages::Database;
 use scratchkit_tree::{Claim, Content, Entry, ImagePath, Kind, Meta, Origin};
 use std::collections::HashMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -26,7 +26,10 @@ pub(crate) fn is_root_file_system(top: &Path) -> bool {
 
 pub(crate) struct Walk<'a> {
     pub(crate) top: &'a Path,
+    /// The folder of the definition that names `top`.
+    pub(crate) project: &'a Path,
     pub(crate) own_files: &'a OwnFiles,
+    pub(crate) observer: &'a dyn Observer,
     pub(crate) origin: &'a Arc<Origin>,
 }
 
@@ -39,7 +42,9 @@ impl Walk<'_> {
         filter: &mut Filter<'_>,
         put: &mut dyn FnMut(&ImagePath, Entry) -> Result<()>,
     ) -> Result<()> {
-        let dockerignore = DockerIgnore::of(self.top)?;
+        let (own, projects) = (DockerIgnore::of(self.top)?, DockerIgnore::above(self.project, self.top)?);
+        let has_exceptions = own.has_exceptions() || projects.has_exceptions();
+        let mut left_out = Vec::new();
         let folder = || Entry::folder(Claim::Exists, 0o755, self.origin);
         let mut hard_links = HashMap::new();
         // The folders above the current entry that are added only if something in them is.
@@ -52,10 +57,12 @@ impl Walk<'_> {
             };
             let (host, relative) = (level.host.join(&name), [&level.prefix, name.as_bytes()].concat());
             let is_folder = matches!(&*metadata, Ok(found) if found.is_dir());
-            let is_ignored = dockerignore.ignores(&relative) && !filter.takes_back(&relative, is_folder);
+            let is_ignored =
+                (own.ignores(&relative) || projects.ignores(&relative)) && !filter.takes_back(&relative, is_folder);
+            left_out.extend((is_ignored && !own.ignores(&relative)).then(|| relative.clone()));
             let verdict = match () {
                 () if name == ".git" && !filter.asks_for_git(&relative, is_folder) => Verdict::Drop,
-                () if is_ignored && !(is_folder && (dockerignore.has_exceptions() || filter.has_negations())) => {
+                () if is_ignored && !(is_folder && (has_exceptions || filter.has_negations())) => {
                     filter.ignore(&relative, is_folder)
                 }
                 () if is_ignored => filter.ignore(&relative, is_folder).max(Verdict::Pass),
@@ -87,6 +94,11 @@ impl Walk<'_> {
             }
             passed.push(None);
             put(&path, if is_folder { folder() } else { self.leaf(host, &metadata, &mut hard_links)? })?;
+        }
+        // That file was written for a Dockerfile, which may have made afresh what it leaves out.
+        if let Some(first) = left_out.first().map(|path| self.top.join(OsStr::from_bytes(path))) {
+            let others = if left_out.len() > 1 { format!(" and {} more", left_out.len() - 1) } else { String::new() };
+            self.observer.note(&format!("the definition's .dockerignore leaves out {}{others}", first.display()));
         }
         put(to, folder())
     }

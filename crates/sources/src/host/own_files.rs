@@ -10,9 +10,10 @@ use std::path::Path;
 /// A device and an inode.
 pub(super) type Identity = (u64, u64);
 
-/// How the files that we write begin: an archive, a digest, JUnit's XML, and the three kinds of document.
-const OUTPUT_MARKS: [&str; 6] =
-    ["oci-layout\0", "sha256:", "<testsuites", "\"SPDXID\"", "\"bomFormat\"", "in-toto.io/Statement"];
+/// How the files that we write begin: an archive, a digest and JUnit's XML.
+const OUTPUT_MARKS: [&str; 3] = ["oci-layout\0", "sha256:", "<testsuites"];
+/// Other tools write these documents too, but only ours name us.
+const DOCUMENT_MARKS: [&str; 3] = ["\"SPDXID\"", "\"bomFormat\"", "in-toto.io/Statement"];
 
 pub(super) fn identity(metadata: &Metadata) -> Identity {
     (metadata.dev(), metadata.ino())
@@ -63,5 +64,7 @@ impl OwnFiles {
 fn is_earlier_output(path: &Path) -> bool {
     let mut head = Vec::new();
     let is_read = File::open(path).and_then(|file| file.take(128).read_to_end(&mut head)).is_ok();
-    is_read && (head.is_empty() || OUTPUT_MARKS.iter().any(|mark| String::from_utf8_lossy(&head).contains(mark)))
+    let has = |marks: &[&str]| marks.iter().any(|mark| String::from_utf8_lossy(&head).contains(mark));
+    let names_us = || std::fs::read_to_string(path).is_ok_and(|document| document.contains("scratchkit"));
+    is_read && (head.is_empty() || has(&OUTPUT_MARKS) || has(&DOCUMENT_MARKS) && names_us())
 }

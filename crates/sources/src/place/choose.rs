@@ -4,7 +4,7 @@ use super::placer::{CAPABILITIES, Placer};
 use crate::filter::{Filter, Verdict};
 use crate::source::SourceTree;
 use scratchkit_analysis::closure;
-use scratchkit_common::{Context, Result, error};
+use scratchkit_common::{Result, error};
 use scratchkit_definition::{At, Selection};
 use scratchkit_oci::Platform;
 use scratchkit_tree::{Claim, Entry, FIXED_TIME, ImagePath, Kind, Meta, Origin, Tree};
@@ -30,7 +30,8 @@ impl<'a> Chosen<'a> {
         for (path, entry) in tree.iter() {
             // The runtime mounts its own /dev.
             let is_device = matches!(entry.kind, Kind::Special) && path.names().next() == Some(b"dev");
-            if chosen.filter.judge(path.relative(), entry.is_folder()) == Verdict::Take && !is_device {
+            let is_history = source.is_archive && chosen.filter.hides_as_git(path.relative(), entry.is_folder());
+            if chosen.filter.judge(path.relative(), entry.is_folder()) == Verdict::Take && !is_device && !is_history {
                 chosen.paths.insert(path);
             }
         }

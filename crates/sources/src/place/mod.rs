@@ -16,9 +16,11 @@ use records::Records;
 use scratchkit_common::Result;
 use scratchkit_definition::Pinned;
 use scratchkit_packages::Database;
-use scratchkit_tree::{Accounts, AddEntry, ImagePath, OnConflict, Origin, Provider, Tree};
-use std::collections::HashSet;
+use scratchkit_tree::{Accounts, AddEntry, Entry, ImagePath, OnConflict, Origin, Provider, Tree};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use tree::TreePlacer;
 
 /// Fills the tree of one image, entry by entry.
@@ -28,8 +30,8 @@ pub struct Populator<'a> {
     accounts: &'a Accounts,
     records: Records,
     exclusions: Exclusions,
-    /// Each folder of the host so far, with the place that it went to.
-    folders: HashSet<(PathBuf, ImagePath)>,
+    /// The real path of all that entries have excluded on the host, with the place that it would have gone to.
+    excluded_on_host: Vec<(PathBuf, ImagePath)>,
     work: SharedWork,
 }
 
@@ -45,8 +47,8 @@ pub struct Placed {
 impl<'a> Populator<'a> {
     /// `tree` has the builder's own files, and `accounts` are the definition's.
     pub fn new(workplace: Workplace<'a>, tree: Tree, accounts: &'a Accounts) -> Self {
-        let (records, exclusions, folders, work) = Default::default();
-        Self { workplace, tree, accounts, records, exclusions, folders, work }
+        let (records, exclusions, excluded_on_host, work) = Default::default();
+        Self { workplace, tree, accounts, records, exclusions, excluded_on_host, work }
     }
 
     /// `number` is the entry's place among all, and `downloads` are those that its source pinned.
@@ -67,7 +69,7 @@ impl<'a> Populator<'a> {
         let origin = Origin::new(Provider::Add(entry.clone()));
 
         let files = match supply.files {
-            Supplied::HostFolder(top) if self.needs_whole(&top, &to, add) => self.read_whole(&top, add)?.into(),
+            Supplied::HostFolder(top) if self.needs_whole(&top, &to, add)? => self.read_whole(&top, &to, add)?.into(),
             files => files,
         };
         let placer =
@@ -79,12 +81,9 @@ impl<'a> Populator<'a> {
             Supplied::HostFolder(top) => {
                 let mut filter =
                     Filter::new(&add.selection, &Tree::default(), &[other_tops(&top), vec![to.to_string()]].concat())?;
-                let walk = Walk { top: &top, own_files: workplace.own_files, origin: &origin };
-                walk.run(&to, &mut filter, &mut |path, entry| placer.put(path, entry))?;
+                walk(workplace, add, &top, &origin, &to, &mut filter, &mut |path, entry| placer.put(path, entry))?;
                 filter.check()?;
-                filter
-                    .excluded()
-                    .try_for_each(|path| self.exclusions.add(&entry.subject, &to, &ImagePath::parse(path)?))?;
+                self.remember_excluded(&top, &to, &filter)?;
             }
             Supplied::Tree(source) => {
                 let (platform, records, exclusions) = (workplace.platform, &mut self.records, &mut self.exclusions);
@@ -103,21 +102,55 @@ impl<'a> Populator<'a> {
 
     /// Whether the entry must see more of a folder than it takes: to find libraries or packages in it, or because an
     /// earlier entry has excluded some of it.
-    fn needs_whole(&mut self, top: &Path, to: &ImagePath, add: &Add) -> bool {
-        let is_repeated = !self.folders.insert((top.to_owned(), to.clone())) && !self.exclusions.is_empty();
-        add.selection.wants_libraries() || is_root_file_system(top) || is_repeated
+    fn needs_whole(&mut self, top: &Path, to: &ImagePath, add: &Add) -> Result<bool> {
+        let (real_top, mut has_excluded) = (top.canonicalize()?, false);
+        for (host, place) in &self.excluded_on_host {
+            // An entry that names the very thing that was excluded asks for it.
+            let Some(inside) = host.strip_prefix(&real_top).ok().filter(|_| *host != real_top) else { continue };
+            let inside = ImagePath::parse(inside.as_os_str().as_bytes())?;
+            if to.join(inside.relative())? == *place {
+                self.exclusions.add(&add.source.subject(), to, &inside)?;
+                has_excluded = true;
+            }
+        }
+        Ok(has_excluded || add.selection.wants_libraries() || is_root_file_system(top))
     }
 
-    fn read_whole(&self, top: &Path, add: &Add) -> Result<SourceTree> {
+    fn remember_excluded(&mut self, top: &Path, to: &ImagePath, filter: &Filter<'_>) -> Result<()> {
+        let real_top = top.canonicalize()?;
+        for path in filter.excluded() {
+            self.excluded_on_host.push((real_top.join(OsStr::from_bytes(path)), to.join(path)?));
+        }
+        Ok(())
+    }
+
+    fn read_whole(&mut self, top: &Path, to: &ImagePath, add: &Add) -> Result<SourceTree> {
         let mut source = SourceTree { former_tops: other_tops(top), ..SourceTree::default() };
         let mut filter =
             Filter::new(&add.selection, &source.tree, &source.former_tops)?.all_but_excluded(&Database::FOLDERS)?;
-        let walk = Walk { top, own_files: self.workplace.own_files, origin: &Origin::named("the folder") };
-        walk.run(&ImagePath::ROOT, &mut filter, &mut |path, entry| {
-            source.tree.insert(path, entry, OnConflict::Unpack).map(drop)
-        })?;
-        Ok(source)
+        walk(
+            self.workplace,
+            add,
+            top,
+            &Origin::named("the folder"),
+            &ImagePath::ROOT,
+            &mut filter,
+            &mut |path, entry| source.tree.insert(path, entry, OnConflict::Unpack).map(drop),
+        )?;
+        self.remember_excluded(top, to, &filter).map(|()| source)
     }
+}
+
+fn walk(
+    Workplace { files, own_files, observer, .. }: Workplace<'_>,
+    add: &Add,
+    top: &Path,
+    origin: &Arc<Origin>,
+    to: &ImagePath,
+    filter: &mut Filter<'_>,
+    put: &mut dyn FnMut(&ImagePath, Entry) -> Result<()>,
+) -> Result<()> {
+    Walk { top, project: &files.host_path(add.key.span, "."), own_files, observer, origin }.run(to, filter, put)
 }
 
 /// The paths by which a user knows a folder of the host.

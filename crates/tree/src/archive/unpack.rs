@@ -45,12 +45,14 @@ pub fn unpack_single(compressed: &Content, spool: &mut Spool) -> Result<Option<C
     spool.keep_copy(&ImagePath::ROOT, &mut decompress(compressed.open()?)?, size).map(Some)
 }
 
+type OnReplaced<'a> = &'a mut dyn FnMut(ImagePath, &Entry);
+
 /// Later members replace earlier ones, as they would on disk. `replaced` is told of each entry that is lost so.
 pub fn lay_over(
     tree: &mut Tree,
     members: Vec<Member>,
     origin: &Arc<Origin>,
-    mut replaced: Option<&mut dyn FnMut(ImagePath, &Entry)>,
+    mut replaced: Option<OnReplaced<'_>>,
 ) -> Result<()> {
     for Member { path, body, meta } in members {
         let (kind, meta) = match body {
