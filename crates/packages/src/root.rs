@@ -1,5 +1,6 @@
 //! Packages unpacked together, as dpkg would leave them on a system with a merged `/usr` before any script has run.
 
+use std::collections::HashMap;
 use crate::installed::Installed;
 use crate::ownership::{Clash, Owner, Settlement};
 use crate::package::Package;
@@ -20,6 +21,8 @@ pub struct Root {
     pub packages: Vec<Installed>,
     /// The caller must refuse each of these paths that it takes.
     pub clashes: Vec<Clash>,
+    /// For each folder, the names of the packages that list it.
+    pub folders: HashMap<ImagePath, Vec<String>>,
 }
 
 impl Root {
@@ -53,7 +56,14 @@ impl Root {
             owner: Some(package.owner.clone()),
             ..Installed::new(&package.control, paths.into_iter(), &package.md5sums, &tree)
         });
-        Ok(Self { packages: installed.collect(), tree, clashes })
+        let (installed, mut folders) = (Vec::from_iter(installed), HashMap::<_, Vec<_>>::new());
+        for (package, Installed { name, .. }) in packages.iter().zip(&installed) {
+            for (path, _) in package.data.iter().filter(|(_, entry)| entry.is_folder()) {
+                let real_path = tree.resolve(path.relative()).map_or(path, |found| found.path);
+                folders.entry(real_path).or_default().push(name.clone());
+            }
+        }
+        Ok(Self { packages: installed, tree, clashes, folders })
     }
 
     /// Removes manuals and the like, and the links to them. Each copyright file stays, with the way to it.

@@ -37,10 +37,11 @@ pub(crate) struct Filter<'a> {
 struct Single<'a> {
     written: &'a At<String>,
     pattern: Patterns,
-    /// `.dockerignore` hid something that it matches.
-    is_hidden: bool,
+    /// A pattern for what it would match, if `.dockerignore` did not hide that.
+    hidden_as: Option<String>,
 }
 
+/// An `exclude` pattern that is refused if it matches nothing while one of its corrections would.
 struct Suspect<'a> {
     exclude: Single<'a>,
     /// What it may have been meant to be, and whether a file that it matches was taken.
@@ -126,7 +127,14 @@ impl<'a> Filter<'a> {
 
     /// For a path that `.dockerignore` lists.
     pub(crate) fn ignore(&mut self, path: &[u8], is_folder: bool) -> Verdict {
-        self.unmatched.iter_mut().for_each(|single| single.is_hidden |= single.matches(path, is_folder));
+        for single in &mut self.unmatched {
+            let below = single.written.trim_start_matches(['.', '/']).as_bytes().strip_prefix(path);
+            if single.matches(path, is_folder) {
+                single.hidden_as = Some(single.written.value.clone());
+            } else if below.is_some_and(|rest| rest.starts_with(b"/")) {
+                single.hidden_as = Some(format!("/{}", String::from_utf8_lossy(path)));
+            }
+        }
         Verdict::Drop
     }
 
@@ -165,11 +173,11 @@ impl<'a> Filter<'a> {
 
     /// Fails for an `include` that found nothing, and for an `exclude` that missed its file only by where it starts.
     pub(crate) fn check(&self) -> Result<()> {
-        if let Some(Single { written, is_hidden, .. }) = self.unmatched.first() {
-            let hint = if *is_hidden {
+        if let Some(Single { written, hidden_as, .. }) = self.unmatched.first() {
+            let hint = if let Some(pattern) = hidden_as {
                 format!(
                     ".dockerignore lists it; to take it all the same, add exclude = [{:?}]",
-                    format!("!{}", written.value)
+                    format!("!{pattern}")
                 )
             } else {
                 "patterns are relative to the source's top".to_owned()
@@ -226,7 +234,7 @@ fn compile<'a>(
         let negated = written.strip_prefix('!');
         let line = through_links(negated.unwrap_or(written), source, links);
         let pattern = Patterns::new([&*line]).at(written.span)?;
-        singles.extend(negated.is_none().then_some(Single { written, pattern, is_hidden: false }));
+        singles.extend(negated.is_none().then_some(Single { written, pattern, hidden_as: None }));
         lines.push(if negated.is_some() { format!("!{line}") } else { line });
     }
     Ok((Patterns::new(lines.iter().map(String::as_str))?, singles))

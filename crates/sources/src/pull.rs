@@ -1,6 +1,6 @@
 //! The blobs of an image in a registry, as files to pin and download.
 
-use scratchkit_common::{Context, Result};
+use scratchkit_common::{error, Context, Result};
 use scratchkit_definition::Pinned;
 use scratchkit_oci::{Descriptor, Digest, Manifest, Platform, Reference};
 use scratchkit_remote::{Location, Remote, Wanted};
@@ -18,7 +18,7 @@ pub fn resolve(remote: &Remote, reference: &Reference, platform: Option<Platform
     if let Some(platform) = platform {
         let found = images.iter().find(|(has, _)| *has == Some(platform)).with_context(|| {
             let others: Vec<String> = images.iter().filter_map(|(has, _)| has.map(|has| has.to_string())).collect();
-            format!("{reference} has no image for {platform}\nhint: it has {}", others.join(", "))
+            error!("{reference} has no image for {platform}", hint = "it has {}", others.join(", "))
         })?;
         chosen = vec![found.1];
     }

@@ -1,5 +1,6 @@
 //! What every source is: it pins its remote files, and then supplies files for the image.
 
+use std::collections::HashMap;
 use crate::host::OwnFiles;
 use crate::shared::SharedWork;
 use scratchkit_common::{Observer, Result, Span};
@@ -74,7 +75,7 @@ pub struct Download {
     pub content: Content,
 }
 
-/// What all entries of one image are built with.
+/// The surroundings that all entries of one image share: its definition, its platform, and the state of the call.
 #[derive(Clone, Copy)]
 pub struct Workplace<'a> {
     pub files: &'a Files,
@@ -159,6 +160,8 @@ pub(crate) struct SourceTree {
     pub(crate) required: Vec<ImagePath>,
     /// The paths that its top had before, from which a user may have written a pattern by mistake.
     pub(crate) former_tops: Vec<String>,
+    /// Two entries with the same value have the same files, whatever they call them. `None` leaves it to their subjects.
+    pub(crate) identity: Option<String>,
     /// Its `.git` stays out, as that of a folder does.
     pub(crate) is_archive: bool,
 }
@@ -177,6 +180,8 @@ pub(crate) struct Packages {
     /// The names of those that came only because another needs them.
     pub(crate) dependencies: BTreeSet<String>,
     pub(crate) clashes: Vec<Clash>,
+    /// For each folder, the names of the packages that list it.
+    pub(crate) folders: HashMap<ImagePath, Vec<String>>,
     /// The entry chose their release itself, so it may differ from the image's.
     pub(crate) is_release_asked_for: bool,
 }

@@ -2,14 +2,14 @@
 
 use super::dockerignore::DockerIgnore;
 use super::file::file;
-use super::own_files::{Identity, OwnFiles, identity};
+use super::own_files::{Identity, OwnFiles, identity, is_left_by_a_build};
 use crate::filter::{Filter, Verdict};
 use scratchkit_common::{Context, Observer, Result, threads};
 use scratchkit_oci::Sidecar;
 use scratchkit_packages::Database;
 use scratchkit_tree::{Claim, Content, Entry, ImagePath, Kind, Meta, Origin};
 use std::collections::HashMap;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs::{self, Metadata};
 use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -18,6 +18,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 const ENTRIES_WORTH_A_THREAD: usize = 128;
+/// Outputs lie at a project's top or in a folder such as `dist`. Looking deeper would open files that a rebuild need not.
+const DEPTH_OF_OUTPUTS: usize = 2;
 
 /// Whether the folder is a system's root, with a database of its packages.
 pub(crate) fn is_root_file_system(top: &Path) -> bool {
@@ -59,7 +61,7 @@ impl Walk<'_> {
             let is_folder = matches!(&*metadata, Ok(found) if found.is_dir());
             let is_ignored =
                 (own.ignores(&relative) || projects.ignores(&relative)) && !filter.takes_back(&relative, is_folder);
-            left_out.extend((is_ignored && !own.ignores(&relative)).then(|| relative.clone()));
+            left_out.extend((is_ignored && !(is_folder && has_exceptions)).then(|| relative.clone()));
             let verdict = match () {
                 () if name == ".git" && !filter.asks_for_git(&relative, is_folder) => Verdict::Drop,
                 () if is_ignored && !(is_folder && (has_exceptions || filter.has_negations())) => {
@@ -74,6 +76,10 @@ impl Walk<'_> {
             }
             let metadata = metadata.with_context(|| format!("cannot read {}", host.display()))?;
             if self.own_files.has(&host, &metadata)? && !filter.takes_back(&relative, is_folder) {
+                continue;
+            }
+            if levels.len() <= DEPTH_OF_OUTPUTS && is_left_by_a_build(&host, &metadata) && !filter.names(&relative, false) {
+                left_out.push(relative);
                 continue;
             }
             let path = to.join(&relative)?;
@@ -95,10 +101,13 @@ impl Walk<'_> {
             passed.push(None);
             put(&path, if is_folder { folder() } else { self.leaf(host, &metadata, &mut hard_links)? })?;
         }
-        // That file was written for a Dockerfile, which may have made afresh what it leaves out.
-        if let Some(first) = left_out.first().map(|path| self.top.join(OsStr::from_bytes(path))) {
+        if let Some(first) = left_out.first().map(|path| String::from_utf8_lossy(path)) {
             let others = if left_out.len() > 1 { format!(" and {} more", left_out.len() - 1) } else { String::new() };
-            self.observer.note(&format!("the definition's .dockerignore leaves out {}{others}", first.display()));
+            self.observer.note(&format!(
+                "{}: left out /{first}{others}, listed in .dockerignore or written by a build; exclude = [{:?}] takes it",
+                self.top.display(),
+                format!("!/{first}")
+            ));
         }
         put(to, folder())
     }

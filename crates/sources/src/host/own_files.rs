@@ -10,10 +10,11 @@ use std::path::Path;
 /// A device and an inode.
 pub(super) type Identity = (u64, u64);
 
-/// How the files that we write begin: an archive, a digest and JUnit's XML.
-const OUTPUT_MARKS: [&str; 3] = ["oci-layout\0", "sha256:", "<testsuites"];
-/// Other tools write these documents too, but only ours name us.
+/// Other tools write these documents too, so one is ours only if it also names us as its maker.
 const DOCUMENT_MARKS: [&str; 3] = ["\"SPDXID\"", "\"bomFormat\"", "in-toto.io/Statement"];
+/// Where a tar header has its time, in octal.
+const TAR_TIME: Range<usize> = 136..147;
+const DIGEST_LENGTH: u64 = 71;
 
 pub(super) fn identity(metadata: &Metadata) -> Identity {
     (metadata.dev(), metadata.ino())
@@ -61,10 +62,39 @@ impl OwnFiles {
     }
 }
 
+/// Whether an earlier build, with other flags, wrote this archive, document or digest.
+pub(super) fn is_left_by_a_build(path: &Path, metadata: &Metadata) -> bool {
+    let names_a_blob = || -> Option<bool> {
+        let blob = Path::new("blobs/sha256").join(head(path)?.strip_prefix("sha256:")?);
+        Some(path.parent()?.read_dir().ok()?.flatten().any(|layout| layout.path().join(&blob).is_file()))
+    };
+    match path.extension().and_then(|it| it.to_str()) {
+        _ if !metadata.is_file() => false,
+        Some("tar" | "json") => head(path).is_some_and(|head| is_our_archive(&head) || is_our_document(path, &head)),
+        _ => metadata.len() == DIGEST_LENGTH && names_a_blob() == Some(true),
+    }
+}
+
+/// Whether an output may replace this file.
 fn is_earlier_output(path: &Path) -> bool {
+    head(path).is_some_and(|head| {
+        let is_report = head.starts_with("sha256:") || head.contains("<testsuites");
+        head.is_empty() || is_report || is_our_archive(&head) || is_our_document(path, &head)
+    })
+}
+
+fn head(path: &Path) -> Option<String> {
     let mut head = Vec::new();
-    let is_read = File::open(path).and_then(|file| file.take(128).read_to_end(&mut head)).is_ok();
-    let has = |marks: &[&str]| marks.iter().any(|mark| String::from_utf8_lossy(&head).contains(mark));
-    let names_us = || std::fs::read_to_string(path).is_ok_and(|document| document.contains("scratchkit"));
-    is_read && (head.is_empty() || has(&OUTPUT_MARKS) || has(&DOCUMENT_MARKS) && names_us())
+    File::open(path).and_then(|file| file.take(TAR_TIME.end as u64).read_to_end(&mut head)).ok()?;
+    Some(String::from_utf8_lossy(&head).into_owned())
+}
+
+fn is_our_archive(head: &str) -> bool {
+    let time = head.get(TAR_TIME).and_then(|time| u64::from_str_radix(time, 8).ok());
+    head.starts_with("oci-layout\0") && matches!(time, Some(0 | FIXED_TIME))
+}
+
+fn is_our_document(path: &Path, head: &str) -> bool {
+    DOCUMENT_MARKS.iter().any(|mark| head.contains(mark))
+        && std::fs::read_to_string(path).is_ok_and(|document| document.contains("scratchkit"))
 }

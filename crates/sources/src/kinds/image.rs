@@ -34,8 +34,8 @@ impl Source for OtherImage {
             Ok(Inherited { run: run.clone(), accounts: Accounts::of(&tree)?, span: key.span })
         };
         let inherited = self.inherit_config.as_ref().filter(|key| key.value).map(inherit).transpose()?;
-        let source =
-            SourceTree { tree, library_path: run.var("LD_LIBRARY_PATH").map(str::to_owned), ..SourceTree::default() };
+        let (identity, library_path) = (Some(image.digest.to_string()), run.var("LD_LIBRARY_PATH").map(str::to_owned));
+        let source = SourceTree { tree, identity, library_path, ..SourceTree::default() };
         let inputs = vec![Pinned::new("manifest", image.digest.clone(), None)];
         Ok(Supply { inputs, inherited, ..Supply::derived(source.into()).or_to("/") })
     }

@@ -109,7 +109,7 @@ impl<'a> Populator<'a> {
             let Some(inside) = host.strip_prefix(&real_top).ok().filter(|_| *host != real_top) else { continue };
             let inside = ImagePath::parse(inside.as_os_str().as_bytes())?;
             if to.join(inside.relative())? == *place {
-                self.exclusions.add(&add.source.subject(), to, &inside)?;
+                self.exclusions.add(&real_top.display().to_string(), to, &inside)?;
                 has_excluded = true;
             }
         }
@@ -125,7 +125,8 @@ impl<'a> Populator<'a> {
     }
 
     fn read_whole(&mut self, top: &Path, to: &ImagePath, add: &Add) -> Result<SourceTree> {
-        let mut source = SourceTree { former_tops: other_tops(top), ..SourceTree::default() };
+        let identity = Some(top.canonicalize()?.display().to_string());
+        let mut source = SourceTree { identity, former_tops: other_tops(top), ..SourceTree::default() };
         let mut filter =
             Filter::new(&add.selection, &source.tree, &source.former_tops)?.all_but_excluded(&Database::FOLDERS)?;
         walk(

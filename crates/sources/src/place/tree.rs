@@ -113,14 +113,19 @@ impl TreePlacer<'_, '_> {
         }
         let owners: HashMap<&ImagePath, &str> =
             packages.iter().flat_map(|(_, package)| package.files.keys().map(|path| (path, &*package.name))).collect();
-        // Folders belong to no package.
-        let unowned = if source.packages.is_some() { String::new() } else { self.add.source.subject() };
+        let whole = source.identity.clone().unwrap_or_else(|| self.add.source.subject());
         let to = &self.placer.to;
         for (path, _) in source.tree.iter() {
-            let (owner, verdict) = (owners.get(&path).copied().unwrap_or(&unowned), chosen.verdict(&path));
+            // Several packages may list one folder, and it stays for any that was not told to leave it out.
+            let listers = source.packages.as_ref().and_then(|packages| packages.folders.get(&path));
+            let owners = match listers {
+                Some(names) => Vec::from_iter(names.iter().map(String::as_str)),
+                None => vec![owners.get(&path).copied().unwrap_or(&whole)],
+            };
+            let verdict = chosen.verdict(&path);
             if verdict == Verdict::Drop {
-                self.exclusions.add(owner, to, &path)?;
-            } else if self.exclusions.has(owner, to, &path)
+                owners.iter().try_for_each(|owner| self.exclusions.add(owner, to, &path))?;
+            } else if owners.iter().all(|owner| self.exclusions.has(owner, to, &path))
                 && !(verdict == Verdict::Take && selection.include.is_some())
             {
                 chosen.paths.remove(&path);

@@ -144,7 +144,7 @@ impl Loader {
     fn shipped(&self, name: &str) -> Result<&'static str> {
         SHIPPED.iter().find(|(has, _)| *has == name).map(|(_, text)| *text).with_context(|| {
             let likely = spelling::suggest(name, SHIPPED.iter().map(|(name, _)| *name));
-            format!("no recipe {name:?} is shipped, or in {}\nhint: {likely}", self.own_folder.display())
+            error!("no recipe {name:?} is shipped, or in {}", self.own_folder.display(), hint = "{likely}")
         })
     }
 }
