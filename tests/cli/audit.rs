@@ -11,7 +11,7 @@ fn careless(policy: &str) -> Folder {
             {{ path = 'program', to = '/bin/bash' }},
             {{ path = 'program', to = '/sbin/apk' }},
             {{ path = 'foreign', to = '/opt/foreign' }},
-            {{ path = 'key', to = '/app/vendor/lib/notes.txt' }},
+            {{ path = 'key', to = '/app/node_modules/lib/notes.txt' }},
             {{ dir = true, to = '/data', mode = '0777' }},
             {{ dir = true, to = '/shared', mode = '3777' }},
             {{ link = '/gone', to = '/app/link' }},
@@ -35,7 +35,7 @@ const WARNINGS: [&str; 9] = [
     "world-writable: /data",
     "shell: /usr/bin/bash",
     "package-manager: /usr/sbin/apk",
-    "private-key: /app/vendor/lib/notes.txt",
+    "private-key: /app/node_modules/lib/notes.txt",
     "expired-certificate: /usr/local/share/ca-certificates/extra-ca.crt",
 ];
 

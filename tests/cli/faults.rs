@@ -42,7 +42,7 @@ fn start_slow(folder: &Folder, size: u64, flags: &[&str]) -> Child {
 fn ctrl_c_and_sigterm_leave_nothing_behind() {
     for (name, number) in [("INT", 2), ("TERM", 15)] {
         let (folder, earlier) = project();
-        let child = start_slow(&folder, 1 << 40, &["--archive", "new/image.tar"]);
+        let child = start_slow(&folder, 1 << 35, &["--archive", "new/image.tar"]);
         signal(&child, name);
         let output = child.wait_with_output().unwrap();
         assert_eq!((output.status.signal(), output.stdout.len()), (Some(number), 0));
@@ -67,7 +67,7 @@ fn ctrl_c_ends_a_wait_for_the_layout() {
 #[test]
 fn the_next_build_removes_what_a_killed_one_left_beside_each_output() {
     let (folder, earlier) = project();
-    let mut child = start_slow(&folder, 1 << 40, &["--archive", "image.tar"]);
+    let mut child = start_slow(&folder, 1 << 35, &["--archive", "image.tar"]);
     child.kill().and_then(|()| child.wait()).unwrap();
     assert_eq!(litter(&folder).len(), 3);
     assert_eq!(assert_whole(&folder.path("out"))["latest"], earlier);

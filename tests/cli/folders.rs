@@ -34,6 +34,7 @@ fn dockerignore_is_honoured_unless_the_entry_takes_a_path_back() {
     };
     assert_eq!(files(&with("")), ["logs/keep", "sub/b.md"]);
     with("include = ['dist']").refuse(&[".dockerignore", "exclude = [\"!dist\"]"]);
+    with("include = ['dist/app']").refuse(&[".dockerignore", "exclude = [\"!dist/app\"]"]);
     assert_eq!(files(&with("include = ['dist']\nexclude = ['!dist']")), ["dist/app"]);
 }
 
@@ -90,4 +91,28 @@ fn a_sites_files_get_a_time_that_changes_with_them() {
 fn an_owner_that_a_remapped_host_cannot_unpack_is_named() {
     let output = project("owner = '70000'", &["a"]).command(&["build", "--out", "out"]).output().unwrap();
     assert_mentions(&String::from_utf8_lossy(&output.stderr), &["warning: unmapped-owner: /srv/a", "65535"]);
+}
+
+#[test]
+fn what_an_earlier_build_wrote_into_the_folder_stays_out() {
+    let folder = project("", &["a"]);
+    let outputs =
+        ["--archive", "app/i.tar", "--sbom", "app/s.json", "--provenance", "app/p.json", "--digest-file", "app/d"];
+    let digest = folder.run(&[&["build", "--out", "app/out"], &outputs[..]].concat());
+    assert_eq!(folder.build().digest, digest.trim());
+    folder.write("app/theirs.json", r#"{"SPDXID": "SPDXRef-DOCUMENT"}"#);
+    assert_mentions(&folder.fail(&["build", "--out", "out", "--sbom", "app/theirs.json"]), &["both an input and"]);
+}
+
+#[test]
+fn an_exclusion_belongs_to_its_archive_and_not_to_the_name() {
+    let entry = "[[add]]\npath = 'app.tar'\nextract = true\nto = '/srv'\n";
+    let folder = Folder::with(&format!("extends = 'base/image.toml'\n{BARE}{entry}"));
+    folder.write("base/image.toml", format!("{entry}exclude = ['conf']"));
+    folder.write("base/app/a", "1").write("base/app/conf", "2").write("app/conf", "3").write("app/.git/HEAD", "4");
+    for top in ["base", "."] {
+        let mut tar = std::process::Command::new("tar");
+        succeeded(tar.args(["-cf", "app.tar", "-C", "app", "."]).current_dir(folder.path(top)).output().unwrap());
+    }
+    assert_eq!(files(&folder), ["a", "conf"]);
 }

@@ -5,6 +5,7 @@ use scratchkit_analysis::Finding;
 use scratchkit_common::{Observer, Result, TempFolder};
 use scratchkit_oci::{Descriptor, Digest, ImageSet, Platform, Repository, Tag, WrittenImage};
 use scratchkit_remote::{ImageLocation, Pushed};
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -21,6 +22,12 @@ pub struct Built {
     pub(crate) layout: Arc<LayoutFolder>,
 }
 
+impl fmt::Debug for Built {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Built").field("name", &self.name).field("digest", &self.digest).finish_non_exhaustive()
+    }
+}
+
 pub struct BuiltImage {
     pub platform: Platform,
     /// Of its manifest.
@@ -31,6 +38,7 @@ pub struct BuiltImage {
     pub findings: Vec<Finding>,
 }
 
+#[derive(Debug)]
 pub struct BuiltLayer {
     pub name: String,
     pub digest: Digest,

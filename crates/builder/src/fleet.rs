@@ -12,7 +12,7 @@ use crate::stages::resolve::{Resolved, resolve};
 use crate::stages::write::Writer;
 use crate::test::cases;
 use scratchkit_attest::Record;
-use scratchkit_common::{Context, Error, Observer, Result, Task, bail, ensure, error, threads};
+use scratchkit_common::{Error, Observer, Result, Task, bail, ensure, error, threads};
 use scratchkit_definition::Naming;
 use scratchkit_oci::{ImageSet, LayerCache, Layers};
 use scratchkit_sources::{OwnFiles, SharedWork};

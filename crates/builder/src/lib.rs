@@ -65,3 +65,4 @@ pub use scratchkit_common::{Error, Observer, Result, Silent, Task};
 pub use scratchkit_definition::{Check, LockUse};
 pub use scratchkit_oci::{Compression, Digest, Image, ImageSet, Platform, Reference, Repository, Tag};
 pub use scratchkit_remote::Pushed;
+pub use scratchkit_tree::ImagePath;

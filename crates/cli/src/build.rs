@@ -8,7 +8,7 @@ use crate::{interrupt, push};
 use clap::error::ErrorKind;
 use indicatif::HumanBytes;
 use scratchkit_builder::{BuildOptions, Built, Definition};
-use scratchkit_common::{Context, Result, TempFolder};
+use scratchkit_common::{Result, TempFolder};
 use scratchkit_oci::{Compression, Tag};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;

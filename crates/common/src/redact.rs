@@ -145,7 +145,7 @@ mod tests {
         for (text, shown) in [
             ("a = 'https://token@h/é?k=é' b", "a = 'https://*****@h/é?****' b"),
             ("APP_SECRET = a b\n--var API_KEY=ab c", "APP_SECRET = ***\n--var API_KEY=** c"),
-("https://to/ken@h.test/f", "https://******@h.test/f"),
+            ("https://to/ken@h.test/f", "https://******@h.test/f"),
             ("cannot read dir/me:p@ss@h:5000/app", "cannot read dir/*******@h:5000/app"),
             ("http://a.test:1/x=http://me:pw@b.test/y", "http://a.test:1/x=http://*****@b.test/y"),
             ("DB_PASSWORD = \"a\"b\"", "DB_PASSWORD = \"***\""),

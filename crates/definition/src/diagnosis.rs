@@ -1,7 +1,7 @@
 //! Turns the messages of toml and serde into errors in the definition's own terms.
 
 use scratchkit_common::Result;
-use scratchkit_common::{Context, Error, Span, error, spelling};
+use scratchkit_common::{Error, Span, error, spelling};
 use std::ops::Range;
 use toml::de::DeTable;
 

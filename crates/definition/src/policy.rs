@@ -4,7 +4,7 @@ use crate::diagnosis;
 use crate::located::{At, Parsed};
 use crate::values::Size;
 use schemars::JsonSchema;
-use scratchkit_common::{Context, Result, error};
+use scratchkit_common::{Result, error};
 use scratchkit_tree::Patterns;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;

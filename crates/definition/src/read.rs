@@ -106,8 +106,11 @@ impl Files {
             ensure!(parent.name.is_some() || self.shares_folder_with(depth), "it has another name");
             Ok(naming)
         };
-        self.paths().enumerate().skip(1).filter(|_| !given.is_empty() || !self.states("tags") || !self.states("name")).find_map(
-            |(depth, path)| {
+        self.paths()
+            .enumerate()
+            .skip(1)
+            .filter(|_| !given.is_empty() || !self.states("tags") || !self.states("name"))
+            .find_map(|(depth, path)| {
                 // A parent whose name needs a variable of the child's is only a template.
                 let parent = parent_naming(depth).ok().filter(|parent| parent.name == naming.name)?;
                 naming
@@ -115,8 +118,7 @@ impl Files {
                     .iter()
                     .find(|tag| parent.tags.contains(tag))
                     .map(|tag| (format!("{}:{tag}", naming.name), path))
-            },
-        )
+            })
     }
 
     fn name_from_folder(&self) -> Result<Repository> {

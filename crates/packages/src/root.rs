@@ -1,12 +1,12 @@
 //! Packages unpacked together, as dpkg would leave them on a system with a merged `/usr` before any script has run.
 
-use std::collections::HashMap;
 use crate::installed::Installed;
 use crate::ownership::{Clash, Owner, Settlement};
 use crate::package::Package;
 use scratchkit_common::{Context, Result, threads};
 use scratchkit_tree::{Claim, Content, Entry, ImagePath, Kind, OnConflict, Origin, Spool, Tree};
 use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 const MERGED: [&str; 4] = ["bin", "sbin", "lib", "lib64"];

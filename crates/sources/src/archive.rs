@@ -69,8 +69,10 @@ impl Extraction<'_> {
             .shared
             .tree(&archive.fingerprint(), |spool| scratchkit_tree::unpack(archive, origin, spool));
         let unpacked = unpacked.with_context(|| format!("cannot extract {name}"))?;
-        let (strip, mut source) =
-            (At::or_default(self.strip), SourceTree { identity: Some(archive.digest()?.to_string()), is_archive: true, ..SourceTree::default() });
+        let (strip, mut source) = (
+            At::or_default(self.strip),
+            SourceTree { identity: Some(archive.digest()?.to_string()), is_archive: true, ..SourceTree::default() },
+        );
         for (path, entry) in unpacked.iter() {
             let kept: Vec<&[u8]> = path.names().skip(strip).collect();
             if kept.is_empty() {

@@ -175,10 +175,7 @@ impl<'a> Filter<'a> {
     pub(crate) fn check(&self) -> Result<()> {
         if let Some(Single { written, hidden_as, .. }) = self.unmatched.first() {
             let hint = if let Some(pattern) = hidden_as {
-                format!(
-                    ".dockerignore lists it; to take it all the same, add exclude = [{:?}]",
-                    format!("!{pattern}")
-                )
+                format!(".dockerignore lists it; to take it all the same, add exclude = [{:?}]", format!("!{pattern}"))
             } else {
                 "patterns are relative to the source's top".to_owned()
             };

@@ -1,6 +1,6 @@
 //! The blobs of an image in a registry, as files to pin and download.
 
-use scratchkit_common::{error, Context, Result};
+use scratchkit_common::{Context, Result, error};
 use scratchkit_definition::Pinned;
 use scratchkit_oci::{Descriptor, Digest, Manifest, Platform, Reference};
 use scratchkit_remote::{Location, Remote, Wanted};

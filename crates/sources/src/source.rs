@@ -1,6 +1,5 @@
 //! What every source is: it pins its remote files, and then supplies files for the image.
 
-use std::collections::HashMap;
 use crate::host::OwnFiles;
 use crate::shared::SharedWork;
 use scratchkit_common::{Observer, Result, Span};
@@ -11,6 +10,7 @@ use scratchkit_remote::{Remote, Wanted};
 use scratchkit_tree::{Accounts, Content, ImagePath, Tree};
 use std::any::Any;
 use std::collections::BTreeSet;
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 /// An `[[add]]`, with its source.

@@ -73,3 +73,12 @@ fn a_path_that_is_left_out_or_overwritten_on_purpose_is_no_conflict() {
         assert_eq!(built.text("/etc/shared"), expected);
     }
 }
+
+#[test]
+fn what_one_package_excludes_takes_no_folder_from_another() {
+    let (first, second) =
+        ([deb("a", &["- 0644 a x", "d 0755 var/log/a"])], [deb("b", &["- 0644 b x", "d 0755 var/log/b"])]);
+    let definition = "add = [{ deb = ['a'], exclude = ['/var'] }, { deb = ['b'] }, { deb = ['a'] }]";
+    let built = build(&locked(definition, &[("a", &first), ("b", &second)]));
+    assert_eq!([built.has("/var/log/a"), built.has("/var/log/b")], [false, true]);
+}

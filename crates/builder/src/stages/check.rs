@@ -2,7 +2,7 @@
 
 use super::configure::Configured;
 use scratchkit_analysis::{Finding, Setting, Severity, Subject, examine};
-use scratchkit_common::{Context, Error, Result, Span};
+use scratchkit_common::{Error, Result, Span};
 use scratchkit_oci::Platform;
 use scratchkit_sources::builtin::runtime;
 use scratchkit_tree::{Content, Tree};

@@ -50,7 +50,8 @@ pub(crate) fn fetch<'a>(
 }
 
 impl Verified {
-    /// Another URL with the same checksum may be a slip, so it is not verified yet. A copy is no hard link of another.
+    /// Another URL with the same checksum may be a slip, so it is not verified yet.
+    /// Each entry gets a `Content` of its own, since files that share one become hard links in the image.
     fn get(&self, wanted: &Wanted) -> Option<Content> {
         let urls = |from: &[Location]| Vec::from_iter(from.iter().filter(|it| matches!(it, Location::Url(_))).cloned());
         let all = self.0.lock().ok()?;

@@ -13,8 +13,9 @@ const SITE_FOLDERS: [&str; 7] = ["assets", "www", "html", "htdocs", "public", "s
 const OTHER_FOLDERS: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "doc"];
 const PAGES: [&str; 2] = ["html", "htm"];
 /// What else browsers fetch. It tells a site's files from the system's where a site is the image's root.
-const ASSETS: [&str; 16] =
-    ["css", "js", "mjs", "json", "map", "wasm", "xml", "txt", "svg", "png", "jpg", "gif", "webp", "ico", "woff2", "pdf"];
+const ASSETS: [&str; 16] = [
+    "css", "js", "mjs", "json", "map", "wasm", "xml", "txt", "svg", "png", "jpg", "gif", "webp", "ico", "woff2", "pdf",
+];
 /// The times that stand for contents lie within this many seconds after the fixed one: about eight years.
 const SPREAD: u64 = 1 << 28;
 const FILES_WORTH_A_THREAD: usize = 16;
@@ -42,7 +43,8 @@ fn served_files(tree: &Tree, entries: &[Add]) -> Vec<(ImagePath, Content)> {
     let ends_in = |endings: &[&str], name: &[u8]| {
         name.iter().rposition(|byte| *byte == b'.').is_some_and(|dot| is_among(endings, &name[dot + 1..]))
     };
-    let has_page = |folder: &ImagePath| tree.children(folder).any(|(name, entry)| ends_in(&PAGES, name) && is_added(entry));
+    let has_page =
+        |folder: &ImagePath| tree.children(folder).any(|(name, entry)| ends_in(&PAGES, name) && is_added(entry));
     let is_root_served = has_page(&ImagePath::ROOT);
 
     let (mut files, mut folders) = (Vec::new(), vec![(ImagePath::ROOT, Place::Elsewhere)]);
@@ -57,7 +59,9 @@ fn served_files(tree: &Tree, entries: &[Add]) -> Vec<(ImagePath, Content)> {
         let is_served = |name: &[u8]| match place {
             Place::Site => true,
             Place::Library => false,
-            Place::Elsewhere => ends_in(&PAGES, name) || ends_in(&["css"], name) || is_root_served && ends_in(&ASSETS, name),
+            Place::Elsewhere => {
+                ends_in(&PAGES, name) || ends_in(&["css"], name) || is_root_served && ends_in(&ASSETS, name)
+            }
         };
         for (name, entry) in tree.children(&folder) {
             match &entry.kind {

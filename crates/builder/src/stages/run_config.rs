@@ -1,6 +1,6 @@
 //! `[config]`, with its defaults, as the image's run configuration.
 
-use scratchkit_common::{Context, Result, error};
+use scratchkit_common::{Result, error};
 use scratchkit_definition::{At, Config, Definition};
 use scratchkit_oci::{DEFAULT_PATH, Healthcheck, RunConfig};
 use scratchkit_sources::builtin::{runtime, trust};

@@ -10,7 +10,7 @@ use crate::pipeline::build_afresh;
 use crate::stages::metadata::{Metadata, creation_time};
 use crate::stages::resolve::resolve;
 use cases::{Test, TestRun};
-use scratchkit_common::{Context, Observer, Result, ensure};
+use scratchkit_common::{Observer, Result, ensure};
 use scratchkit_oci::{Compression, ImageConfig, Platform, Repository};
 use scratchkit_sandbox::{Captured, Container, Mount, MountSource, Settings};
 use scratchkit_tree::{Spool, Tree};

@@ -74,7 +74,10 @@ impl Lock {
             usage,
             own,
             inherited,
-            keeps_own, is_parents, used, unlocked,
+            keeps_own,
+            is_parents,
+            used,
+            unlocked,
             overruled,
             left_to_parents,
         })

@@ -104,7 +104,7 @@ fn remove_names(entry: &mut Value) {
 
 /// The index without its entries, and those.
 fn read(layout: &Path) -> Result<(Value, Vec<Value>)> {
-    let damaged = || error!("its index.json is damaged", hint = "remove the folder, or give --out another one");
+    let damaged = || error!("its index.json is damaged", hint = "remove the folder, or write to another one");
     let path = layout.join("index.json");
     let bytes = match path.metadata() {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok((index_of(Vec::new()), Vec::new())),

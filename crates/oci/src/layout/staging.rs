@@ -34,14 +34,14 @@ impl Staging {
 
     fn try_open(layout: &Path) -> Result<Self> {
         if layout.is_file() {
-            bail!("it is a file", hint = "--out takes a folder, and --archive writes a file");
+            bail!("it is a file", hint = "a layout is a folder; to get one file, ask for an archive");
         }
         if layout.exists() {
             let names = fs::read_dir(layout)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
             let stranger = names.iter().find(|name| !TempFolder::is_name_of_one(name) && *name != "lost+found");
             // The marker is a build's first file there, so it is looked for last.
             if let Some(name) = stranger.filter(|_| !layout.join(MARKER.0).is_file()) {
-                bail!("it is not an OCI layout, and holds {name:?}", hint = "give --out a new or empty folder");
+                bail!("it is not an OCI layout, and holds {name:?}", hint = "write to a new or empty folder");
             }
         }
         let folder = TempFolder::new_in(layout)?;

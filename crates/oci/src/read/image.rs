@@ -58,7 +58,7 @@ impl ImageSet {
             None if path.is_file() => {
                 docker_archive::convert(&store)?.context("it is an archive, but not of an image")?
             }
-            None => bail!("it has no index.json", hint = "give the folder that `scratchkit build --out` wrote"),
+            None => bail!("it has no index.json", hint = "give the folder that a build wrote its layout to"),
         };
         let digest = choose(&entries, tag)?.digest();
         let same = entries.iter().filter(|entry| entry.digest() == digest);

@@ -78,7 +78,10 @@ impl Walk<'_> {
             if self.own_files.has(&host, &metadata)? && !filter.takes_back(&relative, is_folder) {
                 continue;
             }
-            if levels.len() <= DEPTH_OF_OUTPUTS && is_left_by_a_build(&host, &metadata) && !filter.names(&relative, false) {
+            if levels.len() <= DEPTH_OF_OUTPUTS
+                && is_left_by_a_build(&host, &metadata)
+                && !filter.names(&relative, false)
+            {
                 left_out.push(relative);
                 continue;
             }

@@ -1,9 +1,11 @@
 //! The builder's own files: what it writes must not replace an input, and must not end up in an image.
 
 use scratchkit_common::{Result, TempFolder, ensure};
+use scratchkit_tree::FIXED_TIME;
 use std::collections::HashSet;
 use std::fs::{File, Metadata};
 use std::io::Read;
+use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 

@@ -69,6 +69,7 @@ impl Source for Deb {
             release,
             dependencies,
             clashes: root.clashes,
+            folders: root.folders,
             is_release_asked_for: self.suite.is_some(),
         });
         Ok(Supply::derived(SourceTree { tree: root.tree, packages, ..SourceTree::default() }.into()).or_to("/"))
@@ -82,7 +83,12 @@ fn unpack(packages: &[Download], shared: &SharedWork) -> Result<Root> {
             Vec::from_iter(packages.iter().map(|package| (package.input.wanted.name.as_str(), &package.content)));
         Root::unpack(&files, &Origin::named("a package"))
     })?;
-    Ok(Root { tree: root.tree.detached(), packages: root.packages.clone(), clashes: root.clashes.clone() })
+    Ok(Root {
+        tree: root.tree.detached(),
+        packages: root.packages.clone(),
+        clashes: root.clashes.clone(),
+        folders: root.folders.clone(),
+    })
 }
 
 fn check(packages: &[Requirement], without: &[PackageName], depends: bool) -> Result<()> {

@@ -8,6 +8,7 @@ use scratchkit_common::{Context, Result};
 use scratchkit_definition::Pinned;
 use scratchkit_packages::{Installed, Root};
 use scratchkit_tree::{Content, ImagePath, OnConflict, Origin, Spool, Tree};
+use std::collections::HashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -61,6 +62,7 @@ pub(super) fn supply(recipes: &[Recipe], request: &Request<'_>) -> Result<Supply
         release,
         dependencies: BTreeSet::new(),
         clashes: Vec::new(),
+        folders: HashMap::new(),
         is_release_asked_for: true,
     });
     // Whichever programs are taken, scanners must see their libraries, and the licences must come along.
