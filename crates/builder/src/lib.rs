@@ -22,11 +22,11 @@
 //! | To | Call |
 //! | --- | --- |
 //! | build one image, or many that share their work | [`build`], [`build_all`] |
-//! | upload an image | [`Built::push`], [`push`] |
+//! | upload an image | [`Built::push`], [`push()`] |
 //! | pin and collect the remote inputs | [`lock`], [`vendor`] |
 //! | run a definition's tests | [`test::run`] |
-//! | join the platforms that separate jobs built | [`merge`] |
-//! | look into any image | [`open_image`], [`audit`], [`diff::compare`] |
+//! | join the platforms that separate jobs built | [`merge()`] |
+//! | look into any image | [`open_image`], [`audit()`], [`diff::compare`] |
 //! | check an image by a rebuild | [`verify::run`] |
 
 mod audit;
