@@ -56,7 +56,7 @@ fn of_every_runtime_program_and_of_the_builder() {
         let mut lists = listed_by_both(&project.build_with(Command::new(dist_builder()), &["--platform", platform]));
         assert_eq!(lists.remove("scratchkit").is_some_and(|list| names(&list).contains(&"clap")), has_builder);
         assert_eq!(BTreeSet::from_iter(lists.keys().map(String::as_str)), programs);
-        let init = ["bitflags", "linux-raw-sys", "rustix", "scratchkit-bare", "scratchkit-init"];
+        let init = ["bitflags", "linux-raw-sys", "rustix", "scratchkit-bare", "scratchkit-init", "scratchkit-syntax"];
         assert_eq!(names(&lists["scratchkit-init"]), init);
         assert!(names(&lists["probe"]).contains(&"rustls") && names(&lists["cp"]).contains(&"sha2"));
     }
