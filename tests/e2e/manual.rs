@@ -18,15 +18,14 @@ use walkdir::WalkDir;
 const SET_UP: [&str; 2] = ["cargo xtask ", "rustup "];
 
 /// What the examples take for granted.
-const CONTEXT: &str = "name = 'registry.example.com/team/app'\nvars.version = '0.1.0'
+const CONTEXT: &str = "tags = ['1.4.0']\nvars.version = '0.1.0'
     add = [{ path = 'dist/{{arch}}/app', to = '/usr/bin/app' }]";
 
-/// An example on top of the context. It states its name and tags, because a definition may not push over its parent.
+/// An example on top of the context. The name is its own, because a definition may not push over its parent.
 fn in_context(example: &str) -> String {
-    let top = format!("\n{example}").split("\n[").next().unwrap().to_owned();
-    let naming = [CONTEXT.lines().next().unwrap(), "tags = ['1.4.0']"].into_iter();
-    let naming = naming.filter(|line| !top.contains(&format!("\n{} =", line.split(' ').next().unwrap())));
-    format!("extends = 'context.toml'\n{}\n{example}", Vec::from_iter(naming).join("\n"))
+    let has_name = example.lines().take_while(|line| !line.starts_with('[')).any(|line| line.starts_with("name = "));
+    let name = if has_name { "" } else { "name = 'registry.example.com/team/app'\n" };
+    format!("extends = 'context.toml'\n{name}{example}")
 }
 
 /// The names in the examples all lead to one registry in the sandbox.
