@@ -175,3 +175,8 @@ fn variables_that_multiply_or_chain_without_end_are_refused() {
     defined(40, 2).refuse(&["limit of 16 MiB"]);
     defined(5000, 1).refuse(&["limit of 100 variables"]);
 }
+
+#[test]
+fn a_fence_that_was_pasted_along_is_named() {
+    Folder::with("```toml\n[config]\n```\n").refuse(&["fence of a Markdown block"]);
+}

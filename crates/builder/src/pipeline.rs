@@ -50,7 +50,7 @@ impl Pipeline<'_> {
         for fetched in fetch(resolved, &self.shared, observer)? {
             let metadata = describe(fetched.variant)?;
             let populated = populate(&fetched, &self.own_files, &self.shared, observer)?;
-            let configured = configure(populated, metadata)?;
+            let configured = configure(populated, metadata, self.scans.as_deref())?;
             images.push(check(configured, self.scans.as_deref(), warn_once)?);
         }
         Ok(images)

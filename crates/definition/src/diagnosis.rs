@@ -65,6 +65,9 @@ fn wrong_type(found: &str, expected: &str) -> Error {
 
 /// Names a character that came along with pasted text, and that looks like another one or like nothing.
 pub(crate) fn pasted_character(line: &str) -> Option<String> {
+    if line.starts_with("```") {
+        return Some("this line is the fence of a Markdown block: delete it, and the one at the end".to_owned());
+    }
     line.chars().enumerate().find_map(|(column, c)| {
         let (name, cure) = match c {
             '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{3000}' => ("an unusual space", "type a plain space"),

@@ -2,10 +2,14 @@
 
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
+use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 /// Two writes this close may get the same time, because the kernel's clock for files moves in ticks.
 const A_FEW_TICKS: Duration = Duration::from_millis(100);
+const COARSEST_TICK: Duration = Duration::from_secs(3);
+
+static ROOT_DEVICE: LazyLock<Option<u64>> = LazyLock::new(|| std::fs::metadata("/").ok().map(|root| root.dev()));
 
 /// Seconds and nanoseconds.
 type Time = (i64, i64);
@@ -44,12 +48,14 @@ impl Stamp {
     /// Whether a write at `time` or later would get another change time.
     pub(crate) fn is_older_than(&self, time: SystemTime) -> bool {
         let (seconds, nanoseconds) = self.changed;
-        // A time in whole seconds comes from a coarse file system, or was set by the tool that made the file system.
+        // A time in whole seconds comes from a coarse file system, or was set by the tool that made the file system. Only
+        // the root, as a virtual machine's disk, is sure not to be made again with the same times while we run.
+        let margin = if nanoseconds > 0 { A_FEW_TICKS } else { COARSEST_TICK };
         seconds > 0
-            && nanoseconds > 0
+            && (nanoseconds > 0 || *ROOT_DEVICE == Some(self.device))
             && time
                 .duration_since(SystemTime::UNIX_EPOCH)
-                .is_ok_and(|time| Duration::new(seconds as u64, nanoseconds as u32) + A_FEW_TICKS < time)
+                .is_ok_and(|time| Duration::new(seconds as u64, nanoseconds as u32) + margin < time)
     }
 
     pub(crate) fn to_bytes(&self) -> [u8; 56] {
@@ -71,5 +77,10 @@ mod tests {
         };
         assert_eq!([9_000, 10_050, 10_200].map(|now| is_older((10, 1), now)), [false, false, true]);
         assert_eq!([(10, 0), (0, 0)].map(|changed| is_older(changed, 99_000)), [false, false]);
+
+        let device = ROOT_DEVICE.unwrap();
+        let on_root = Stamp { size: 0, device, inode: 0, modified: (0, 0), changed: (10, 0), links: None };
+        let after = |seconds| on_root.is_older_than(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds));
+        assert_eq!([12, 14].map(after), [false, true]);
     }
 }

@@ -25,7 +25,12 @@ pub(crate) struct Configured<'a> {
     pub(crate) placed: Vec<Placed>,
 }
 
-pub(crate) fn configure(populated: Populated<'_>, metadata: Metadata) -> Result<Configured<'_>> {
+/// `scans` is a folder for remembering what was read from files.
+pub(crate) fn configure<'a>(
+    populated: Populated<'a>,
+    metadata: Metadata,
+    scans: Option<&Path>,
+) -> Result<Configured<'a>> {
     let Populated { variant, mut tree, accounts: declared, placed } = populated;
     let (keys, inherited) = (&variant.keys, inherited(&placed)?);
     let config = inherit::config(&keys.config, inherited)?;
@@ -49,7 +54,7 @@ pub(crate) fn configure(populated: Populated<'_>, metadata: Metadata) -> Result<
     }
 
     add_loader_cache(&mut tree, variant, &run)?;
-    page_times::set(&mut tree, &variant.entries, metadata.created)?;
+    page_times::set(&mut tree, &variant.entries, metadata.created, scans)?;
     Ok(Configured { variant, tree, accounts, config, run, metadata, placed })
 }
 

@@ -6,6 +6,8 @@
 use scratchkit_common::{Result, threads};
 use scratchkit_sources::Add;
 use scratchkit_tree::{Content, Entry, FIXED_TIME, ImagePath, Kind, Origin, Provider, Tree};
+use std::fs;
+use std::path::Path;
 
 /// Folders that are served even if they hold no page.
 const SITE_FOLDERS: [&str; 7] = ["assets", "www", "html", "htdocs", "public", "static", "wwwroot"];
@@ -22,18 +24,36 @@ const FILES_WORTH_A_THREAD: usize = 16;
 
 /// With a release's own time in `created`, the files get that, so each release is newer than the last. Without one, there
 /// is no clock that a rebuild could repeat, and the time is made of the file's bytes.
-pub(super) fn set(tree: &mut Tree, entries: &[Add], created: u64) -> Result<()> {
-    let files = served_files(tree, entries);
-    let time_of = |(_, content): &(ImagePath, Content)| -> Result<u64> {
-        if created > FIXED_TIME {
-            return Ok(created);
-        }
+pub(super) fn set(tree: &mut Tree, entries: &[Add], created: u64, cache: Option<&Path>) -> Result<()> {
+    let (paths, contents): (Vec<_>, Vec<_>) = served_files(tree, entries).into_iter().unzip();
+    let times = if created > FIXED_TIME { vec![created; paths.len()] } else { times_of(&contents, cache)? };
+    paths.iter().zip(times).for_each(|(path, time)| tree.set_mtime(path, time));
+    Ok(())
+}
+
+/// They are kept in the folder `cache`, so that a rebuild reads no page while none has changed.
+fn times_of(contents: &[Content], cache: Option<&Path>) -> Result<Vec<u64>> {
+    let keys: Option<Vec<[u8; 32]>> =
+        threads::map(contents, FILES_WORTH_A_THREAD, Content::lookup_key).into_iter().collect();
+    let file = match cache.zip(keys).filter(|_| !contents.is_empty()) {
+        Some((folder, keys)) => Some(folder.join(Content::memory(keys.concat()).digest()?.digest())),
+        None => None,
+    };
+    let kept = file.as_ref().and_then(|file| fs::read(file).ok()).unwrap_or_default();
+    let kept = Vec::from_iter(kept.as_chunks().0.iter().map(|time| u64::from_le_bytes(*time)));
+    if kept.len() == contents.len() && kept.iter().all(|time| (FIXED_TIME..FIXED_TIME + SPREAD).contains(time)) {
+        return Ok(kept);
+    }
+    let file = file.filter(|_| contents.iter().all(Content::settle));
+    let time_of = |content: &Content| -> Result<u64> {
         Ok(FIXED_TIME + u64::from_str_radix(&content.digest()?.digest()[..16], 16)? % SPREAD)
     };
-    for ((path, _), time) in files.iter().zip(threads::map(&files, FILES_WORTH_A_THREAD, time_of)) {
-        tree.set_mtime(path, time?);
+    let times = threads::map(contents, FILES_WORTH_A_THREAD, time_of).into_iter().collect::<Result<Vec<_>>>()?;
+    if let Some(file) = file {
+        // A cache that cannot be written only makes the next build read the pages again.
+        let _ = fs::write(file, Vec::from_iter(times.iter().flat_map(|time| time.to_le_bytes())));
     }
-    Ok(())
+    Ok(times)
 }
 
 /// The files below a folder that has a page, or the name of a site's folder. An entry's own `mtime` is left alone.
