@@ -11,6 +11,7 @@ mod finding;
 mod loader;
 mod start;
 
+pub use elf::imports::imported_symbols;
 pub use examine::{Subject, examine};
 pub use finding::{Finding, Setting, Severity};
 pub use loader::ldconfig::{CACHE_PATH, loader_cache};

@@ -2,6 +2,7 @@
 
 use crate::host::OwnFiles;
 use crate::shared::SharedWork;
+use scratchkit_analysis::closure::Variables;
 use scratchkit_common::{Observer, Result, Span};
 use scratchkit_definition::{Debian, Files, Lock, Pinned};
 use scratchkit_oci::{Platform, RunConfig};
@@ -154,8 +155,8 @@ pub(crate) struct SourceTree {
     pub(crate) tree: Tree,
     /// `None` leaves it to the tree's own databases to say which packages it has.
     pub(crate) packages: Option<Packages>,
-    /// The `LD_LIBRARY_PATH` that its programs ran with.
-    pub(crate) library_path: Option<String>,
+    /// What its programs ran with.
+    pub(crate) variables: Variables,
     /// What is taken whatever the patterns say, such as licences.
     pub(crate) required: Vec<ImagePath>,
     /// The paths that its top had before, from which a user may have written a pattern by mistake.

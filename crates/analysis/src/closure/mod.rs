@@ -5,7 +5,7 @@ mod tests;
 
 use crate::loader::{Fault, Loader, each_process};
 use scratchkit_common::Result;
-use scratchkit_oci::{DEFAULT_PATH, Platform};
+use scratchkit_oci::{DEFAULT_PATH, Platform, RunConfig};
 use scratchkit_syntax::env;
 use scratchkit_syntax::script::{self, Script};
 use scratchkit_tree::{ImagePath, Kind, Tree};
@@ -24,22 +24,38 @@ pub struct Missing {
     pub name: String,
 }
 
+/// The variables that decide which interpreters and libraries a program gets.
+#[derive(Default)]
+pub struct Variables {
+    pub path: Option<String>,
+    pub library_path: Option<String>,
+    pub preload: Option<String>,
+}
+
+impl Variables {
+    pub fn of(run: &RunConfig) -> Self {
+        let [path, library_path, preload] =
+            ["PATH", "LD_LIBRARY_PATH", "LD_PRELOAD"].map(|name| run.var(name).map(str::to_owned));
+        Self { path, library_path, preload }
+    }
+}
+
 /// `programs` may hold any chosen path; what is no program is passed over.
 pub fn of(
     tree: &Tree,
     platform: Platform,
     programs: &[ImagePath],
     dlopen: &[String],
-    library_path: Option<&str>,
+    variables: &Variables,
 ) -> Result<Closure> {
     let (loader, mut closure) = (Loader::of_unfinished(tree, platform), Closure::default());
-    let binaries = closure.follow_scripts(&loader, programs)?;
+    let binaries = closure.follow_scripts(&loader, programs, variables.path.as_deref().unwrap_or(DEFAULT_PATH))?;
     let is_dynamic = |path: &ImagePath| loader.dynamic(path).is_some();
     if dlopen.is_empty() && !binaries.iter().any(is_dynamic) {
         return Ok(closure);
     }
     let (mut opened, mut unfound) = (BTreeSet::new(), BTreeSet::from_iter(dlopen));
-    each_process(&loader, &binaries, library_path, |process| {
+    each_process(&loader, &binaries, variables.library_path.as_deref(), |process| {
         for name in dlopen.iter().filter(|name| process.dlopen(name)) {
             unfound.remove(name);
         }
@@ -54,7 +70,7 @@ pub fn of(
 
 impl Closure {
     /// Takes the programs and their interpreters, and returns the real paths of those that are ELF files.
-    fn follow_scripts(&mut self, loader: &Loader<'_>, programs: &[ImagePath]) -> Result<Vec<ImagePath>> {
+    fn follow_scripts(&mut self, loader: &Loader<'_>, programs: &[ImagePath], path: &str) -> Result<Vec<ImagePath>> {
         let mut waiting: Vec<Vec<u8>> = programs.iter().rev().map(|path| path.relative().to_vec()).collect();
         let (mut binaries, mut scripts) = (BTreeSet::new(), BTreeSet::new());
         while let Some(spelling) = waiting.pop() {
@@ -67,7 +83,7 @@ impl Closure {
                 if scripts.insert(found.path.clone()) {
                     let direct =
                         loader.interpreter(&String::from_utf8_lossy(script.interpreter)).map(|(spelling, _)| spelling);
-                    let by_env = behind_env(&script, &found.path).and_then(|name| on_path(loader.tree, &name));
+                    let by_env = behind_env(loader, &script, &found.path, path);
                     waiting.extend(direct.into_iter().chain(by_env).map(String::into_bytes));
                 }
             } else {
@@ -94,14 +110,13 @@ impl Closure {
     }
 }
 
-fn behind_env(script: &Script<'_>, path: &ImagePath) -> Option<String> {
-    let path = path.to_string();
-    let request = env::parse(&script.arguments(path.as_bytes()), &|_| None).ok().filter(|_| script.uses_env())?;
-    request.command.first().map(|name| String::from_utf8_lossy(name).into_owned())
-}
-
-fn on_path(tree: &Tree, name: &str) -> Option<String> {
-    let folders = if name.contains('/') { "" } else { DEFAULT_PATH };
-    let mut candidates = folders.split(':').map(|folder| format!("{folder}/{name}"));
-    candidates.find(|path| tree.resolve(path).is_ok_and(|it| !it.entry.is_folder() && it.entry.meta.mode & 0o111 != 0))
+/// The program that `env` starts for a script, if `path` is the PATH that the script is started with.
+fn behind_env(loader: &Loader<'_>, script: &Script<'_>, own_path: &ImagePath, path: &str) -> Option<String> {
+    let (own_path, variable) = (own_path.to_string(), |name: &[u8]| (name == b"PATH").then_some(path.as_bytes()));
+    let request = env::parse(&script.arguments(own_path.as_bytes()), &variable).ok().filter(|_| script.uses_env())?;
+    let name = String::from_utf8_lossy(request.command.first()?);
+    let folders = String::from_utf8_lossy(request.variable(b"PATH", Some(path.as_bytes())).unwrap_or(b"/bin:/usr/bin"));
+    let folders = if name.contains('/') { "" } else { &folders };
+    let mut candidates = folders.split(':').filter_map(|folder| loader.interpreter(&format!("{folder}/{name}")));
+    candidates.find(|(_, it)| !it.entry.is_folder() && it.entry.meta.mode & 0o111 != 0).map(|(spelling, _)| spelling)
 }

@@ -81,7 +81,14 @@ impl Root {
     }
 
     fn closure(&self, platform: Platform, library_path: Option<&str>) -> Closure {
-        of(&self.0, platform, &["/bin/app".parse().unwrap()], &[], library_path).unwrap()
+        self.closure_with(
+            platform,
+            &Variables { library_path: library_path.map(str::to_owned), ..Variables::default() },
+        )
+    }
+
+    fn closure_with(&self, platform: Platform, variables: &Variables) -> Closure {
+        of(&self.0, platform, &["/bin/app".parse().unwrap()], &[], variables).unwrap()
     }
 
     /// The paths that `libx.so` is taken from.
@@ -137,6 +144,37 @@ fn scripts_bring_their_interpreters_and_circles_end() {
     root.library("/bin/env", &[]).link("/usr/local/bin/py", "/opt/py").file("/opt/py", "#!/bin/app");
     let paths = root.closure(Platform::Amd64, None).paths;
     assert_eq!(format!("{paths:?}"), "{/bin/app, /bin/env, /bin/script, /opt/py, /usr/local/bin/py}");
+}
+
+#[test]
+fn env_finds_the_interpreter_by_the_path_that_it_has() {
+    let cases = [
+        ("py", None, "/usr/bin/py"),
+        ("py", Some("/nowhere:/a:/usr/bin"), "/a/py"),
+        ("-S PATH=/b py", Some("/a"), "/b/py"),
+        ("-S PATH=/nowhere:${PATH} py", Some("/a"), "/a/py"),
+        ("-S -i py", Some("/a"), "/usr/bin/py"),
+    ];
+    for (arguments, path, winner) in cases {
+        let mut root = Root::default();
+        root.file("/bin/app", format!("#!/usr/bin/env {arguments}\n"));
+        root.library("/usr/bin/py", &[]).library("/a/py", &[]).library("/b/py", &[]);
+        let variables = Variables { path: path.map(str::to_owned), ..Variables::default() };
+        let paths = root.closure_with(Platform::Amd64, &variables).paths;
+        assert_eq!(paths, BTreeSet::from(["/bin/app", winner].map(|path| path.parse().unwrap())), "{arguments}");
+    }
+}
+
+#[test]
+#[cfg(target_env = "gnu")]
+fn imports_are_what_a_file_takes_from_others() {
+    let path = std::env::current_exe().unwrap();
+    let imports = crate::imported_symbols(&Content::host(path.clone(), &path.metadata().unwrap())).unwrap();
+    assert!(["malloc", "__libc_start_main", "pthread_create"].iter().all(|name| imports.contains(*name)));
+    assert!(!imports.contains("main") && !imports.contains("iconv_open") && !imports.contains(""));
+    for other in [b"#!/bin/sh".to_vec(), elf(Platform::S390x, None, &[(NEEDED, "libx.so")])] {
+        assert_eq!(crate::imported_symbols(&Content::memory(other)).unwrap(), BTreeSet::new());
+    }
 }
 
 /// Where a library lies, whether behind a link, and which others it needs.

@@ -1,8 +1,10 @@
 //! The dynamic segment of an ELF file. Like a loader, this ignores sections, which may have been stripped.
 
+use super::layout::Layout;
 use object::read::elf::{Dyn, ProgramHeader};
 use object::{Endianness, Pod, ReadRef, elf};
 use scratchkit_common::{Context, Result, ensure, error};
+use std::collections::BTreeMap;
 
 /// Real files need a few dozen KiB at most.
 const MAX_READ: u64 = 1 << 20;
@@ -18,6 +20,11 @@ pub(crate) struct Dynamic {
     /// For each library, the symbol versions that it must define.
     pub(crate) needed_versions: Vec<(String, Vec<String>)>,
     pub(crate) defined_versions: Vec<String>,
+    /// The needed and the defined ones, by the numbers that symbols have for them.
+    pub(crate) version_names: BTreeMap<u16, String>,
+    /// Linked with `-z now`.
+    pub(crate) binds_now: bool,
+    pub(super) layout: Layout,
 }
 
 impl Dynamic {
@@ -30,38 +37,34 @@ impl Dynamic {
         let Some(segment) = segments.iter().find(|segment| segment.p_type(endian) == elf::PT_DYNAMIC) else {
             return Ok(dynamic);
         };
-        let mut tables = Tables { data, endian, strings: None, bytes_read: 0 };
+        let mut tables = Tables { data, endian, strings: None, bytes_read: 0, version_names: BTreeMap::new() };
         tables.count(segment.file_range(endian).1)?;
         let entries = segment.dynamic(endian, data)?.unwrap_or_default();
         let entries = entries.iter().map(|entry| (entry.tag(endian), entry.val(endian)));
-        let entries = entries.take_while(|(tag, _)| *tag != elf::DT_NULL);
-        let offset_of = |wanted| {
-            let address = entries.clone().find(|(tag, _)| *tag == wanted).map(|(_, address)| address);
-            address.map(|address| file_offset(segments, endian, address)).transpose()
-        };
-        tables.strings = offset_of(elf::DT_STRTAB)?;
-        for (tag, value) in entries.clone() {
+        let entries = entries.take_while(|(tag, _)| *tag != elf::DT_NULL).collect();
+        let loaded = segments.iter().filter(|segment| segment.p_type(endian) == elf::PT_LOAD);
+        let place = |it: &Segment| (it.p_vaddr(endian).into(), it.file_range(endian).0, it.file_range(endian).1);
+        let layout = Layout { endian, entries, segments: loaded.map(place).collect() };
+        tables.strings = layout.offset(elf::DT_STRTAB)?;
+        for &(tag, value) in &layout.entries {
             match tag {
                 elf::DT_NEEDED => dynamic.needed.push(tables.string(value)?),
                 elf::DT_SONAME => dynamic.soname = Some(tables.string(value)?),
                 elf::DT_RPATH => dynamic.rpath = Some(tables.string(value)?),
                 elf::DT_RUNPATH => dynamic.runpath = Some(tables.string(value)?),
-                elf::DT_FLAGS_1 => dynamic.shuns_default_folders = value & elf::DF_1_NODEFLIB.0 != 0,
+                elf::DT_BIND_NOW => dynamic.binds_now = true,
+                elf::DT_FLAGS => dynamic.binds_now |= value & elf::DF_BIND_NOW.0 != 0,
+                elf::DT_FLAGS_1 => {
+                    dynamic.binds_now |= value & elf::DF_1_NOW.0 != 0;
+                    dynamic.shuns_default_folders = value & elf::DF_1_NODEFLIB.0 != 0;
+                }
                 _ => {}
             }
         }
-        dynamic.needed_versions = tables.needed_versions(offset_of(elf::DT_VERNEED)?)?;
-        dynamic.defined_versions = tables.defined_versions(offset_of(elf::DT_VERDEF)?)?;
-        Ok(dynamic)
+        dynamic.needed_versions = tables.needed_versions(layout.offset(elf::DT_VERNEED)?)?;
+        dynamic.defined_versions = tables.defined_versions(layout.offset(elf::DT_VERDEF)?)?;
+        Ok(Self { version_names: tables.version_names, layout, ..dynamic })
     }
-}
-
-fn file_offset(segments: &[impl ProgramHeader<Endian = Endianness>], endian: Endianness, address: u64) -> Result<u64> {
-    let found = segments.iter().filter(|segment| segment.p_type(endian) == elf::PT_LOAD).find_map(|segment| {
-        let (offset, length) = segment.file_range(endian);
-        address.checked_sub(segment.p_vaddr(endian).into()).filter(|within| *within < length).map(|at| offset + at)
-    });
-    found.context("a table lies outside its segments")
 }
 
 struct Tables<Data> {
@@ -69,6 +72,7 @@ struct Tables<Data> {
     endian: Endianness,
     strings: Option<u64>,
     bytes_read: u64,
+    version_names: BTreeMap<u16, String>,
 }
 
 impl<'data, Data: ReadRef<'data>> Tables<Data> {
@@ -107,10 +111,12 @@ impl<'data, Data: ReadRef<'data>> Tables<Data> {
         let (endian, mut needs) = (self.endian, Vec::new());
         for (offset, need) in self.chain(start, |need: &elf::Verneed<_>| need.vn_next.get(endian))? {
             let first = Some(offset + u64::from(need.vn_aux.get(endian)));
-            let mut versions = self.chain(first, |version: &elf::Vernaux<_>| version.vna_next.get(endian))?;
-            versions.retain(|(_, version)| version.vna_flags.get(endian).0 & elf::VER_FLG_WEAK.0 == 0);
-            let names = versions.iter().map(|(_, version)| self.string(version.vna_name.get(endian)));
-            let names = names.collect::<Result<_>>()?;
+            let mut names = Vec::new();
+            for (_, version) in self.chain(first, |version: &elf::Vernaux<_>| version.vna_next.get(endian))? {
+                let name = self.string(version.vna_name.get(endian))?;
+                self.version_names.insert(version.vna_other.get(endian).0, name.clone());
+                names.extend((version.vna_flags.get(endian).0 & elf::VER_FLG_WEAK.0 == 0).then_some(name));
+            }
             needs.push((self.string(need.vn_file.get(endian))?, names));
         }
         Ok(needs)
@@ -122,7 +128,12 @@ impl<'data, Data: ReadRef<'data>> Tables<Data> {
             // Further names are those of the version's parents.
             let first = Some(offset + u64::from(version.vd_aux.get(endian)));
             let (_, name) = self.chain(first, |_: &elf::Verdaux<_>| 0)?[0];
-            names.push(self.string(name.vda_name.get(endian))?);
+            let name = self.string(name.vda_name.get(endian))?;
+            // The first is the file's own name, which stands for no version.
+            if version.vd_flags.get(endian).0 & elf::VER_FLG_BASE.0 == 0 {
+                self.version_names.insert(version.vd_ndx.get(endian).0, name.clone());
+            }
+            names.push(name);
         }
         Ok(names)
     }

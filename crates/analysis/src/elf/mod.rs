@@ -1,12 +1,14 @@
 //! What the kernel and the loader read of an ELF file.
 
 mod dynamic;
+pub(crate) mod imports;
+mod layout;
 
 use dynamic::Dynamic;
 use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, ReadCache, ReadRef};
-use scratchkit_common::{Result, ensure, error};
+use scratchkit_common::{Error, Result, ensure, error};
 use scratchkit_oci::Platform;
 use scratchkit_tree::Content;
 
@@ -18,6 +20,7 @@ pub(crate) const MAX_PATH: usize = 4096;
 pub(crate) struct Elf {
     /// Or a description of the machine, if it is none of ours.
     pub(crate) platform: Result<Platform, String>,
+    is_64: bool,
     pub(crate) has_entry_point: bool,
     /// A program or a shared library, and not an object file or a core dump.
     pub(crate) is_linked: bool,
@@ -33,7 +36,7 @@ impl Elf {
             [0x7f, b'E', b'L', b'F', ..] => parse::<FileHeader64<Endianness>>(&ReadCache::new(content.open()?)),
             _ => return Ok(None),
         };
-        parsed.map(Some).map_err(|error| error!("is a damaged ELF file ({})", error.message()))
+        parsed.map(Some).map_err(damaged)
     }
 
     pub(crate) fn is_static(&self) -> bool {
@@ -50,6 +53,10 @@ impl Elf {
     pub(crate) fn architecture(&self) -> String {
         self.platform.as_ref().map_or_else(String::clone, Platform::to_string)
     }
+}
+
+fn damaged(error: Error) -> Error {
+    error!("is a damaged ELF file ({})", error.message())
 }
 
 fn parse<'data, Header: FileHeader<Endian = Endianness>>(data: impl ReadRef<'data>) -> Result<Elf> {
@@ -81,7 +88,8 @@ fn parse<'data, Header: FileHeader<Endian = Endianness>>(data: impl ReadRef<'dat
     };
     let is_linked = matches!(header.e_type(endian), elf::ET_EXEC | elf::ET_DYN);
     let has_entry_point = is_linked && header.e_entry(endian).into() != 0;
-    Ok(Elf { platform, has_entry_point, is_linked, loader, dynamic: Dynamic::read(segments, endian, data)? })
+    let dynamic = Dynamic::read(segments, endian, data)?;
+    Ok(Elf { platform, is_64: header.is_type_64(), has_entry_point, is_linked, loader, dynamic })
 }
 
 /// glibc's order of names: digits count as whole numbers, and come after every other character.

@@ -32,8 +32,12 @@ pub(crate) fn populate<'a>(
     system::add(&mut tree, &keys.system, &accounts, files)?;
     runtime::add(&mut tree, &keys.runtime, platform)?;
 
-    let mut populator =
-        Populator::new(Workplace { files, platform, offline, own_files, shared, observer }, tree, &accounts);
+    let mut populator = Populator::new(
+        Workplace { files, platform, offline, own_files, shared, observer },
+        tree,
+        &accounts,
+        &keys.config,
+    );
     let entries = variant.entries.iter().zip(&fetched.downloads).enumerate();
     let placed = entries
         .map(|(number, (add, downloads))| populator.add(number, add, downloads).at(add.key.span))

@@ -3,6 +3,7 @@
 use crate::source::{Download, Inherited, Input, Pinning, Request, Source, SourceTree, Supply};
 use crate::{host, pull};
 use schemars::JsonSchema;
+use scratchkit_analysis::closure::Variables;
 use scratchkit_common::{Context, Result, Span, ensure, error};
 use scratchkit_definition::{At, Pinned};
 use scratchkit_oci::{Image, ImageSet, Reference};
@@ -34,8 +35,8 @@ impl Source for OtherImage {
             Ok(Inherited { run: run.clone(), accounts: Accounts::of(&tree)?, span: key.span })
         };
         let inherited = self.inherit_config.as_ref().filter(|key| key.value).map(inherit).transpose()?;
-        let (identity, library_path) = (Some(image.digest.to_string()), run.var("LD_LIBRARY_PATH").map(str::to_owned));
-        let source = SourceTree { tree, identity, library_path, ..SourceTree::default() };
+        let (identity, variables) = (Some(image.digest.to_string()), Variables::of(run));
+        let source = SourceTree { tree, identity, variables, ..SourceTree::default() };
         let inputs = vec![Pinned::new("manifest", image.digest.clone(), None)];
         Ok(Supply { inputs, inherited, ..Supply::derived(source.into()).or_to("/") })
     }

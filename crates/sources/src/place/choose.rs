@@ -3,7 +3,7 @@
 use super::placer::{CAPABILITIES, Placer};
 use crate::filter::{Filter, Verdict};
 use crate::source::SourceTree;
-use scratchkit_analysis::closure;
+use scratchkit_analysis::closure::{self, Variables};
 use scratchkit_common::{Result, error};
 use scratchkit_definition::{At, Selection};
 use scratchkit_oci::Platform;
@@ -36,16 +36,16 @@ impl<'a> Chosen<'a> {
             }
         }
         if selection.wants_libraries() {
-            chosen.add_libraries(selection, platform, source.library_path.as_deref())?;
+            chosen.add_libraries(selection, platform, &source.variables)?;
         }
         chosen.filter.check()?;
         chosen.paths.extend(source.required.iter().cloned());
         Ok(chosen)
     }
 
-    fn add_libraries(&mut self, selection: &Selection, platform: Platform, library_path: Option<&str>) -> Result<()> {
+    fn add_libraries(&mut self, selection: &Selection, platform: Platform, variables: &Variables) -> Result<()> {
         let programs = Vec::from_iter(self.paths.iter().cloned());
-        let closure = closure::of(self.tree, platform, &programs, &At::or_default(&selection.dlopen), library_path)?;
+        let closure = closure::of(self.tree, platform, &programs, &At::or_default(&selection.dlopen), variables)?;
         // Any other missing library may come from another source, so the check of the whole image decides.
         if let Some(missing) = closure.missing.iter().find(|missing| missing.needed_by.is_none()) {
             let error = error!("this source has no {}", missing.name, hint = "give a library's file name, or its path");

@@ -5,6 +5,7 @@ mod exclusions;
 mod placer;
 mod records;
 mod tree;
+mod variables;
 
 use crate::filter::Filter;
 use crate::host::{Walk, is_root_file_system};
@@ -14,7 +15,8 @@ use exclusions::Exclusions;
 use placer::Placer;
 use records::Records;
 use scratchkit_common::Result;
-use scratchkit_definition::Pinned;
+use scratchkit_definition::{Config, Pinned};
+use scratchkit_oci::RunConfig;
 use scratchkit_packages::Database;
 use scratchkit_tree::{Accounts, AddEntry, Entry, ImagePath, OnConflict, Origin, Provider, Tree};
 use std::ffi::OsStr;
@@ -28,6 +30,9 @@ pub struct Populator<'a> {
     workplace: Workplace<'a>,
     tree: Tree,
     accounts: &'a Accounts,
+    config: &'a Config,
+    /// That of the entry with `inherit-config`, once it has been added.
+    inherited: Option<RunConfig>,
     records: Records,
     exclusions: Exclusions,
     /// The real path of all that entries have excluded on the host, with the place that it would have gone to.
@@ -46,15 +51,16 @@ pub struct Placed {
 
 impl<'a> Populator<'a> {
     /// `tree` has the builder's own files, and `accounts` are the definition's.
-    pub fn new(workplace: Workplace<'a>, tree: Tree, accounts: &'a Accounts) -> Self {
+    pub fn new(workplace: Workplace<'a>, tree: Tree, accounts: &'a Accounts, config: &'a Config) -> Self {
         let (records, exclusions, excluded_on_host, work) = Default::default();
-        Self { workplace, tree, accounts, records, exclusions, excluded_on_host, work }
+        Self { workplace, tree, accounts, config, inherited: None, records, exclusions, excluded_on_host, work }
     }
 
     /// `number` is the entry's place among all, and `downloads` are those that its source pinned.
     pub fn add(&mut self, number: usize, add: &Add, downloads: &[Download]) -> Result<Placed> {
         let workplace = self.workplace;
         let supply = add.source.supply(&Request { workplace, add, downloads, image_work: &self.work })?;
+        self.inherited = self.inherited.take().or(supply.inherited.as_ref().map(|inherited| inherited.run.clone()));
         let to = add.placement.to_or(supply.default_to)?;
         let has_many = matches!(supply.files, Supplied::HostFolder(_) | Supplied::Tree(_));
         let entry = AddEntry {
@@ -85,7 +91,9 @@ impl<'a> Populator<'a> {
                 filter.check()?;
                 self.remember_excluded(&top, &to, &filter)?;
             }
-            Supplied::Tree(source) => {
+            Supplied::Tree(mut source) => {
+                source.variables =
+                    variables::for_libraries(self.config, self.inherited.as_ref(), &source.variables, &to);
                 let (platform, records, exclusions) = (workplace.platform, &mut self.records, &mut self.exclusions);
                 TreePlacer { add, platform, placer, records, exclusions }.place(&source)?;
             }
