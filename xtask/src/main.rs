@@ -4,6 +4,8 @@ mod bench;
 mod build_image;
 mod dist;
 mod e2e;
+mod layout;
+mod survey;
 mod tools;
 mod workspace;
 
@@ -38,6 +40,8 @@ enum Task {
         #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
         runs: u16,
     },
+    /// Compare images of Debian packages with real installations, and print a Markdown table
+    Survey(survey::Options),
     /// Pack a static builder, with the init and the tools for amd64 and arm64, into target/dist
     Dist {
         /// Compile with the Rust that is installed in this folder (default: this cargo's)
@@ -59,6 +63,7 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::BuildImage { arguments } => return build_image::run(&workspace, &arguments),
         Task::E2e { arguments } => e2e::run(&workspace, &arguments)?,
         Task::Bench { benchmarks, runs } => bench::run(&workspace, &benchmarks, runs.into())?,
+        Task::Survey(options) => return survey::run(&workspace, &options),
         Task::Dist { toolchain } => println!("{}", dist::pack(&workspace, toolchain.as_deref())?.archive.display()),
     }
     Ok(ExitCode::SUCCESS)

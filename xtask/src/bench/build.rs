@@ -1,9 +1,9 @@
 //! `scratchkit build` with an empty and with a warm cache beside `umoci insert`, on a few large files and on many small ones.
 
 use super::Bench;
-use super::layout::Layout;
 use super::measure::{cost_of, in_turns};
 use super::table::{Row, Unit};
+use crate::layout::Layout;
 use crate::tools::{self, Run};
 use anyhow::{Result, ensure};
 use std::fs;

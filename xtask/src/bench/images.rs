@@ -1,8 +1,8 @@
 //! The workloads' images beside the Debian packages that they replace, and a cold build of the recipes.
 
 use super::Bench;
-use super::layout::Layout;
 use super::table::{Row, Unit};
+use crate::layout::Layout;
 use crate::tools::Run;
 use anyhow::{Context, Result};
 use std::fs;

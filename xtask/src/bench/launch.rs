@@ -1,9 +1,9 @@
 //! What the launcher adds to the start of a program.
 
 use super::Bench;
-use super::layout::Layout;
 use super::measure::{Cost, side_by_side};
 use super::table::Row;
+use crate::layout::Layout;
 use crate::tools::{self, Run};
 use anyhow::{Result, ensure};
 use std::fs;

@@ -6,7 +6,6 @@ mod fleet;
 mod floor;
 mod images;
 mod launch;
-mod layout;
 mod measure;
 mod peers;
 mod push;
@@ -14,6 +13,7 @@ mod scale;
 mod size;
 mod table;
 
+use crate::layout::Layout;
 use crate::tools::Run;
 use crate::workspace::{Workspace, release_builder};
 use anyhow::Result;
@@ -63,10 +63,10 @@ impl Bench<'_> {
         (build, layout)
     }
 
-    fn build_base(&self) -> Result<layout::Layout> {
+    fn build_base(&self) -> Result<Layout> {
         let (mut build, layout) = self.build_command(&self.workspace.definition("base"), self.scratch);
         build.read()?;
-        layout::Layout::read(&layout)
+        Layout::read(&layout)
     }
 }
 

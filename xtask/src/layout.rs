@@ -9,6 +9,8 @@ use std::process::Command;
 
 pub struct Layout {
     layers: Vec<PathBuf>,
+    /// The environment, as `NAME=VALUE`.
+    pub env: Vec<String>,
 }
 
 impl Layout {
@@ -20,7 +22,8 @@ impl Layout {
         };
         let manifest = json(&blob(&json(&folder.join("index.json"))?["manifests"][0])?)?;
         let layers = manifest["layers"].as_array().context("the manifest lists no layers")?;
-        Ok(Self { layers: layers.iter().map(blob).collect::<Result<_>>()? })
+        let env: Option<_> = serde_json::from_value(json(&blob(&manifest["config"])?)?["config"]["Env"].take())?;
+        Ok(Self { layers: layers.iter().map(blob).collect::<Result<_>>()?, env: env.unwrap_or_default() })
     }
 
     /// The size of all layers, compressed.
@@ -30,6 +33,7 @@ impl Layout {
 
     pub fn unpack(&self, root: &Path) -> Result<()> {
         fs::create_dir(root)?;
-        self.layers.iter().try_for_each(|layer| Command::new("tar").arg("-xf").arg(layer).arg("-C").arg(root).run())
+        let flags = ["--numeric-owner", "--xattrs", "--xattrs-include=*", "-xf"];
+        self.layers.iter().try_for_each(|layer| Command::new("tar").args(flags).arg(layer).arg("-C").arg(root).run())
     }
 }
