@@ -4,6 +4,7 @@ mod archives;
 mod audit;
 mod cache;
 mod commands;
+mod companions;
 mod debian;
 mod definition;
 mod diff;

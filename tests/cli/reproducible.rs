@@ -33,7 +33,7 @@ fn project() -> Folder {
 fn golden_digests() {
     assert_eq!(project().build().digest, "sha256:29c21c952928bc840181c30898be7d550b2a8cc170477c3bb6b3519c014df8df");
     let system = Folder::with("platforms = ['linux/arm64']\nsystem.tzdata = true\nruntime.init = false");
-    assert_eq!(system.build().digest, "sha256:8b5919d9aea45587fbaf5e2fb14060a071b69fe4d2f76f030d87b87ce3012621");
+    assert_eq!(system.build().digest, "sha256:80e9065f2f554c6ee64c37280920a32e3efc7b6005892e1e3461bdbed6d1f99d");
 }
 
 #[test]

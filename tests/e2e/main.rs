@@ -5,6 +5,7 @@ mod base_image;
 mod builder_image;
 mod cargo_source;
 mod certificates;
+mod companions;
 mod compression;
 mod container_config;
 mod copy_faults;

@@ -2,7 +2,7 @@
 
 use crate::definition::Definition;
 use crate::stages::fetch::fetch;
-use crate::stages::resolve::{Resolved, resolve, vendor_folder};
+use crate::stages::resolve::{Resolved, resolve_all, vendor_folder};
 use scratchkit_common::{Context, Observer, Result, WholeFile, ensure};
 use scratchkit_oci::Platform;
 use scratchkit_sources::SharedWork;
@@ -27,14 +27,14 @@ pub struct Vendored {
 
 /// Pins the definition's remote inputs in the lock beside it.
 pub fn lock(definition: &Definition, observer: &dyn Observer) -> Result<Locked> {
-    definition.with_files(|files| save(definition, &resolve(definition, files, observer)?, observer))
+    definition.with_files(|files| save(definition, &resolve_all(definition, files, observer)?, observer))
 }
 
 /// Collects every input into `folder`, or into `image.vendor` beside the definition, as `blobs/sha256/HEX`. What is there
 /// already stays, so definitions and releases can share one folder.
 pub fn vendor(definition: &Definition, folder: Option<&Path>, observer: &dyn Observer) -> Result<Vendored> {
     definition.with_files(|files| {
-        let resolved = resolve(definition, files, observer)?;
+        let resolved = resolve_all(definition, files, observer)?;
         let folder = folder.map_or_else(|| vendor_folder(files.path()), Path::to_owned);
         ensure!(
             !folder.join("oci-layout").exists(),

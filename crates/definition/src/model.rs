@@ -84,7 +84,7 @@ pub struct Healthcheck {
 #[derive(Deserialize, JsonSchema, Default)]
 #[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
 pub struct System {
-    /// passwd, group, nsswitch.conf, os-release, /tmp, home folders and a merged /usr. Default: true.
+    /// passwd, group, nsswitch.conf, os-release, mime.types, /tmp, home folders and a merged /usr. Default: true.
     pub skeleton: Option<bool>,
     /// Mozilla's roots, at /etc/ssl/certs/ca-certificates.crt. Default: true.
     pub ca_roots: Option<bool>,
@@ -92,6 +92,8 @@ pub struct System {
     pub extra_ca: Vec<At<String>>,
     /// The time zones, in /usr/share/zoneinfo. Default: false.
     pub tzdata: bool,
+    /// Locales for glibc, such as "en_US.UTF-8". Those that LANG and the LC_ variables name come by themselves.
+    pub locales: Vec<At<String>>,
     /// Users beside root, nobody and nonroot.
     pub users: Vec<At<User>>,
     pub groups: Vec<At<Group>>,

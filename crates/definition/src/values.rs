@@ -57,6 +57,7 @@ impl FromStr for Duration {
 }
 
 /// Seconds since 1970.
+#[derive(Clone)]
 pub struct Time(pub u64);
 
 impl FromStr for Time {

@@ -40,6 +40,12 @@ impl Suite {
         Ok(Self { name, scope, archive, with_sources })
     }
 
+    /// The one of an entry that takes packages. `own` is the entry's key `suite`.
+    pub(crate) fn of_entry(pinning: &Pinning<'_>, own: Option<&Word>) -> Result<Self> {
+        let name = own.or(pinning.debian.suite.as_deref());
+        Self::new(pinning, name.map_or_else(|| DEFAULT_SUITE.parse(), |name| Ok(name.clone()))?, false)
+    }
+
     /// What the lock has for `source`, or else what `ask` finds among the packages for `platform`.
     pub(crate) fn pin(
         &self,

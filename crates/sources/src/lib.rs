@@ -5,6 +5,7 @@
 
 mod archive;
 pub mod builtin;
+pub mod companions;
 mod debian_suite;
 mod download;
 mod filter;

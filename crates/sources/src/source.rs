@@ -4,7 +4,7 @@ use crate::host::OwnFiles;
 use crate::shared::SharedWork;
 use scratchkit_analysis::closure::Variables;
 use scratchkit_common::{Observer, Result, Span};
-use scratchkit_definition::{Debian, Files, Lock, Pinned};
+use scratchkit_definition::{Debian, Files, Lock, PackageName, Parsed, Pinned, Word};
 use scratchkit_oci::{Platform, RunConfig};
 use scratchkit_packages::{Clash, Installed};
 use scratchkit_remote::{Remote, Wanted};
@@ -27,6 +27,17 @@ pub trait Source: Any + Send + Sync {
     }
 
     fn supply(&self, request: &Request<'_>) -> Result<Supply>;
+
+    /// `Some` if it takes Debian's packages, which the builder may then complete with others.
+    fn debian(&self) -> Option<DebianKeys<'_>> {
+        None
+    }
+}
+
+/// What an entry says about the release and the packages that it wants.
+pub struct DebianKeys<'a> {
+    pub(crate) suite: Option<&'a Word>,
+    pub(crate) without: &'a [Parsed<PackageName>],
 }
 
 impl<T: Source> From<T> for Box<dyn Source> {
@@ -174,6 +185,7 @@ impl From<SourceTree> for Supplied {
 }
 
 /// Debian packages that a source has just installed into its tree.
+#[derive(Default)]
 pub(crate) struct Packages {
     pub(crate) installed: Vec<Installed>,
     /// It has the files that name the distribution's release.

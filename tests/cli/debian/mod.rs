@@ -3,6 +3,7 @@
 mod conflicts;
 mod packages;
 mod records;
+mod support_packages;
 
 use crate::support::*;
 use std::process::Output;

@@ -1,9 +1,11 @@
-//! Fills one tree with the builder's own files, and then with those of each `[[add]]` in order.
+//! Fills one tree with the builder's own files, and then with those of each `[[add]]` in order, and last with what
+//! their programs open at run time.
 
 use super::fetch::Fetched;
 use super::resolve::Variant;
 use scratchkit_common::{Context, Observer, Result};
 use scratchkit_sources::builtin::{accounts, runtime, system};
+use scratchkit_sources::companions::{self, Added, split_support};
 use scratchkit_sources::{OwnFiles, Placed, Populator, SharedWork, Workplace};
 use scratchkit_tree::{Accounts, Tree};
 
@@ -38,9 +40,15 @@ pub(crate) fn populate<'a>(
         &accounts,
         &keys.config,
     );
-    let entries = variant.entries.iter().zip(&fetched.downloads).enumerate();
-    let placed = entries
-        .map(|(number, (add, downloads))| populator.add(number, add, downloads).at(add.key.span))
-        .collect::<Result<_>>()?;
-    Ok(Populated { variant, tree: populator.finish()?, accounts, placed })
+    let (mut placed, mut added) = (Vec::new(), Vec::new());
+    for (number, add) in variant.entries.iter().enumerate() {
+        let (downloads, support) = split_support(&fetched.downloads[number]);
+        placed.push(populator.add(number, add, downloads).at(add.key.span)?);
+        added.push(Added { add, support, unpinned: &variant.unpinned[number] });
+    }
+    companions::add(&mut populator, keys, &added, &mut placed)?;
+
+    let mut tree = populator.finish()?;
+    system::add_defaults(&mut tree, &keys.system)?;
+    Ok(Populated { variant, tree, accounts, placed })
 }

@@ -2,9 +2,10 @@
 
 use crate::definition::Definition;
 use scratchkit_common::{Context, Observer, Result, ensure};
-use scratchkit_definition::{self as keys, Files, Lock, Naming, Vars};
+use scratchkit_definition::{self as keys, Files, Lock, LockUse, Naming, Vars};
 use scratchkit_oci::{Platform, Tag};
 use scratchkit_remote::{Options, Remote};
+use scratchkit_sources::companions::{SupportUse, locales_entry, pin_support};
 use scratchkit_sources::{Add, Input, KINDS, Pinning, SharedWork};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -27,6 +28,8 @@ pub(crate) struct Variant<'a> {
     pub(crate) entries: Vec<Add>,
     /// For each entry, its remote files.
     pub(crate) inputs: Vec<Vec<Input>>,
+    /// For each entry, the support packages that it should have, and that an older lock does not pin.
+    pub(crate) unpinned: Vec<Vec<String>>,
 }
 
 /// Not `vendor`, which Go and Cargo use.
@@ -39,6 +42,25 @@ pub(crate) fn resolve<'a>(
     files: &'a Files,
     observer: &dyn Observer,
 ) -> Result<Resolved<'a>> {
+    resolve_with(definition, files, SupportUse::AsLocked, observer)
+}
+
+/// For writing the lock: it also pins what a build would do without.
+pub(crate) fn resolve_all<'a>(
+    definition: &'a Definition,
+    files: &'a Files,
+    observer: &dyn Observer,
+) -> Result<Resolved<'a>> {
+    let may_ask = !definition.offline && definition.lock != LockUse::Require;
+    resolve_with(definition, files, if may_ask { SupportUse::Pin } else { SupportUse::AsLocked }, observer)
+}
+
+fn resolve_with<'a>(
+    definition: &'a Definition,
+    files: &'a Files,
+    support: SupportUse,
+    observer: &dyn Observer,
+) -> Result<Resolved<'a>> {
     let (vars, offline) = (&definition.vars, definition.offline);
     if let Some(folder) = &definition.vendor {
         folder.read_dir().with_context(|| format!("cannot read the vendor folder {}", folder.display()))?;
@@ -49,7 +71,7 @@ pub(crate) fn resolve<'a>(
 
     let (platforms, mut variants) = (platforms(definition, files)?, Vec::new());
     for platform in platforms.iter().copied() {
-        let (keys, entries) = files.read(KINDS, vars, platform)?;
+        let (keys, mut entries) = files.read(KINDS, vars, platform)?;
         let shared = &SharedWork::default();
         let mut pinning = Pinning {
             files,
@@ -61,11 +83,14 @@ pub(crate) fn resolve<'a>(
             observer,
             shared,
         };
-        let inputs = entries
-            .iter()
-            .map(|add| add.source.pin(&mut pinning, add.key.span).at(add.key.span))
-            .collect::<Result<_>>()?;
-        variants.push(Variant { files, vars, offline, platform, keys, entries, inputs });
+        let pin = |add: &Add, pinning: &mut Pinning<'_>| add.source.pin(pinning, add.key.span).at(add.key.span);
+        let mut inputs = entries.iter().map(|add| pin(add, &mut pinning)).collect::<Result<Vec<_>>>()?;
+        let appended = locales_entry(&keys, &entries, &inputs);
+        inputs.extend(appended.as_ref().map(|add| pin(add, &mut pinning)).transpose()?);
+        let all = Vec::from_iter(entries.iter().chain(&appended));
+        let unpinned = pin_support(&mut pinning, &keys, &all, &mut inputs, support)?;
+        entries.extend(appended);
+        variants.push(Variant { files, vars, offline, platform, keys, entries, inputs, unpinned });
     }
     lock.refuse_leftovers(&platforms)?;
     for source in &lock.overruled {

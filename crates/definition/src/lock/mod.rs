@@ -141,6 +141,12 @@ impl Lock {
         files_of(self.used.iter().chain(&self.inherited).chain(own), platform, prefix)
     }
 
+    /// Whether it, or a parent's, pins some source that `is_it` accepts.
+    pub fn has(&self, platform: Platform, is_it: impl Fn(&str) -> bool) -> bool {
+        let mut keys = self.own.iter().flatten().chain(&self.inherited).map(|(key, _)| key);
+        keys.any(|key| is_among(key, &[platform]) && is_it(&key.source))
+    }
+
     pub fn exists(&self) -> bool {
         self.own.is_some()
     }

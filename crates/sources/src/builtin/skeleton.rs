@@ -39,6 +39,16 @@ pub(crate) fn add_folders(tree: &mut Tree) -> Result<()> {
     Ok(())
 }
 
+/// Go, Python and several servers take the type of a file from this list.
+pub(crate) fn add_media_types(tree: &mut Tree) -> Result<()> {
+    let path: ImagePath = "/etc/mime.types".parse()?;
+    if tree.real_path(&path).is_none_or(|place| tree.get(&place).is_some()) {
+        return Ok(());
+    }
+    let list = Content::memory(include_bytes!("mime.types").as_slice());
+    tree.insert(&path, Entry::file(list, 0o644, &Origin::builtin(Builtin::Skeleton)), OnConflict::Fail).map(drop)
+}
+
 pub(crate) fn add_accounts(tree: &mut Tree, accounts: &Accounts) -> Result<()> {
     let origin = Origin::builtin(Builtin::Accounts);
     for (path, text) in [("etc/passwd", accounts.passwd()), ("etc/group", accounts.group())] {

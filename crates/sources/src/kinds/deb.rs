@@ -1,6 +1,6 @@
 //! `deb`: Debian packages. Its inputs are those, and last the one that names the release.
 
-use crate::debian_suite::{DEFAULT_SUITE, Suite, sorted};
+use crate::debian_suite::{Suite, sorted};
 use crate::shared::SharedWork;
 use crate::source::{self, Download, Input, Packages, Pinning, Source, SourceTree, Supply};
 use schemars::JsonSchema;
@@ -34,11 +34,14 @@ impl Source for Deb {
         shown.chain(self.deb.get(3).map(|_| "...")).collect::<Vec<_>>().join(" ")
     }
 
+    fn debian(&self) -> Option<source::DebianKeys<'_>> {
+        Some(source::DebianKeys { suite: self.suite.as_deref(), without: &self.without })
+    }
+
     fn pin(&self, pinning: &mut Pinning<'_>, _: Span) -> Result<Vec<Input>> {
         let (packages, without, depends) = (sorted(&self.deb), sorted(&self.without), self.depends.unwrap_or(true));
         check(&packages, &without, depends)?;
-        let name = self.suite.as_ref().or(pinning.debian.suite.as_ref());
-        let suite = Suite::new(pinning, name.map_or_else(|| DEFAULT_SUITE.parse(), |name| Ok(name.0.clone()))?, false)?;
+        let suite = Suite::of_entry(pinning, self.suite.as_deref())?;
 
         // Entries agree on a shared package where each follows the versions that the others name or have locked.
         let mut preferred: Vec<Requirement> = pinning.sources::<Self>().flat_map(|entry| sorted(&entry.deb)).collect();

@@ -2,10 +2,13 @@
 
 mod choose;
 mod exclusions;
+mod later;
 mod placer;
 mod records;
 mod tree;
 mod variables;
+
+pub(crate) use later::KeptSource;
 
 use crate::filter::Filter;
 use crate::host::{Walk, is_root_file_system};
@@ -38,6 +41,7 @@ pub struct Populator<'a> {
     /// The real path of all that entries have excluded on the host, with the place that it would have gone to.
     excluded_on_host: Vec<(PathBuf, ImagePath)>,
     work: SharedWork,
+    sources: Vec<KeptSource>,
 }
 
 /// What the record of a build says of one entry.
@@ -52,8 +56,19 @@ pub struct Placed {
 impl<'a> Populator<'a> {
     /// `tree` has the builder's own files, and `accounts` are the definition's.
     pub fn new(workplace: Workplace<'a>, tree: Tree, accounts: &'a Accounts, config: &'a Config) -> Self {
-        let (records, exclusions, excluded_on_host, work) = Default::default();
-        Self { workplace, tree, accounts, config, inherited: None, records, exclusions, excluded_on_host, work }
+        let (records, exclusions, excluded_on_host, work, sources) = Default::default();
+        Self {
+            workplace,
+            tree,
+            accounts,
+            config,
+            inherited: None,
+            records,
+            exclusions,
+            excluded_on_host,
+            work,
+            sources,
+        }
     }
 
     /// `number` is the entry's place among all, and `downloads` are those that its source pinned.
@@ -96,6 +111,7 @@ impl<'a> Populator<'a> {
                     variables::for_libraries(self.config, self.inherited.as_ref(), &source.variables, &to);
                 let (platform, records, exclusions) = (workplace.platform, &mut self.records, &mut self.exclusions);
                 TreePlacer { add, platform, placer, records, exclusions }.place(&source)?;
+                self.sources.extend(to.is_root().then(|| KeptSource::new(number, origin, source)));
             }
         }
         let inputs = downloads.iter().map(|download| download.input.pinned.clone()).chain(supply.inputs).collect();

@@ -166,7 +166,7 @@ impl TreePlacer<'_, '_> {
     }
 }
 
-fn recorded_in(tree: &Tree) -> Result<Vec<(Database, Installed)>> {
+pub(super) fn recorded_in(tree: &Tree) -> Result<Vec<(Database, Installed)>> {
     let mut packages = Vec::new();
     for database in Database::ALL {
         packages.extend(database.read(tree)?.into_iter().map(|package| (database, package)));
