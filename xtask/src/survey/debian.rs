@@ -117,7 +117,12 @@ impl Debian {
         let env = [PATH.into(), "DEBIAN_FRONTEND=noninteractive".into()];
         let root = namespaces.mount(folder, &[self.base()], &self.downloads.join("archives"), &env)?;
         let mut apt = namespaces.command(&root, "root", &[])?.context("the Debian root has no account root")?;
-        apt.args(["apt-get", "-oDir::Cache::archives=/work", "-oDir::Cache::pkgcache=/work/pkgcache.bin"]);
+        apt.args([
+            "apt-get",
+            "-oDir::Cache::archives=/work",
+            "-oDir::Cache::srcpkgcache=/work/lists.bin",
+            "-oDir::Cache::pkgcache=",
+        ]);
         run_logged(apt.args(["install", "--yes", "--no-install-recommends", package]), &folder.join("install.log"))
     }
 }
