@@ -80,7 +80,7 @@ impl Origins {
     fn decode_format_1(bytes: &[u8]) -> Option<Self> {
         let mut all = Self::default();
         for (path, label) in serde_json::from_slice::<BTreeMap<String, String>>(bytes).ok()? {
-            all.set(&path, Origin { provider: Provider::Named(label), package: None });
+            all.set(&path, Origin { provider: Provider::Named(label), package: None, is_generated: false });
         }
         Some(all)
     }

@@ -3,7 +3,7 @@
 use crate::installed::Installed;
 use scratchkit_common::Result;
 use scratchkit_tree::Tree;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub const APK_DATABASE: &str = "/lib/apk/db/installed";
 
@@ -36,7 +36,7 @@ pub(crate) fn read(tree: &Tree) -> Result<Vec<Installed>> {
             record,
             files,
             database,
-            skipped_scripts: false,
+            generated: BTreeSet::new(),
             owner: None,
         }
     });

@@ -5,7 +5,7 @@ use crate::stanza::Stanza;
 use scratchkit_common::{Context, Result, text};
 use scratchkit_definition::PackageName;
 use scratchkit_tree::{ImagePath, PackageId, Tree};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// Where images without dpkg keep one file for each package, and `NAME.md5sums` beside it.
@@ -24,8 +24,8 @@ pub struct Installed {
     pub files: BTreeMap<ImagePath, Option<String>>,
     /// The file of the tree that holds its record.
     pub database: Option<ImagePath>,
-    /// It has maintainer scripts for its installation, which were not run.
-    pub skipped_scripts: bool,
+    /// The files, links and folders that configuring it has made.
+    pub generated: BTreeSet<ImagePath>,
     /// `None` if dpkg's rules for conflicts do not apply to it.
     pub owner: Option<Arc<Owner>>,
 }
@@ -75,7 +75,7 @@ impl Installed {
             record: control.as_installed(|field| field != "conffiles"),
             files,
             database: None,
-            skipped_scripts: false,
+            generated: BTreeSet::new(),
             owner: Some(Arc::new(Owner::new(control.clone(), ""))),
         }
     }

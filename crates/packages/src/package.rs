@@ -1,5 +1,6 @@
 //! One `.deb`: an `ar` archive of a format number, the control files and the data.
 
+use crate::control::Control;
 use crate::installed::Installed;
 use crate::ownership::Owner;
 use crate::stanza::Stanza;
@@ -14,10 +15,10 @@ const HEADER: u64 = 60;
 const MAX_MEMBERS: usize = 64;
 
 pub(crate) struct Package {
-    pub(crate) control: Stanza,
+    pub(crate) control: Arc<Control>,
     pub(crate) owner: Arc<Owner>,
     pub(crate) md5sums: String,
-    pub(crate) has_scripts: bool,
+
     pub(crate) data: Tree,
 }
 
@@ -37,9 +38,9 @@ impl Package {
         let control = control.filter(|control| !control.get("Version").is_empty());
         let control = control.context("it has no control file that gives a version")?;
         control.get("Package").parse::<PackageName>()?;
-        let has_scripts = ["preinst", "postinst"].iter().any(|script| files.resolve(script).is_ok());
         let owner = Arc::new(Owner::new(control.clone(), &Installed::text(&files, "preinst")?));
-        Ok(Self { control, owner, md5sums: Installed::text(&files, "md5sums")?, has_scripts, data })
+        let control = Arc::new(Control::new(control, &files)?);
+        Ok(Self { control, owner, md5sums: Installed::text(&files, "md5sums")?, data })
     }
 }
 

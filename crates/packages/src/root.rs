@@ -1,12 +1,12 @@
 //! Packages unpacked together, as dpkg would leave them on a system with a merged `/usr` before any script has run.
 
+use crate::control::Control;
 use crate::installed::Installed;
 use crate::ownership::{Clash, Owner, Settlement};
 use crate::package::Package;
 use scratchkit_common::{Context, Result, threads};
 use scratchkit_tree::{Claim, Content, Entry, ImagePath, Kind, OnConflict, Origin, Spool, Tree};
-use std::collections::BTreeMap;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 const MERGED: [&str; 4] = ["bin", "sbin", "lib", "lib64"];
@@ -23,6 +23,8 @@ pub struct Root {
     pub clashes: Vec<Clash>,
     /// For each folder, the names of the packages that list it.
     pub folders: HashMap<ImagePath, Vec<String>>,
+    /// In the order of `packages`.
+    pub(crate) controls: Vec<Arc<Control>>,
 }
 
 impl Root {
@@ -52,9 +54,8 @@ impl Root {
             owned[number].extend(Installed::owned_path(&tree, path.relative()));
         }
         let installed = packages.iter().zip(owned).map(|(package, paths)| Installed {
-            skipped_scripts: package.has_scripts,
             owner: Some(package.owner.clone()),
-            ..Installed::new(&package.control, paths.into_iter(), &package.md5sums, &tree)
+            ..Installed::new(&package.control.fields, paths.into_iter(), &package.md5sums, &tree)
         });
         let (installed, mut folders) = (Vec::from_iter(installed), HashMap::<_, Vec<_>>::new());
         for (package, Installed { name, .. }) in packages.iter().zip(&installed) {
@@ -63,16 +64,78 @@ impl Root {
                 folders.entry(real_path).or_default().push(name.clone());
             }
         }
-        Ok(Self { packages: installed, tree, clashes, folders })
+        let controls = packages.iter().map(|package| package.control.clone()).collect();
+        Ok(Self { packages: installed, tree, clashes, folders, controls })
+    }
+
+    /// A copy that shares no hard links with this one.
+    pub fn detached(&self) -> Self {
+        let Self { tree, packages, clashes, folders, controls } = self;
+        Self {
+            tree: tree.detached(),
+            packages: packages.clone(),
+            clashes: clashes.clone(),
+            folders: folders.clone(),
+            controls: controls.clone(),
+        }
+    }
+
+    pub(crate) fn resolved(&self, path: &ImagePath) -> Option<ImagePath> {
+        self.tree.resolve(path.relative()).ok().map(|found| found.path)
+    }
+
+    /// Puts what configuring the package at `place` has made. A file that only got another mode or owner stays its package's.
+    pub(crate) fn generate(&mut self, place: usize, path: &ImagePath, mut entry: Entry) -> Result<()> {
+        match (self.tree.get(path).and_then(Entry::content), entry.content()) {
+            (Some(old), Some(new)) if old.same_bytes(new)? => entry.kind = Kind::File(old.clone()),
+            _ => {
+                self.disown(path);
+                let package = &mut self.packages[place];
+                package.files.extend((!entry.is_folder()).then(|| (path.clone(), None)));
+                package.generated.insert(path.clone());
+            }
+        }
+        self.tree.insert(path, entry, OnConflict::Unpack).map(drop)
+    }
+
+    pub(crate) fn remove(&mut self, path: &ImagePath) {
+        self.disown(path);
+        self.tree.remove(path);
+    }
+
+    fn disown(&mut self, path: &ImagePath) {
+        for package in &mut self.packages {
+            package.files.remove(path);
+        }
+    }
+
+    /// Removes the packages at `places`, with the folders that only they have.
+    pub(crate) fn leave_out(&mut self, places: &[usize]) {
+        let names = Vec::from_iter(places.iter().map(|place| self.packages[*place].name.clone()));
+        let own_folders = self.folders.iter().filter(|(_, listers)| listers.iter().all(|name| names.contains(name)));
+        let mut paths = BTreeSet::from_iter(own_folders.map(|(path, _)| path.clone()));
+        for package in self.packages.extract_if(.., |package| names.contains(&package.name)) {
+            paths.extend(package.files.into_keys().chain(package.generated));
+        }
+        for path in paths.iter().rev() {
+            if self.tree.children(path).next().is_none() {
+                self.tree.remove(path);
+            }
+        }
+        self.controls.retain(|control| !names.iter().any(|name| name == control.name()));
     }
 
     /// Removes manuals and the like, and the links to them. Each copyright file stays, with the way to it.
     pub fn drop_docs(&mut self) {
         let is_doc = |path: &ImagePath| {
             let below = path.relative().strip_prefix(b"usr/share/").and_then(|rest| rest.split(|c| *c == b'/').next());
+            let is_section = |name: &[u8]| matches!(name, [b'm', b'a', b'n', b'1'..=b'9']);
+            // A package with several versions keeps its manual in a folder of its own.
+            let mut pairs = path.names().zip(path.names().skip(1)).filter(|_| path.relative().starts_with(b"usr/"));
             below.is_some_and(|folder| DOCS.iter().any(|docs| docs.as_bytes() == folder))
+                || pairs.any(|(folder, name)| folder == b"man" && is_section(name))
         };
-        let mut kept = std::collections::BTreeSet::new();
+        let mut kept = BTreeSet::new();
         for mut path in self.packages.iter().flat_map(|package| Self::copyright(&self.tree, &package.name)) {
             while kept.insert(path.clone()) {
                 path = path.parent();

@@ -62,8 +62,12 @@ pub struct Pinning<'a> {
 impl<'a> Pinning<'a> {
     /// The sources of this type among all entries.
     pub(crate) fn sources<T: Source>(&self) -> impl Iterator<Item = &'a T> + use<'a, T> {
-        self.entries.iter().filter_map(|entry| (&*entry.source as &dyn Any).downcast_ref())
+        sources_among(self.entries)
     }
+}
+
+pub(crate) fn sources_among<T: Source>(entries: &[Add]) -> impl Iterator<Item = &T> {
+    entries.iter().filter_map(|entry| (&*entry.source as &dyn Any).downcast_ref())
 }
 
 /// One remote file of an entry.
@@ -103,6 +107,9 @@ pub struct Workplace<'a> {
 pub struct Request<'a> {
     pub(crate) workplace: Workplace<'a>,
     pub(crate) add: &'a Add,
+    pub(crate) entries: &'a [Add],
+    /// What the image has so far.
+    pub(crate) image: &'a Tree,
     /// In the order in which [`Source::pin`] gave them.
     pub(crate) downloads: &'a [Download],
     /// With the other entries of this image only.
@@ -197,6 +204,10 @@ pub(crate) struct Packages {
     pub(crate) folders: HashMap<ImagePath, Vec<String>>,
     /// The entry chose their release itself, so it may differ from the image's.
     pub(crate) is_release_asked_for: bool,
+    /// Those that they made or use.
+    pub(crate) accounts: Accounts,
+    /// If they are taken whole: the scripts that are the very software which the entry names.
+    pub(crate) essential: Option<Vec<ImagePath>>,
 }
 
 /// The configuration of another image, for wherever `[config]` says nothing.

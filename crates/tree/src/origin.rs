@@ -10,6 +10,9 @@ pub struct Origin {
     /// The distribution's package that the file belongs to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub package: Option<PackageId>,
+    /// The package does not have the file: configuring it made it. Any other source's file takes its place.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_generated: bool,
 }
 
 /// What put a file into its tree.
@@ -70,7 +73,7 @@ pub struct PackageId {
 
 impl Origin {
     pub fn new(provider: Provider) -> Arc<Self> {
-        Arc::new(Self { provider, package: None })
+        Arc::new(Self { provider, package: None, is_generated: false })
     }
 
     pub fn builtin(part: Builtin) -> Arc<Self> {
@@ -83,7 +86,11 @@ impl Origin {
     }
 
     pub fn in_package(&self, package: PackageId) -> Arc<Self> {
-        Arc::new(Self { provider: self.provider.clone(), package: Some(package) })
+        Arc::new(Self { provider: self.provider.clone(), package: Some(package), is_generated: false })
+    }
+
+    pub fn generated(&self) -> Arc<Self> {
+        Arc::new(Self { is_generated: true, ..self.clone() })
     }
 
     /// Whether the builder made the file only because an image has no distribution, whose own edition is better.
@@ -102,7 +109,8 @@ impl AddEntry {
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.provider)?;
-        self.package.iter().try_for_each(|PackageId { name, version }| write!(f, " ({name} {version})"))
+        let verb = if self.is_generated { "made for " } else { "" };
+        self.package.iter().try_for_each(|PackageId { name, version }| write!(f, " ({verb}{name} {version})"))
     }
 }
 

@@ -139,7 +139,8 @@ fn is_users_own(path: &ImagePath, entry: &Entry) -> bool {
     let is_in_library = is_below(path.relative(), &LIBRARY_FOLDERS)
         || is_below(&source, &LIBRARY_FOLDERS)
         || is_below(&source, &LIBRARY_FOLDERS_OF_PROJECTS);
-    matches!(&*entry.origin, Origin { provider: Provider::Add(add), package: None } if add.is_local) && !is_in_library
+    matches!(&*entry.origin, Origin { provider: Provider::Add(add), package: None, .. } if add.is_local)
+        && !is_in_library
 }
 
 /// A key in a variable is in the image's configuration, which every reader of the registry gets.

@@ -58,7 +58,7 @@ fn times_of(contents: &[Content], cache: Option<&Path>) -> Result<Vec<u64>> {
 
 /// The files below a folder that has a page, or the name of a site's folder. An entry's own `mtime` is left alone.
 fn served_files(tree: &Tree, entries: &[Add]) -> Vec<(ImagePath, Content)> {
-    let is_added = |entry: &Entry| matches!(&*entry.origin, Origin { provider: Provider::Add(add), package: None } if entries[add.number].placement.mtime.is_none());
+    let is_added = |entry: &Entry| matches!(&*entry.origin, Origin { provider: Provider::Add(add), package: None, .. } if entries[add.number].placement.mtime.is_none());
     let is_among = |names: &[&str], name: &[u8]| names.iter().any(|known| known.as_bytes().eq_ignore_ascii_case(name));
     let ends_in = |endings: &[&str], name: &[u8]| {
         name.iter().rposition(|byte| *byte == b'.').is_some_and(|dot| is_among(endings, &name[dot + 1..]))

@@ -38,7 +38,8 @@ pub(crate) fn populate<'a>(
         Workplace { files, platform, offline, own_files, shared, observer },
         tree,
         &accounts,
-        &keys.config,
+        keys,
+        &variant.entries,
     );
     let (mut placed, mut added) = (Vec::new(), Vec::new());
     for (number, add) in variant.entries.iter().enumerate() {

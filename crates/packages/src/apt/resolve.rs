@@ -2,6 +2,7 @@
 
 use super::index::{Index, suite_of};
 use super::run::quote;
+use crate::knowledge::KNOWLEDGE;
 use crate::pool_file::PoolFile;
 use crate::stanza::Stanza;
 use crate::url::{base, decoded};
@@ -34,6 +35,17 @@ impl Index {
         files.retain(|file| !request.without.iter().any(|name| name.as_str() == file.name));
         files.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(files)
+    }
+
+    /// The same, without the dependencies that only serve installation. `named` are all that the definition names.
+    pub fn resolve_for_running(&self, request: &Request<'_>, named: &[&str]) -> Result<Vec<PoolFile>> {
+        let all = self.resolve(request)?;
+        let unwanted = KNOWLEDGE.install_only(&Vec::from_iter(all.iter().map(|file| &*file.name)), named);
+        if unwanted.is_empty() {
+            return Ok(all);
+        }
+        let without = unwanted.into_iter().map(str::parse).chain(request.without.iter().cloned().map(Ok));
+        self.resolve(&Request { without: &without.collect::<Result<Vec<_>>>()?, ..*request })
     }
 
     /// apt would read an unknown name as a regular expression, and take all that it matches.

@@ -2,14 +2,15 @@
 
 use crate::debian_suite::{Suite, sorted};
 use crate::shared::SharedWork;
-use crate::source::{self, Download, Input, Packages, Pinning, Source, SourceTree, Supply};
+use crate::source::{self, Download, Input, Packages, Pinning, Source, SourceTree, Supply, Workplace};
 use schemars::JsonSchema;
 use scratchkit_common::{Context, Result, Span, bail, ensure};
 use scratchkit_definition::{PackageName, Parsed, Pinned, Requirement, Word};
-use scratchkit_packages::{Request, Root};
-use scratchkit_tree::Origin;
+use scratchkit_packages::{Configured, Installation, Request, Root, architecture};
+use scratchkit_tree::{Accounts, Origin};
 use serde::Deserialize;
 use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -51,8 +52,9 @@ impl Source for Deb {
         let earlier = Vec::from_iter(pinning.lock.pinned(pinning.platform, &prefix).cloned());
 
         let request = Request { packages: &packages, depends, without: &without, preferred: &preferred };
-        let source = format!("{prefix} {}", describe(&request));
-        let mut inputs = suite.pin(pinning, source, pinning.platform, |index| index.resolve(&request))?;
+        let (source, named) = (format!("{prefix} {}", describe(&request)), names(pinning.sources::<Self>()));
+        let mut inputs =
+            suite.pin(pinning, source, pinning.platform, |index| index.resolve_for_running(&request, &named))?;
         refuse_other_versions(&earlier, &inputs)?;
         inputs.extend(suite.pin_release(pinning, &preferred)?);
         Ok(inputs)
@@ -62,11 +64,20 @@ impl Source for Deb {
         let (release, packages) = request.downloads.split_last().context("the lock lists no file for it")?;
         let release = unpack(std::slice::from_ref(release), request.workplace.shared)?.tree;
         let mut root = unpack(packages, request.workplace.shared)?;
+        let accounts = self.configure(&mut root, request)?;
+        // `include` may ask for any file of any dependency.
+        let is_whole = request.add.selection.include.is_none();
+        let essential = is_whole
+            .then(|| root.keep_to_purpose(&names([self]), &names(source::sources_among::<Self>(request.entries))));
         if !self.docs {
             root.drop_docs();
         }
-        let names = root.packages.iter().map(|package| package.name.clone());
-        let dependencies = names.filter(|name| self.deb.iter().all(|named| named.name.as_str() != name)).collect();
+        let dependencies = root
+            .packages
+            .iter()
+            .map(|package| package.name.clone())
+            .filter(|name| self.deb.iter().all(|named| named.name.as_str() != name))
+            .collect();
         let packages = Some(Packages {
             installed: root.packages,
             release,
@@ -74,9 +85,35 @@ impl Source for Deb {
             clashes: root.clashes,
             folders: root.folders,
             is_release_asked_for: self.suite.is_some(),
+            accounts,
+            essential,
         });
         Ok(Supply::derived(SourceTree { tree: root.tree, packages, ..SourceTree::default() }.into()).or_to("/"))
     }
+}
+
+impl Deb {
+    /// Returns the accounts that the packages use.
+    fn configure(&self, root: &mut Root, request: &source::Request<'_>) -> Result<Accounts> {
+        let Workplace { platform, observer, .. } = request.workplace;
+        // Entries share a system unless they differ in their release or their place.
+        let system = format!(
+            "{:?} {}",
+            self.suite.as_ref().map(|suite| suite.as_str()),
+            request.add.placement.to_or(Some("/"))?
+        );
+        let installation = request
+            .image_work
+            .once(usize::MAX, system, || Ok(Mutex::new(Installation::new(architecture(platform)))))?;
+        let mut installation = installation.lock().unwrap_or_else(PoisonError::into_inner);
+        let Configured { accounts, notes } = installation.configure(root, &Accounts::of(request.image)?)?;
+        notes.iter().for_each(|note| observer.note(note));
+        Ok(accounts)
+    }
+}
+
+fn names<'a>(entries: impl IntoIterator<Item = &'a Deb>) -> Vec<&'a str> {
+    entries.into_iter().flat_map(|entry| &entry.deb).map(|package| package.name.as_str()).collect()
 }
 
 fn unpack(packages: &[Download], shared: &SharedWork) -> Result<Root> {
@@ -86,12 +123,7 @@ fn unpack(packages: &[Download], shared: &SharedWork) -> Result<Root> {
             Vec::from_iter(packages.iter().map(|package| (package.input.wanted.name.as_str(), &package.content)));
         Root::unpack(&files, &Origin::named("a package"))
     })?;
-    Ok(Root {
-        tree: root.tree.detached(),
-        packages: root.packages.clone(),
-        clashes: root.clashes.clone(),
-        folders: root.folders.clone(),
-    })
+    Ok(root.detached())
 }
 
 fn check(packages: &[Requirement], without: &[PackageName], depends: bool) -> Result<()> {

@@ -50,8 +50,6 @@ impl KeptSource {
         }
         for mut package in more.packages.iter().cloned() {
             package.files.retain(|path, _| added.contains(path));
-            // It is not being installed: it only lends some data.
-            package.skipped_scripts = false;
             self.packages()?.push((Database::Dpkg, package));
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! Putting what the sources supply into the image's tree, the same way for every kind of source.
 
 mod choose;
+mod completion;
 mod exclusions;
 mod later;
 mod placer;
@@ -10,15 +11,17 @@ mod variables;
 
 pub(crate) use later::KeptSource;
 
+use crate::builtin::accounts;
 use crate::filter::Filter;
 use crate::host::{Walk, is_root_file_system};
 use crate::shared::SharedWork;
 use crate::source::{Add, Download, Inherited, Request, SourceTree, Supplied, Workplace};
+use completion::Completion;
 use exclusions::Exclusions;
 use placer::Placer;
 use records::Records;
 use scratchkit_common::Result;
-use scratchkit_definition::{Config, Pinned};
+use scratchkit_definition::{Definition, Pinned};
 use scratchkit_oci::RunConfig;
 use scratchkit_packages::Database;
 use scratchkit_tree::{Accounts, AddEntry, Entry, ImagePath, OnConflict, Origin, Provider, Tree};
@@ -33,10 +36,12 @@ pub struct Populator<'a> {
     workplace: Workplace<'a>,
     tree: Tree,
     accounts: &'a Accounts,
-    config: &'a Config,
+    keys: &'a Definition,
+    entries: &'a [Add],
     /// That of the entry with `inherit-config`, once it has been added.
     inherited: Option<RunConfig>,
     records: Records,
+    completion: Completion,
     exclusions: Exclusions,
     /// The real path of all that entries have excluded on the host, with the place that it would have gone to.
     excluded_on_host: Vec<(PathBuf, ImagePath)>,
@@ -55,13 +60,21 @@ pub struct Placed {
 
 impl<'a> Populator<'a> {
     /// `tree` has the builder's own files, and `accounts` are the definition's.
-    pub fn new(workplace: Workplace<'a>, tree: Tree, accounts: &'a Accounts, config: &'a Config) -> Self {
+    pub fn new(
+        workplace: Workplace<'a>,
+        tree: Tree,
+        accounts: &'a Accounts,
+        keys: &'a Definition,
+        entries: &'a [Add],
+    ) -> Self {
         let (records, exclusions, excluded_on_host, work, sources) = Default::default();
         Self {
             workplace,
             tree,
             accounts,
-            config,
+            keys,
+            entries,
+            completion: Completion::default(),
             inherited: None,
             records,
             exclusions,
@@ -74,7 +87,14 @@ impl<'a> Populator<'a> {
     /// `number` is the entry's place among all, and `downloads` are those that its source pinned.
     pub fn add(&mut self, number: usize, add: &Add, downloads: &[Download]) -> Result<Placed> {
         let workplace = self.workplace;
-        let supply = add.source.supply(&Request { workplace, add, downloads, image_work: &self.work })?;
+        let supply = add.source.supply(&Request {
+            workplace,
+            add,
+            downloads,
+            entries: self.entries,
+            image: &self.tree,
+            image_work: &self.work,
+        })?;
         self.inherited = self.inherited.take().or(supply.inherited.as_ref().map(|inherited| inherited.run.clone()));
         let to = add.placement.to_or(supply.default_to)?;
         let has_many = matches!(supply.files, Supplied::HostFolder(_) | Supplied::Tree(_));
@@ -93,6 +113,13 @@ impl<'a> Populator<'a> {
             Supplied::HostFolder(top) if self.needs_whole(&top, &to, add)? => self.read_whole(&top, &to, add)?.into(),
             files => files,
         };
+        if let Supplied::Tree(source) = &files
+            && let Some(packages) = source.packages.as_ref().filter(|_| to.is_root())
+        {
+            // `owner` may name one of them.
+            accounts::ensure_present(&mut self.tree, &packages.accounts)?;
+            self.completion.add(number, packages);
+        }
         let placer =
             &mut Placer::new(&mut self.tree, &add.placement, supply.default_to, origin.clone(), self.accounts)?;
         match files {
@@ -108,7 +135,7 @@ impl<'a> Populator<'a> {
             }
             Supplied::Tree(mut source) => {
                 source.variables =
-                    variables::for_libraries(self.config, self.inherited.as_ref(), &source.variables, &to);
+                    variables::for_libraries(&self.keys.config, self.inherited.as_ref(), &source.variables, &to);
                 let (platform, records, exclusions) = (workplace.platform, &mut self.records, &mut self.exclusions);
                 TreePlacer { add, platform, placer, records, exclusions }.place(&source)?;
                 self.sources.extend(to.is_root().then(|| KeptSource::new(number, origin, source)));
@@ -120,6 +147,7 @@ impl<'a> Populator<'a> {
 
     /// The tree, with the records that scanners read of the packages that it ends up with.
     pub fn finish(mut self) -> Result<Tree> {
+        self.completion.run(&mut self.tree, self.keys, self.workplace)?;
         self.records.write(&mut self.tree, self.workplace.platform, self.workplace.observer)?;
         Ok(self.tree)
     }

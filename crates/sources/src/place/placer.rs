@@ -130,7 +130,17 @@ impl<'a> Placer<'a> {
             bail!("{path} is a device, a pipe or a socket", hint = "leave it out with `exclude`");
         }
         entry.meta.mtime = self.keys.mtime.as_ref().map_or(entry.meta.mtime, |time| time.0.0);
-        let on_conflict = if self.keys.overwrite { OnConflict::Replace } else { OnConflict::Fail };
+        let old = self.find(path).map(|(_, old)| old);
+        let may_be_configured = |old: &Entry| {
+            old.origin.package.is_some() || matches!(old.kind, Kind::Folder(Claim::Parent | Claim::Exists))
+        };
+        // What configuring a package makes is only a default.
+        if entry.origin.is_generated && old.is_some_and(|old| !may_be_configured(old)) {
+            return Ok(());
+        }
+        let replaces =
+            self.keys.overwrite || entry.origin.is_generated || old.is_some_and(|old| old.origin.is_generated);
+        let on_conflict = if replaces { OnConflict::Replace } else { OnConflict::Fail };
         self.tree.insert(path, entry, on_conflict).map(drop).map_err(|error| match error.downcast_ref::<Conflict>() {
             Some(_) => error.with_hint("leave one out, or let the second win with `overwrite = true`"),
             None => error,

@@ -37,6 +37,8 @@ impl TreePlacer<'_, '_> {
         for (_, package) in &packages {
             let origin = self.placer.origin.in_package(package.id());
             origins.extend(package.files.keys().map(|path| (path, origin.clone())));
+            let generated = origin.generated();
+            origins.extend(package.generated.iter().map(|path| (path, generated.clone())));
         }
         let unrecorded = Vec::from_iter(packages.iter().filter(|(_, package)| needs_record(package, &chosen.paths)));
         for (_, package) in &unrecorded {
@@ -75,7 +77,7 @@ impl TreePlacer<'_, '_> {
         chosen: &mut BTreeSet<ImagePath>,
     ) -> Result<()> {
         let Some(owner) = &package.owner else { return Ok(()) };
-        for path in package.files.keys() {
+        for path in package.files.keys().filter(|path| !package.generated.contains(path)) {
             let Some(new) = source.get(path).filter(|_| chosen.contains(path)) else { continue };
             let Some((place, old)) = self.placer.find(&self.placer.to.join(path.relative())?) else { continue };
             let Some(rival) = self.records.owner_of(&place, old).filter(|rival| rival.name() != package.name) else {

@@ -64,6 +64,8 @@ pub(super) fn supply(recipes: &[Recipe], request: &Request<'_>) -> Result<Supply
         clashes: Vec::new(),
         folders: HashMap::new(),
         is_release_asked_for: true,
+        accounts: Default::default(),
+        essential: None,
     });
     // Whichever programs are taken, scanners must see their libraries, and the licences must come along.
     let required = tree.iter().map(|(path, _)| path).filter(is_licence).collect();
@@ -130,5 +132,5 @@ fn record(Part { package, source, version, license, files }: &Part, architecture
         record += &format!("Static-Built-Using: {}\n", sources.join(", "));
     }
     let (name, version, files) = (package.clone(), version.clone(), files.clone());
-    Installed { name, version, record, files, database: None, skipped_scripts: false, owner: None }
+    Installed { name, version, record, files, database: None, generated: BTreeSet::new(), owner: None }
 }

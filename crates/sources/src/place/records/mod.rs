@@ -56,7 +56,7 @@ impl Records {
             }
             let new = || Record {
                 text: package.record.clone(),
-                skipped_scripts: package.skipped_scripts,
+
                 origin: placer.origin.in_package(package.id()),
                 files: BTreeMap::new(),
             };
@@ -69,7 +69,10 @@ impl Records {
 
     /// The Debian package that `entry` is from, which the image has at `place`.
     pub(crate) fn owner_of(&self, place: &ImagePath, entry: &Entry) -> Option<&Owner> {
-        self.owners.get(place).filter(|(_, origin)| *origin == entry.origin).map(|(owner, _)| &**owner)
+        self.owners
+            .get(place)
+            .filter(|(_, origin)| *origin == entry.origin && !origin.is_generated)
+            .map(|(owner, _)| &**owner)
     }
 
     /// Whether an earlier entry put a file of this Debian package at `place`.
@@ -83,7 +86,6 @@ impl Records {
     }
 
     pub(crate) fn write(mut self, tree: &mut Tree, platform: Platform, observer: &dyn Observer) -> Result<()> {
-        let mut with_scripts = BTreeSet::new();
         for ((database, PackageId { name, version }), mut record) in self.packages {
             record.files.retain(|path, (_, origin)| tree.get(path).is_some_and(|it| it.origin == *origin));
             if record.files.is_empty() {
@@ -93,17 +95,12 @@ impl Records {
                 Database::Dpkg => write_dpkg(tree, &name, &version, &record)?,
                 Database::Apk => apk::append(tree, &record)?,
             }
-            with_scripts.extend(record.skipped_scripts.then_some(name));
         }
         identity::write(tree, &self.identities, observer)?;
         self.without_copyright.retain(|name| Root::copyright(tree, name).is_empty());
-        for (what, names) in [
-            ("maintainer scripts were not run", with_scripts),
-            ("no copyright file came along", self.without_copyright),
-        ] {
-            if !names.is_empty() {
-                observer.note(&format!("{what} for {} ({platform})", Vec::from_iter(names).join(", ")));
-            }
+        if !self.without_copyright.is_empty() {
+            let names = Vec::from_iter(self.without_copyright).join(", ");
+            observer.note(&format!("no copyright file came along for {names} ({platform})"));
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 pub(super) struct Record {
     pub(super) text: String,
-    pub(super) skipped_scripts: bool,
+
     /// The first entry that took the package.
     pub(super) origin: Arc<Origin>,
     /// By their place in the image: the checksum, and the origin that shows that nothing has replaced the file.

@@ -1,0 +1,8 @@
+#!/bin/sh
+# Answers for no machine in particular: it is called localhost, has /proc, and is a chroot, in which scripts start nothing.
+
+case "${0##*/} $*" in
+  hostname*) echo localhost ;;
+  mountpoint*/proc | ischroot*) ;;
+  *) exit 1 ;;
+esac

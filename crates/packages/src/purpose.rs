@@ -1,0 +1,63 @@
+//! Tells the software that a definition names from what only comes with it.
+
+use crate::control::{dependencies, in_order};
+use crate::interpreter::Interpreter;
+use crate::root::Root;
+use scratchkit_tree::{ImagePath, Kind};
+
+/// Packages of these sections are named for their other files, whatever scripts they have.
+const SECTIONS_WITHOUT_PROGRAMS: [&str; 7] = ["libs", "libdevel", "oldlibs", "fonts", "doc", "localization", "debug"];
+
+impl Root {
+    /// Leaves out Perl and its modules where they only serve side scripts. Returns the scripts that are the `named`
+    /// software itself. `all_named` also has the packages of the image's other entries.
+    pub fn keep_to_purpose(&mut self, named: &[&str], all_named: &[&str]) -> Vec<ImagePath> {
+        let needs = dependencies(&self.controls);
+        let named =
+            Vec::from_iter((0..self.controls.len()).filter(|place| named.contains(&self.controls[*place].name())));
+        let is_perl = |place: usize| matches!(self.controls[place].name(), name if name == "perl" || name == "perl-base" || name.starts_with("lib") && name.ends_with("-perl"));
+
+        let (mut essential, mut keeps_perl) = (Vec::new(), all_named.iter().any(|name| name.contains("perl")));
+        for &place in &named {
+            let control = &self.controls[place];
+            // A package such as `postgresql-client` only leads to those that have its programs.
+            let family = in_order(&needs, [place], |other| self.controls[other].source() == control.source());
+            let programs = Vec::from_iter(family.iter().flat_map(|member| self.programs(*member)));
+            let is_all_scripts =
+                programs.iter().all(|(_, interpreter)| interpreter.as_ref().is_some_and(Interpreter::is_installers));
+            let is_namesake = |path: &ImagePath| {
+                path.name().is_some_and(|name| control.name().as_bytes().starts_with(&name.to_ascii_lowercase()))
+            };
+            let main = Vec::from_iter(programs.iter().filter(|(path, _)| is_all_scripts || is_namesake(path)));
+
+            keeps_perl |= programs.is_empty() && needs[place].iter().any(|other| is_perl(*other));
+            keeps_perl |=
+                main.iter().any(|(_, interpreter)| interpreter.as_ref().is_some_and(|it| it.name() == "perl"));
+            if !SECTIONS_WITHOUT_PROGRAMS
+                .contains(&control.fields.get("Section").rsplit('/').next().unwrap_or_default())
+            {
+                // A package of data or modules may have tools for administrators beside them.
+                let is_for_users = |path: &ImagePath| is_namesake(path) || path.parent().name() == Some(b"bin");
+                essential.extend(main.iter().map(|(path, _)| path.clone()).filter(is_for_users));
+            }
+        }
+        if !keeps_perl {
+            let kept = in_order(&needs, named.iter().copied(), |place| !is_perl(place));
+            let dropped = in_order(&needs, named, |_| true).into_iter().filter(|place| !kept.contains(place));
+            self.leave_out(&Vec::from_iter(dropped));
+        }
+        essential
+    }
+
+    /// What a package has on PATH, each with its interpreter if it is a script.
+    fn programs(&self, place: usize) -> impl Iterator<Item = (ImagePath, Option<Interpreter>)> {
+        let on_path = self.packages[place]
+            .files
+            .keys()
+            .filter(|path| matches!(path.parent().relative(), b"usr/bin" | b"usr/sbin"));
+        on_path.filter_map(|path| {
+            let entry = self.tree.resolve(path.relative()).ok()?.entry;
+            matches!(entry.kind, Kind::File(_)).then(|| (path.clone(), Interpreter::of(entry)))
+        })
+    }
+}

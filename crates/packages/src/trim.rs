@@ -1,0 +1,94 @@
+//! Takes out of a finished tree what its packages brought and cannot work there, and refuses where that is the software.
+
+use crate::interpreter::{Interpreter, find_program};
+use crate::knowledge::{KNOWLEDGE, find_all};
+use scratchkit_common::{Error, Observer, Result, bail, error, text};
+use scratchkit_tree::{Entry, ImagePath, Kind, Tree, Unresolved};
+use std::collections::{BTreeMap, BTreeSet};
+
+pub struct Trimming<'a> {
+    /// Whether an entry came with a whole package, and was not asked for by its own path.
+    pub came_along: &'a dyn Fn(&Entry) -> bool,
+    /// Whether the image is pointless without the program at this path.
+    pub is_essential: &'a dyn Fn(&ImagePath) -> bool,
+    pub observer: &'a dyn Observer,
+}
+
+impl Trimming<'_> {
+    /// Returns whether a script that stays starts through `/usr/bin/env`.
+    pub fn run(&self, tree: &mut Tree) -> Result<bool> {
+        self.check_needs(tree)?;
+        let (mut unusable, mut uses_env) = (BTreeMap::<String, Vec<ImagePath>>::new(), false);
+        let is_in_bin = |path: &ImagePath| matches!(path.parent().name(), Some(b"bin" | b"sbin" | b"games"));
+        for (path, _) in tree.iter().filter(|(path, entry)| (self.came_along)(entry) && is_in_bin(path)) {
+            let Ok(script) = tree.resolve(path.relative()).map(|found| found.entry) else { continue };
+            let Some(interpreter) = Interpreter::of(script) else { continue };
+            match (interpreter.is_in(tree), (self.is_essential)(&path)) {
+                (false, true) => return Err(refusal(tree, &path, script, &interpreter)),
+                (false, false) => unusable.entry(interpreter.name().to_owned()).or_default().push(path),
+                (true, is_essential) => {
+                    uses_env |= interpreter.uses_env;
+                    if let Some(packages) = missing_packages(tree, script, &interpreter).filter(|_| is_essential) {
+                        self.observer
+                            .warn(&format!("{path} calls programs that the image lacks; add {packages} to `deb`"));
+                    }
+                }
+            }
+        }
+        for (interpreter, paths) in unusable {
+            paths.iter().for_each(|path| tree.remove(path));
+            let names = BTreeSet::from_iter(paths.iter().filter_map(ImagePath::name).map(String::from_utf8_lossy));
+            let (names, package) =
+                (Vec::from_iter(names).join(", "), KNOWLEDGE.package_with(&interpreter).unwrap_or(&interpreter));
+            self.observer.note(&format!(
+                "left out the scripts that need {interpreter}: {names}; to have them, add {package:?} to `deb`"
+            ));
+        }
+        self.remove_dead_links(tree);
+        Ok(uses_env)
+    }
+
+    fn check_needs(&self, tree: &Tree) -> Result<()> {
+        for need in &KNOWLEDGE.need {
+            let mut files = find_all(tree, &need.file).into_iter();
+            let Some(file) = files.find(|path| tree.get(path).is_some_and(self.came_along)) else { continue };
+            match find_all(tree, &need.needs).is_empty() {
+                true if need.is_essential => bail!("{file} {}", need.reason, hint = "{}", need.cure),
+                true => self.observer.note(&format!("{file} {}; for that, {}", need.reason, need.cure)),
+                false => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Those that lead to a script or a package that is not in the image. A link to anywhere else may await a mount.
+    fn remove_dead_links(&self, tree: &mut Tree) {
+        let links = tree.iter().filter(|(_, entry)| matches!(entry.kind, Kind::Symlink(_)) && (self.came_along)(entry));
+        let is_dead = |link: &ImagePath| matches!(tree.resolve(link.relative()), Err(Unresolved::Missing { path, .. }) if path.relative().starts_with(b"usr/") && !path.relative().starts_with(b"usr/local"));
+        Vec::from_iter(links.map(|(path, _)| path).filter(is_dead)).iter().for_each(|link| tree.remove(link));
+    }
+}
+
+fn refusal(tree: &Tree, path: &ImagePath, script: &Entry, interpreter: &Interpreter) -> Error {
+    let packages = missing_packages(tree, script, interpreter)
+        .unwrap_or_else(|| format!("the package that has {}", interpreter.name()));
+    let package = script.origin.package.as_ref().map(|it| format!(" of {}", it.name)).unwrap_or_default();
+    error!(
+        "{path}{package} is a script that needs {}, which the image does not have",
+        interpreter.program,
+        hint = "add {packages} to `deb`; or, if the image is meant to go without it, write `exclude = [\"{path}\"]`"
+    )
+}
+
+/// As a list for `deb`: the packages of the interpreter, and of the usual programs that a shell script calls.
+fn missing_packages(tree: &Tree, script: &Entry, interpreter: &Interpreter) -> Option<String> {
+    let bytes =
+        script.content().filter(|_| interpreter.is_shell()).and_then(|it| it.read_at_most(text::MAX_FILE_SIZE).ok());
+    let called = scratchkit_shell::command_names(&scratchkit_shell::decode(&bytes.unwrap_or_default()));
+    let called =
+        called.iter().filter(|name| find_program(tree, name).is_none()).filter_map(|name| name.rsplit('/').next());
+    let missing = called.chain((!interpreter.is_in(tree)).then(|| interpreter.name()));
+    let packages =
+        BTreeSet::from_iter(missing.filter_map(|name| KNOWLEDGE.package_with(name)).map(|name| format!("{name:?}")));
+    (!packages.is_empty()).then(|| Vec::from_iter(packages).join(", "))
+}
