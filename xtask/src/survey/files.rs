@@ -137,3 +137,35 @@ impl Files {
 fn is_not_missed(path: &str) -> bool {
     NOT_MISSED.iter().any(|start| path.starts_with(start))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::survey::write_with_mode;
+    use std::os::unix::fs::symlink;
+
+    #[test]
+    fn what_a_script_made_is_missed_and_what_a_package_ships_is_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let [base, upper, ours] = ["base", "upper", "ours"].map(|name| folder.path().join(name));
+        for (root, path, text) in [
+            (&base, "etc/passwd", "root:x:0:0\n"),
+            (&base, "usr/bin/bash", "shell"),
+            (&upper, "etc/passwd", "root:x:0:0\nweb:x:100:100\n"),
+            (&upper, "etc/alternatives/README", ""),
+            (&upper, "usr/bin/mawk", "program"),
+            (&upper, "usr/bin/helper", "script"),
+            (&upper, "var/lib/dpkg/info/mawk.list", "/usr/bin/mawk\n/bin/helper\n/var\n/var/lib\n"),
+            (&ours, "etc/passwd", "root:x:0:0\n"),
+            (&ours, "usr/bin/mawk", "program"),
+        ] {
+            write_with_mode(&root.join(path), text.as_bytes(), 0o644).unwrap();
+        }
+        symlink("/etc/alternatives/awk", upper.join("usr/bin/awk")).unwrap();
+        symlink("/usr/bin/mawk", upper.join("etc/alternatives/awk")).unwrap();
+
+        let read = |layers: &[&PathBuf]| Files::read(&layers.iter().map(PathBuf::from).collect::<Vec<_>>()).unwrap();
+        let missing = read(&[&upper, &base]).missing_from(&read(&[&ours]), &read(&[&base]));
+        assert_eq!(missing, ["/etc/passwd: web:x:100:100", "/usr/bin/awk: lacks a link to /usr/bin/mawk"]);
+    }
+}

@@ -7,7 +7,7 @@ use super::write_with_mode;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -43,10 +43,8 @@ pub fn run(debian: &Debian, row: &Row, layers: &[PathBuf], env: &[String]) -> Re
         namespaces.mount(&folder, layers, &work, env)
     };
     let mut roots = BTreeMap::from([(None, mount("own", layers, env)?)]);
-    for package in row.steps.iter().filter_map(|step| step.on.as_deref()) {
-        if !roots.contains_key(&Some(package)) {
-            roots.insert(Some(package), mount(&format!("on-{package}"), &debian.install(package)?, &[PATH.into()])?);
-        }
+    for package in row.steps.iter().filter_map(|step| step.on.as_deref()).collect::<BTreeSet<_>>() {
+        roots.insert(Some(package), mount(&format!("on-{package}"), &debian.install(package)?, &[PATH.into()])?);
     }
 
     let mut trial = Trial { namespaces, folder: folder.path(), children: Vec::new() };
