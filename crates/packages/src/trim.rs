@@ -1,39 +1,52 @@
 //! Takes out of a finished tree what its packages brought and cannot work there, and refuses where that is the software.
 
+use crate::configure::UnknownSetting;
 use crate::interpreter::{Interpreter, find_program};
 use crate::knowledge::{KNOWLEDGE, find_all};
+use crate::one_command::{self, ENV, SPLITTER};
+use crate::purpose::Essentials;
 use scratchkit_common::{Error, Observer, Result, bail, error, text};
-use scratchkit_tree::{Entry, ImagePath, Kind, Tree, Unresolved};
+use scratchkit_tree::{Entry, ImagePath, Kind, OnConflict, Tree, Unresolved};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Trimming<'a> {
     /// Whether an entry came with a whole package, and was not asked for by its own path.
     pub came_along: &'a dyn Fn(&Entry) -> bool,
-    /// Whether the image is pointless without the program at this path.
-    pub is_essential: &'a dyn Fn(&ImagePath) -> bool,
+    pub essentials: &'a [Essentials],
+    /// The names of the programs that the image's configuration starts.
+    pub started: &'a [&'a str],
     pub observer: &'a dyn Observer,
 }
 
 impl Trimming<'_> {
-    /// Returns whether a script that stays starts through `/usr/bin/env`.
-    pub fn run(&self, tree: &mut Tree) -> Result<bool> {
+    /// Returns the builder's own tools that the remaining scripts need, each with its path.
+    pub fn run(&self, tree: &mut Tree) -> Result<BTreeSet<(&'static str, &'static str)>> {
         self.check_needs(tree)?;
-        let (mut unusable, mut uses_env) = (BTreeMap::<String, Vec<ImagePath>>::new(), false);
+        let (mut unusable, mut rewritten, mut tools) =
+            (BTreeMap::<String, Vec<ImagePath>>::new(), Vec::new(), BTreeSet::new());
         let is_in_bin = |path: &ImagePath| matches!(path.parent().name(), Some(b"bin" | b"sbin" | b"games"));
         for (path, _) in tree.iter().filter(|(path, entry)| (self.came_along)(entry) && is_in_bin(path)) {
             let Ok(script) = tree.resolve(path.relative()).map(|found| found.entry) else { continue };
             let Some(interpreter) = Interpreter::of(script) else { continue };
-            match (interpreter.is_in(tree), (self.is_essential)(&path)) {
-                (false, true) => return Err(refusal(tree, &path, script, &interpreter)),
+            match (interpreter.is_in(tree), self.is_essential(&path)) {
+                (false, true) => {
+                    let line = one_command::rewrite(tree, script).filter(|_| interpreter.is_shell());
+                    let line = line.ok_or_else(|| refusal(tree, &path, script, &interpreter))?;
+                    rewritten.push((path, line));
+                    tools.extend([("env", ENV), ("sh", SPLITTER)]);
+                }
                 (false, false) => unusable.entry(interpreter.name().to_owned()).or_default().push(path),
                 (true, is_essential) => {
-                    uses_env |= interpreter.uses_env;
+                    tools.extend(interpreter.uses_env.then_some(("env", ENV)));
                     if let Some(packages) = missing_packages(tree, script, &interpreter).filter(|_| is_essential) {
                         self.observer
                             .warn(&format!("{path} calls programs that the image lacks; add {packages} to `deb`"));
                     }
                 }
             }
+        }
+        for (path, line) in rewritten {
+            tree.insert(&path, line, OnConflict::Replace)?;
         }
         for (interpreter, paths) in unusable {
             paths.iter().for_each(|path| tree.remove(path));
@@ -45,10 +58,24 @@ impl Trimming<'_> {
             ));
         }
         self.remove_dead_links(tree);
-        Ok(uses_env)
+        Ok(tools)
+    }
+
+    fn is_essential(&self, path: &ImagePath) -> bool {
+        self.essentials.iter().any(|it| it.scripts.contains(path))
+            || self.started.iter().any(|name| path.name() == Some(name.as_bytes()))
     }
 
     fn check_needs(&self, tree: &Tree) -> Result<()> {
+        let mut settings = self.essentials.iter().flat_map(|it| &it.settings);
+        if let Some(UnknownSetting { path, package, programs }) =
+            settings.find(|it| tree.get(&it.path).is_some_and(|it| it.origin.is_generated))
+        {
+            bail!(
+                "installing {package} makes {path} with {programs}, and a build runs no program",
+                hint = "put your own file there with a later [[add]]; or, to do without it, write `exclude = [\"{path}\"]`"
+            );
+        }
         for need in &KNOWLEDGE.need {
             let mut files = find_all(tree, &need.file).into_iter();
             let Some(file) = files.find(|path| tree.get(path).is_some_and(self.came_along)) else { continue };

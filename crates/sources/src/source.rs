@@ -6,7 +6,7 @@ use scratchkit_analysis::closure::Variables;
 use scratchkit_common::{Observer, Result, Span};
 use scratchkit_definition::{Debian, Files, Lock, PackageName, Parsed, Pinned, Word};
 use scratchkit_oci::{Platform, RunConfig};
-use scratchkit_packages::{Clash, Installed};
+use scratchkit_packages::{Clash, Essentials, Installed};
 use scratchkit_remote::{Remote, Wanted};
 use scratchkit_tree::{Accounts, Content, ImagePath, Tree};
 use std::any::Any;
@@ -206,8 +206,8 @@ pub(crate) struct Packages {
     pub(crate) is_release_asked_for: bool,
     /// Those that they made or use.
     pub(crate) accounts: Accounts,
-    /// If they are taken whole: the scripts that are the very software which the entry names.
-    pub(crate) essential: Option<Vec<ImagePath>>,
+    /// `None` unless they are taken whole.
+    pub(crate) essentials: Option<Essentials>,
 }
 
 /// The configuration of another image, for wherever `[config]` says nothing.

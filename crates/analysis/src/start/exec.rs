@@ -177,6 +177,11 @@ impl<'a> Container<'a> {
         if name == own_path {
             return refuse("makes env start the script itself, again and again", one_word);
         }
+        if request.command.get(1).is_some_and(|flag| flag == b"-c")
+            && self.find_program(&name).is_ok_and(|it| super::is_splitter(it.entry))
+        {
+            return self.check_split(&name, &Vec::from_iter(request.command[1..].iter().map(|word| &word[..])));
+        }
         let inherited = self.run.var("PATH").unwrap_or(DEFAULT_PATH).as_bytes();
         let search_path = text(request.variable(b"PATH", Some(inherited)).unwrap_or(b"/bin:/usr/bin"));
         check(&name, &search_path).map_err(|mut finding| {

@@ -91,7 +91,7 @@ impl Index {
     }
 
     fn print_uris(&self, request: &Request<'_>, preferred: &[Requirement]) -> Result<String> {
-        self.state.write("status", "")?;
+        self.state.set_status("")?;
         // Packages of one source need each other's exact version, and apt tries only one version of a dependency.
         let mut pins = String::new();
         for (priority, packages) in [(1002, request.packages), (1001, preferred)] {
@@ -109,7 +109,7 @@ impl Index {
         let absent = self.show(request.without.iter().map(|name| name.0.clone()))?;
         let held =
             |package: &Stanza| package.as_installed(is_kept).replacen("Status: install", "Status: hold", 1) + "\n";
-        self.state.write("status", absent.iter().map(held).collect::<String>())?;
+        self.state.set_status(&absent.iter().map(held).collect::<String>())?;
 
         let verb = if request.depends { "install" } else { "download" };
         let flags = [verb, "--print-uris", "--yes", "--quiet"].map(str::to_owned);

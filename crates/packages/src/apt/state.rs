@@ -23,8 +23,10 @@ Acquire::AllowInsecureRepositories "false";
 Acquire::AllowWeakRepositories "false";
 Acquire::ForceHash "SHA256";
 Acquire::GzipIndexes "false";
-Dir::Cache::pkgcache "";
 "#;
+
+/// The lists and the status together, in the form that apt can start from at once.
+const CACHE: &str = "all.bin";
 
 pub(super) struct State {
     folder: TempDir,
@@ -47,6 +49,7 @@ impl State {
             ("Dir::Cache", ""),
             ("Dir::Cache::archives", "archives"),
             ("Dir::Cache::srcpkgcache", "packages.bin"),
+            ("Dir::Cache::pkgcache", CACHE),
             ("Dir::Log", ""),
             ("Dir::Etc::sourcelist", "sources.list"),
             ("Dir::Etc::sourceparts", "empty"),
@@ -67,6 +70,16 @@ impl State {
 
     pub(super) fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<()> {
         fs::write(self.path(name), bytes).context("cannot write a temporary file").hint("TMPDIR chooses the folder")
+    }
+
+    /// Says which packages count as installed.
+    pub(super) fn set_status(&self, status: &str) -> Result<()> {
+        if fs::read_to_string(self.path("status"))? == status {
+            return Ok(());
+        }
+        // apt would miss a change of the same length within one second.
+        let _ = fs::remove_file(self.path(CACHE));
+        self.write("status", status)
     }
 
     pub(super) fn set(&mut self, key: &str, value: &str) -> Result<()> {

@@ -50,7 +50,7 @@ impl Effects {
         &self,
         machine: &Machine,
         root: &mut Root,
-        unknown_files: &mut Vec<String>,
+        unknown_files: &mut Vec<(ImagePath, String)>,
     ) -> Result<Accounts> {
         let places: HashMap<String, usize> =
             root.packages.iter().map(|package| package.name.clone()).zip(0..).collect();
@@ -58,7 +58,9 @@ impl Effects {
             match (places.get(package), machine.tree.get(path)) {
                 (None, _) => {}
                 (Some(_), None) => root.remove(path),
-                (Some(_), Some(entry)) if machine.is_unknown(entry) => unknown_files.push(path.to_string()),
+                (Some(_), Some(entry)) if machine.is_unknown(entry) => {
+                    unknown_files.push((path.clone(), package.clone()))
+                }
                 // Such as a process's id, or a request to restart.
                 (Some(_), Some(entry)) if entry.content().is_some() && path.relative().starts_with(b"run/") => {}
                 (Some(place), Some(entry)) => {

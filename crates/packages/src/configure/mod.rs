@@ -6,17 +6,21 @@ mod debconf;
 mod dpkg;
 mod effects;
 mod graphviz;
+mod notes;
 mod system;
 mod systemd;
 mod wrappers;
 
+pub use notes::UnknownSetting;
+
 use crate::control::{self, Control};
 use crate::root::Root;
 use effects::Effects;
+use notes::Notes;
 use scratchkit_common::Result;
 use scratchkit_shell::{Machine, run_script};
 use scratchkit_tree::{Accounts, Kind, OnConflict, Tree};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use system::Debian;
 
 /// What scripts take for granted. None of it reaches an image unless a script changes it.
@@ -56,6 +60,8 @@ pub struct Configured {
     pub accounts: Accounts,
     /// Sentences about what could not be worked out.
     pub notes: Vec<String>,
+    /// The settings that only a real program could make.
+    pub unknown_settings: Vec<UnknownSetting>,
 }
 
 impl Installation {
@@ -93,7 +99,7 @@ impl Installation {
 
         let accounts = self.effects.apply(&self.machine, root, &mut notes.unknown_files)?;
         wrappers::replace(root)?;
-        Ok(Configured { accounts, notes: notes.sentences() })
+        Ok(Configured { accounts, unknown_settings: notes.unknown_settings(), notes: notes.sentences() })
     }
 
     /// Adds the packages at the places `new`. What scripts have changed stays.
@@ -158,39 +164,11 @@ impl Installation {
         notes
             .faults
             .extend(report.fault.map(|fault| format!("the {script} of {name} was only followed in part: {fault}")));
-        for program in report.not_followed {
-            notes.programs.entry(name.to_owned()).or_default().insert(program);
-        }
-    }
-}
-
-#[derive(Default)]
-struct Notes {
-    faults: Vec<String>,
-    /// By package, those that were not followed.
-    programs: BTreeMap<String, BTreeSet<String>>,
-    /// Those that a script would have made of what only a real machine knows.
-    unknown_files: Vec<String>,
-}
-
-impl Notes {
-    fn sentences(self) -> Vec<String> {
-        let calls = self
-            .programs
-            .into_iter()
-            .map(|(name, programs)| format!("{name}: {}", Vec::from_iter(programs).join(", ")));
-        let lists = [
-            (
-                "installing would also run programs, and what they make is not in the image",
-                Vec::from_iter(calls).join("; "),
-            ),
-            (
-                "installing would make files from what only a real machine knows, and they are left out",
-                self.unknown_files.join(", "),
-            ),
-        ];
-        let lists =
-            lists.into_iter().filter(|(_, list)| !list.is_empty()).map(|(what, list)| format!("{what} ({list})"));
-        self.faults.into_iter().chain(lists).collect()
+        notes
+            .guessed
+            .entry(name.to_owned())
+            .or_default()
+            .extend(report.not_followed.union(&report.not_answered).cloned());
+        notes.not_followed.entry(name.to_owned()).or_default().extend(report.not_followed);
     }
 }

@@ -17,7 +17,7 @@ const STAND_INS: [(&str, &str); 8] = [
     ("su runuser", include_str!("stand-ins/su.sh")),
     ("ucf", include_str!("stand-ins/ucf.sh")),
     ("update-xmlcatalog", include_str!("stand-ins/xml-catalog.sh")),
-    ("hostname dnsdomainname ischroot mountpoint", include_str!("stand-ins/machine.sh")),
+    ("hostname dnsdomainname ischroot mountpoint paperconf", include_str!("stand-ins/machine.sh")),
 ];
 
 static PROGRAMS: LazyLock<Programs> = LazyLock::new(|| {

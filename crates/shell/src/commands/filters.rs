@@ -30,11 +30,12 @@ pub(super) fn head(call: &mut Call<'_>) -> Status {
         Some(number) if number.parse::<usize>().is_ok() => format!("-n{number}"),
         _ => word.clone(),
     };
-    let options = Options::parse(&Vec::from_iter(call.arguments.iter().map(spelled_out)), "n lines").only("n lines")?;
-    let (written, is_head) = (options.value("n lines").unwrap_or("10"), call.name == "head");
+    let options =
+        Options::parse(&Vec::from_iter(call.arguments.iter().map(spelled_out)), "n lines c").only("n lines c")?;
+    let (written, is_head) = (options.value("n lines c").unwrap_or("10"), call.name == "head");
     let count: usize = written.parse().ok()?;
     call.filter(&options.operands, |text| {
-        let all = text.split_inclusive('\n');
+        let all = text.split_inclusive(|c| c == '\n' || options.has("c"));
         Some(match () {
             () if is_head => all.take(count).collect(),
             () if written.starts_with('+') => all.skip(count.saturating_sub(1)).collect(),
@@ -112,10 +113,11 @@ pub(super) fn sort(call: &mut Call<'_>) -> Status {
 }
 
 pub(super) fn uniq(call: &mut Call<'_>) -> Status {
-    let options = Options::parse(call.arguments, "").only("u d")?;
+    let options = Options::parse(call.arguments, "").only("u d c")?;
+    let show = |run: &[&str]| if options.has("c") { format!("{:7} {}", run.len(), run[0]) } else { run[0].to_owned() };
     let is_shown = |run: &&[&str]| !options.has(if run.len() == 1 { "d" } else { "u" });
     call.filter(&options.operands, |text| {
-        Some(join(Vec::from_iter(lines(text)).chunk_by(|a, b| a == b).filter(is_shown).map(|run| run[0])))
+        Some(join(Vec::from_iter(lines(text)).chunk_by(|a, b| a == b).filter(is_shown).map(show)))
     })
 }
 

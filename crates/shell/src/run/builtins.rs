@@ -18,7 +18,11 @@ impl Shell<'_> {
             "return" => Err(Stop::Return(number(self.status.into()) as u8)),
             "exit" => Err(Stop::Exit(number(self.status.into()) as u8)),
             "exec" if first.is_some() => Err(Stop::Exit(self.run_program(arguments)?)),
-            ":" | "exec" | "wait" | "hash" | "alias" | "unalias" | "ulimit" | "shopt" => Ok(0),
+            ":" | "exec" | "wait" | "hash" | "unalias" | "ulimit" | "shopt" => Ok(0),
+            "alias" => match first.and_then(|definition| definition.split_once('=')) {
+                Some((name, text)) => self.run_text(&format!("{name}() {{ command {text} \"$@\"; }}")),
+                None => Ok(0),
+            },
             "eval" => self.run_text(&arguments.join(" ")),
             "." | "source" => self.source(first.unwrap_or_default()),
             "local" | "declare" | "typeset" | "export" | "readonly" => Ok(self.declare(name, arguments)),

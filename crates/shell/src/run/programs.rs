@@ -24,7 +24,8 @@ impl Shell<'_> {
             }
             let is_expected =
                 matches!(shell.system.treatment(name), Some(Treatment::Skipped)) || name.contains(UNKNOWN);
-            shell.report.not_followed.extend((!is_expected && !name.is_empty()).then(|| name.to_owned()));
+            let list = if shell.is_asking() { &mut shell.report.not_answered } else { &mut shell.report.not_followed };
+            list.extend((!is_expected && !name.is_empty()).then(|| name.to_owned()));
             shell.guess()
         })
     }
@@ -52,6 +53,7 @@ impl Shell<'_> {
                 self.run_program(&Options::parse_leading(arguments, "n reuid regid").operands)?
             }
             "env" => self.env(arguments)?,
+            "run-parts" => return self.run_parts(arguments),
             "find" => return self.find(arguments),
             "xargs" => return self.xargs(arguments),
             _ if SHELLS.contains(&name) => return self.shell(arguments),
@@ -138,6 +140,26 @@ impl Shell<'_> {
             }
             shell.run_program(command)
         })
+    }
+
+    fn run_parts(&mut self, arguments: &[String]) -> Flow<Status> {
+        let options = Options::parse(arguments, "a arg").only("a arg test list report v verbose exit-on-error");
+        let Some((folder, options)) = options.as_ref().and_then(|it| Some((it.operands.first()?, it))) else {
+            return Ok(None);
+        };
+        let is_part = |name: &String| name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+        for path in
+            self.machine.list(&self.path(folder)).into_iter().filter(is_part).map(|name| format!("{folder}/{name}"))
+        {
+            if options.has("test list") {
+                self.print(&format!("{path}\n"))?;
+            } else {
+                self.run_program(&Vec::from_iter(
+                    [path].into_iter().chain(options.values("a arg").map(str::to_owned)),
+                ))?;
+            }
+        }
+        Ok(Some(0))
     }
 
     fn xargs(&mut self, arguments: &[String]) -> Flow<Status> {

@@ -33,8 +33,10 @@ pub enum Treatment {
 
 #[derive(Default)]
 pub struct Report {
-    /// The programs that were called, and whose effect is not known.
+    /// The programs that were called to do something, and whose effect is not known.
     pub not_followed: BTreeSet<String>,
+    /// The same for those that were only asked something.
+    pub not_answered: BTreeSet<String>,
     /// Why the script was not followed to its end.
     pub fault: Option<String>,
 }
@@ -165,6 +167,12 @@ impl<'a> Shell<'a> {
             _ => 0,
         };
         self.spend(length)
+    }
+
+    /// Whether the script uses the next program's output, or only tries whether it works.
+    pub(super) fn is_asking(&self) -> bool {
+        let is_quiet = matches!(self.scope.streams.get(&2), Some(Stream::File(path)) if path == "/dev/null");
+        matches!(self.scope.streams.get(&1), Some(Stream::Text(_))) || self.is_in_condition && is_quiet
     }
 
     /// What a program does that is not followed.

@@ -2,7 +2,7 @@
 
 use crate::debian_suite::{Suite, sorted};
 use crate::shared::SharedWork;
-use crate::source::{self, Download, Input, Packages, Pinning, Source, SourceTree, Supply, Workplace};
+use crate::source::{self, Download, Input, Packages, Pinning, Source, SourceTree, Supply};
 use schemars::JsonSchema;
 use scratchkit_common::{Context, Result, Span, bail, ensure};
 use scratchkit_definition::{PackageName, Parsed, Pinned, Requirement, Word};
@@ -64,11 +64,12 @@ impl Source for Deb {
         let (release, packages) = request.downloads.split_last().context("the lock lists no file for it")?;
         let release = unpack(std::slice::from_ref(release), request.workplace.shared)?.tree;
         let mut root = unpack(packages, request.workplace.shared)?;
-        let accounts = self.configure(&mut root, request)?;
+        let Configured { accounts, notes, unknown_settings } = self.configure(&mut root, request)?;
+        notes.iter().for_each(|note| request.workplace.observer.note(note));
         // `include` may ask for any file of any dependency.
         let is_whole = request.add.selection.include.is_none();
-        let essential = is_whole
-            .then(|| root.keep_to_purpose(&names([self]), &names(source::sources_among::<Self>(request.entries))));
+        let (named, all_named) = (names([self]), names(source::sources_among::<Self>(request.entries)));
+        let essentials = is_whole.then(|| root.keep_to_purpose(&named, &all_named, unknown_settings)).transpose()?;
         if !self.docs {
             root.drop_docs();
         }
@@ -86,16 +87,15 @@ impl Source for Deb {
             folders: root.folders,
             is_release_asked_for: self.suite.is_some(),
             accounts,
-            essential,
+            essentials,
         });
         Ok(Supply::derived(SourceTree { tree: root.tree, packages, ..SourceTree::default() }.into()).or_to("/"))
     }
 }
 
 impl Deb {
-    /// Returns the accounts that the packages use.
-    fn configure(&self, root: &mut Root, request: &source::Request<'_>) -> Result<Accounts> {
-        let Workplace { platform, observer, .. } = request.workplace;
+    fn configure(&self, root: &mut Root, request: &source::Request<'_>) -> Result<Configured> {
+        let platform = request.workplace.platform;
         // Entries share a system unless they differ in their release or their place.
         let system = format!(
             "{:?} {}",
@@ -106,9 +106,7 @@ impl Deb {
             .image_work
             .once(usize::MAX, system, || Ok(Mutex::new(Installation::new(architecture(platform)))))?;
         let mut installation = installation.lock().unwrap_or_else(PoisonError::into_inner);
-        let Configured { accounts, notes } = installation.configure(root, &Accounts::of(request.image)?)?;
-        notes.iter().for_each(|note| observer.note(note));
-        Ok(accounts)
+        installation.configure(root, &Accounts::of(request.image)?)
     }
 }
 

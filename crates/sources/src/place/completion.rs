@@ -4,24 +4,21 @@ use crate::builtin::{java_trust, runtime};
 use crate::source::{Packages, Workplace};
 use scratchkit_common::Result;
 use scratchkit_definition::Definition;
-use scratchkit_packages::Trimming;
-use scratchkit_tree::{Builtin, Entry, ImagePath, OnConflict, Origin, Provider, Tree};
-
-const ENV: &str = "/usr/bin/env";
+use scratchkit_packages::{Essentials, Trimming};
+use scratchkit_tree::{Builtin, Entry, OnConflict, Origin, Provider, Tree};
 
 #[derive(Default)]
 pub(super) struct Completion {
     /// The numbers of the entries that take whole packages.
     entries: Vec<usize>,
-    /// The scripts that are the software which those name.
-    essential: Vec<ImagePath>,
+    essentials: Vec<Essentials>,
 }
 
 impl Completion {
     pub(super) fn add(&mut self, number: usize, packages: &Packages) {
-        if let Some(essential) = &packages.essential {
+        if let Some(essentials) = &packages.essentials {
             self.entries.push(number);
-            self.essential.extend_from_slice(essential);
+            self.essentials.push(essentials.clone());
         }
     }
 
@@ -41,19 +38,20 @@ impl Completion {
             Vec::from_iter(commands.into_iter().flatten().filter_map(|words| words.first()?.rsplit('/').next()));
         let trimming = Trimming {
             came_along: &|entry| matches!(&entry.origin.provider, Provider::Add(add) if self.entries.contains(&add.number)),
-            is_essential: &|path| {
-                self.essential.contains(path) || started.iter().any(|name| path.name() == Some(name.as_bytes()))
-            },
+            essentials: &self.essentials,
+            started: &started,
             observer: workplace.observer,
         };
-        // Debian takes `env` for granted, and ours is far smaller than the package that has it.
-        if trimming.run(tree)? && tree.resolve(ENV).is_err() {
-            let program = runtime::program("env", workplace.platform, "add \"coreutils\" to `deb`")?;
-            tree.insert(
-                &ENV.parse()?,
-                Entry::file(program, 0o755, &Origin::builtin(Builtin::Tools)),
-                OnConflict::Replace,
-            )?;
+        // They are far smaller than the packages that Debian takes for granted.
+        for (name, path) in trimming.run(tree)? {
+            if tree.resolve(path).is_err() {
+                let program = runtime::program(name, workplace.platform, "add \"dash\" and \"coreutils\" to `deb`")?;
+                tree.insert(
+                    &path.parse()?,
+                    Entry::file(program, 0o755, &Origin::builtin(Builtin::Tools)),
+                    OnConflict::Replace,
+                )?;
+            }
         }
         Ok(())
     }

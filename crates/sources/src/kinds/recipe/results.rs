@@ -65,7 +65,7 @@ pub(super) fn supply(recipes: &[Recipe], request: &Request<'_>) -> Result<Supply
         folders: HashMap::new(),
         is_release_asked_for: true,
         accounts: Default::default(),
-        essential: None,
+        essentials: None,
     });
     // Whichever programs are taken, scanners must see their libraries, and the licences must come along.
     let required = tree.iter().map(|(path, _)| path).filter(is_licence).collect();
