@@ -43,7 +43,8 @@ impl Root {
             let is_namesake = |path: &ImagePath| {
                 path.name().is_some_and(|name| control.name().as_bytes().starts_with(&name.to_ascii_lowercase()))
             };
-            let main = Vec::from_iter(programs.iter().filter(|(path, _)| is_all_scripts || is_namesake(path)));
+            let takes_all = is_all_scripts && !programs.iter().any(|(path, _)| is_namesake(path));
+            let main = Vec::from_iter(programs.iter().filter(|(path, _)| takes_all || is_namesake(path)));
 
             keeps_perl |= programs.is_empty() && needs[place].iter().any(|other| is_perl(self.controls[*other].name()));
             keeps_perl |=

@@ -5,7 +5,7 @@ use crate::interpreter::{Interpreter, find_program};
 use crate::knowledge::{KNOWLEDGE, find_all};
 use crate::one_command::{self, ENV, SPLITTER};
 use crate::purpose::Essentials;
-use scratchkit_common::{Error, Observer, Result, bail, error, text};
+use scratchkit_common::{Error, Observer, Result, bail, ensure, error, text};
 use scratchkit_tree::{Entry, ImagePath, Kind, OnConflict, Tree, Unresolved};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,31 +22,34 @@ impl Trimming<'_> {
     /// Returns the builder's own tools that the remaining scripts need, each with its path.
     pub fn run(&self, tree: &mut Tree) -> Result<BTreeSet<(&'static str, &'static str)>> {
         self.check_needs(tree)?;
-        let (mut unusable, mut rewritten, mut tools) =
-            (BTreeMap::<String, Vec<ImagePath>>::new(), Vec::new(), BTreeSet::new());
+        let (mut stranded, mut tools) = (Vec::new(), BTreeSet::new());
         let is_in_bin = |path: &ImagePath| matches!(path.parent().name(), Some(b"bin" | b"sbin" | b"games"));
         for (path, _) in tree.iter().filter(|(path, entry)| (self.came_along)(entry) && is_in_bin(path)) {
             let Ok(script) = tree.resolve(path.relative()).map(|found| found.entry) else { continue };
             let Some(interpreter) = Interpreter::of(script) else { continue };
-            match (interpreter.is_in(tree), self.is_essential(&path)) {
-                (false, true) => {
-                    let line = one_command::rewrite(tree, script).filter(|_| interpreter.is_shell());
-                    let line = line.ok_or_else(|| refusal(tree, &path, script, &interpreter))?;
-                    rewritten.push((path, line));
-                    tools.extend([("env", ENV), ("sh", SPLITTER)]);
+            if interpreter.is_in(tree) {
+                tools.extend(interpreter.uses_env.then_some(("env", ENV)));
+                if let Some(packages) =
+                    self.is_essential(&path).then(|| missing_packages(tree, script, &interpreter)).flatten()
+                {
+                    self.observer.warn(&format!("{path} calls programs that the image lacks; add {packages} to `deb`"));
                 }
-                (false, false) => unusable.entry(interpreter.name().to_owned()).or_default().push(path),
-                (true, is_essential) => {
-                    tools.extend(interpreter.uses_env.then_some(("env", ENV)));
-                    if let Some(packages) = missing_packages(tree, script, &interpreter).filter(|_| is_essential) {
-                        self.observer
-                            .warn(&format!("{path} calls programs that the image lacks; add {packages} to `deb`"));
-                    }
-                }
+                continue;
             }
+            let line = one_command::rewrite(tree, script).filter(|_| interpreter.is_shell());
+            ensure!(line.is_some() || !self.is_essential(&path), refusal(tree, &path, script, &interpreter));
+            stranded.push((path, interpreter, line));
         }
-        for (path, line) in rewritten {
-            tree.insert(&path, line, OnConflict::Replace)?;
+
+        // A side script alone is not worth two more programs.
+        let has_splitter = stranded.iter().any(|(path, ..)| self.is_essential(path));
+        tools.extend([("env", ENV), ("sh", SPLITTER)].into_iter().filter(|_| has_splitter));
+        let mut unusable = BTreeMap::<String, Vec<ImagePath>>::new();
+        for (path, interpreter, line) in stranded {
+            match line.filter(|_| has_splitter) {
+                Some(line) => drop(tree.insert(&path, line, OnConflict::Replace)?),
+                None => unusable.entry(interpreter.name().to_owned()).or_default().push(path),
+            }
         }
         for (interpreter, paths) in unusable {
             paths.iter().for_each(|path| tree.remove(path));
