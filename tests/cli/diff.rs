@@ -28,7 +28,7 @@ fn settings_files_and_the_bytes_to_pull_are_shown() {
         r#"config = { env = { KEPT = "1", MODE = "old" }, labels = { gone = "x" } }
         add = [{ text = "shared", to = "/shared", layer = "base" }, { text = "one", to = "/content" },
             { text = "", to = "/gone" }, { text = "", to = "/meta" }, { link = "a", to = "/link" }]"#,
-        r#"config = { env = { KEPT = "1", MODE = "new\nline" }, user = "7:7" }
+        r#"config = { env = { KEPT = "1", MODE = "new\nline" }, user = "7:0" }
         add = [{ text = "shared", to = "/shared", layer = "base" }, { text = "two", to = "/content" },
             { text = "", to = "/new" }, { link = "b", to = "/link" },
             { path = "empty", to = "/meta", mode = "0755", owner = "1:2", caps = ["net_bind_service"] }]"#,
@@ -39,7 +39,7 @@ fn settings_files_and_the_bytes_to_pull_are_shown() {
         "config",
         "~ env MODE: old -> new\\nline",
         "- label gone: x",
-        "~ user: 65532:65532 -> 7:7",
+        "~ user: 65532:65532 -> 7:0",
         "files",
         "+ /new",
         "- /gone",

@@ -2,12 +2,14 @@
 
 mod archives;
 mod audit;
+mod bytecode;
 mod cache;
 mod commands;
 mod companions;
 mod debian;
 mod definition;
 mod diff;
+mod environment;
 mod faults;
 mod fleet;
 mod folders;
@@ -33,4 +35,6 @@ mod start_checks;
 mod support;
 mod system;
 mod tidy;
+mod user;
 mod verify;
+mod volumes;

@@ -3,6 +3,7 @@
 mod archive;
 mod base_image;
 mod builder_image;
+mod bytecode;
 mod cargo_source;
 mod certificates;
 mod companions;
@@ -35,5 +36,6 @@ mod sbom;
 mod shared_layout;
 mod stale_cache;
 mod tools;
+mod trace;
 mod unpack_gnu;
 mod workloads;

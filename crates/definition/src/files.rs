@@ -88,6 +88,11 @@ impl Files {
         Ok(merged)
     }
 
+    /// Each file's own table, parents first.
+    pub(crate) fn tables(&self) -> impl Iterator<Item = Result<DeTable<'_>>> {
+        self.files.iter().rev().map(File::parse)
+    }
+
     /// Whether the definition itself, and not one that it extends, has this key at its top.
     pub(crate) fn states(&self, key: &str) -> bool {
         self.files[0].parse().is_ok_and(|table| table.contains_key(key))

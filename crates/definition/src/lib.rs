@@ -1,6 +1,7 @@
 //! `image.toml` and `image.lock`: reading them, with the files that they extend, and pointing at their lines.
 
 mod add;
+mod assignments;
 mod debian;
 mod debian_names;
 mod diagnosis;
@@ -19,6 +20,7 @@ mod values;
 mod vars;
 
 pub use add::{Add, Placement, Selection, SharedKeys, SourceKind};
+pub use assignments::Assignment;
 pub use debian::Debian;
 pub use debian_names::{DebianRepository, PackageName, Requirement, Word};
 pub use diagnosis::toml_error;

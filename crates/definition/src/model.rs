@@ -41,6 +41,9 @@ pub struct Definition {
     pub policy: Policy,
     /// What `scratchkit test` checks. Tests are no part of the image.
     pub test: Vec<At<TestEntry>>,
+    /// All of `config.env` in the order in which it is written, parents first, with the values that were overridden.
+    #[serde(skip)]
+    pub assignments: Vec<crate::Assignment>,
 }
 
 /// How a container of the image is started.
@@ -53,11 +56,13 @@ pub struct Config {
     pub cmd: Option<At<Vec<String>>>,
     /// "USER" or "USER:GROUP", by name or number. Default: "nonroot".
     pub user: Option<At<String>>,
+    /// As in a Dockerfile, $NAME is the value that the variable had before, and \$ is a dollar sign.
     pub env: BTreeMap<String, At<String>>,
     /// It must exist in the image. Default: "/".
     pub workdir: Option<At<Parsed<ImagePath>>>,
     /// Such as 8080 or "53/udp".
     pub ports: Vec<Port>,
+    /// Each folder is created, and belongs to the user.
     pub volumes: Vec<At<Parsed<ImagePath>>>,
     pub labels: BTreeMap<String, String>,
     /// These go on the manifest, and on the index of several platforms.

@@ -4,7 +4,7 @@ use crate::add::{self, Add, SourceKind};
 use crate::files::Files;
 use crate::model::Definition;
 use crate::policy::Policy;
-use crate::{diagnosis, schema, vars};
+use crate::{assignments, diagnosis, schema, vars};
 use scratchkit_common::{Context, Result, ensure};
 use scratchkit_oci::{Platform, Repository, Tag};
 use serde::Deserialize;
@@ -39,11 +39,14 @@ impl Files {
             hint = "check the step that wrote it, or start one with `scratchkit new`"
         );
         diagnosis::refuse_invisible(&table)?;
-        vars::substitute(&mut table, vars, platform)?.refuse_unused()?;
+        let mut substitution = vars::substitute(&mut table, vars, platform)?;
+        let assignments = assignments::of(self, &mut substitution)?;
+        substitution.refuse_unused()?;
 
         let sections_with = &|key: &str| schema::sections_with(&schema::schema(kinds), key);
         let list = table.remove("add");
-        let definition = interpret(table, sections_with)?;
+        let mut definition = interpret(table, sections_with)?;
+        definition.assignments = assignments;
         let mut entries =
             list.map(|list| add::Reader { kinds, sections_with }.entries(list)).transpose()?.unwrap_or_default();
         entries.retain(|entry| entry.placement.is_for(platform));

@@ -60,6 +60,12 @@ impl Substitution<'_> {
         bail!("--var sets `{name}`, which the definition does not use", hint = "{}", self.suggest(name))
     }
 
+    /// For a string that was not in the table. After a failure, others can still be expanded.
+    pub(crate) fn apply(&mut self, text: &str) -> Result<String> {
+        self.in_progress.clear();
+        self.expand(text)
+    }
+
     fn visit(&mut self, value: &mut Spanned<DeValue<'_>>) -> Result<()> {
         let span = Span::from(value.span());
         match value.get_mut() {

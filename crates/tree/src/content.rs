@@ -29,11 +29,21 @@ enum Place {
         offset: u64,
         size: u64,
         serial: u64,
+        /// The time that its archive gave it.
+        modified: Option<u64>,
+    },
+    /// `base` is never a patched one itself.
+    Patched {
+        base: Content,
+        patch: Patch,
     },
     Discarded {
         size: u64,
     },
 }
+
+/// An offset, and the bytes that stand there instead.
+type Patch = (u64, [u8; 4]);
 
 impl Content {
     pub fn memory(bytes: impl Into<Cow<'static, [u8]>>) -> Self {
@@ -69,7 +79,31 @@ impl Content {
 
     pub fn span(file: &Arc<File>, offset: u64, size: u64) -> Self {
         static SPANS: AtomicU64 = AtomicU64::new(0);
-        Self(Arc::new(Place::Span { file: file.clone(), offset, size, serial: SPANS.fetch_add(1, Ordering::Relaxed) }))
+        let serial = SPANS.fetch_add(1, Ordering::Relaxed);
+        Self(Arc::new(Place::Span { file: file.clone(), offset, size, serial, modified: None }))
+    }
+
+    /// Notes the time of a member that was just read from its archive.
+    pub(crate) fn dated(mut self, seconds: Option<u64>) -> Self {
+        if let Some(Place::Span { modified, .. }) = Arc::get_mut(&mut self.0) {
+            *modified = seconds;
+        }
+        self
+    }
+
+    /// The modification time that the file has on the host or in its archive. It must never reach an image.
+    pub fn input_time(&self) -> Option<u64> {
+        match &*self.0 {
+            Place::Host { stamp, .. } => stamp.modified.0.try_into().ok(),
+            Place::Span { modified, .. } => *modified,
+            Place::Memory(_) | Place::Patched { .. } | Place::Discarded { .. } => None,
+        }
+    }
+
+    /// The same file with other `bytes` at `offset`, without reading it. They take the place of any earlier patch.
+    pub fn patched(&self, offset: u64, bytes: [u8; 4]) -> Self {
+        let base = if let Place::Patched { base, .. } = &*self.0 { base } else { self };
+        Self(Arc::new(Place::Patched { base: base.clone(), patch: (offset, bytes) }))
     }
 
     pub fn discarded(size: u64) -> Self {
@@ -85,6 +119,7 @@ impl Content {
                 Self::span(&Arc::new(File::open(path).map_err(|error| self.describe(error))?), offset, size)
             }
             Place::Span { file, offset: start, .. } => Self::span(file, start + offset, size),
+            Place::Patched { .. } => Self::memory(self.head(offset + size)?.split_off(offset as usize)),
             Place::Discarded { .. } => Self::discarded(size),
         })
     }
@@ -93,6 +128,7 @@ impl Content {
         match &*self.0 {
             Place::Memory(bytes) => bytes.len() as u64,
             Place::Host { stamp, .. } => stamp.size,
+            Place::Patched { base, .. } => base.size(),
             Place::Span { size, .. } | Place::Discarded { size } => *size,
         }
     }
@@ -140,9 +176,11 @@ impl Content {
             Place::Memory(bytes) => add(b"m", bytes),
             Place::Host { stamp, .. } => add(b"h", &stamp.to_bytes()),
             Place::Span { serial, .. } => add(b"s", &serial.to_le_bytes()),
+            Place::Patched { patch: (offset, bytes), .. } => add(b"p", &[&offset.to_le_bytes()[..], bytes].concat()),
             Place::Discarded { .. } => add(b"d", b""),
         }
         match &*self.0 {
+            Place::Patched { base, .. } => base.identify(hasher, now),
             Place::Memory(_) => true,
             Place::Host { stamp, .. } => stamp.is_older_than(now),
             Place::Span { .. } | Place::Discarded { .. } => false,
@@ -154,17 +192,22 @@ impl Content {
         match &*self.0 {
             Place::Memory(_) => true,
             Place::Host { path, stamp } => settle(path, stamp),
+            Place::Patched { base, .. } => base.settle(),
             Place::Span { .. } | Place::Discarded { .. } => false,
         }
     }
 
     /// A reader that yields exactly `size` bytes, or fails with the file's name.
     pub fn open(&self) -> io::Result<impl Read + Seek + Send + use<>> {
-        let opened = match &*self.0 {
-            Place::Host { path, .. } => Some(File::open(path).map_err(|error| self.describe(error))?),
+        let (content, patch) = match &*self.0 {
+            Place::Patched { base, patch } => (base, Some(*patch)),
+            _ => (self, None),
+        };
+        let opened = match &*content.0 {
+            Place::Host { path, .. } => Some(File::open(path).map_err(|error| content.describe(error))?),
             _ => None,
         };
-        Ok(Reader { content: self.clone(), opened, position: 0 })
+        Ok(Reader { content: content.clone(), patch, opened, position: 0 })
     }
 
     /// The first `limit` bytes, or all if there are fewer.
@@ -202,6 +245,7 @@ impl Content {
 
 struct Reader {
     content: Content,
+    patch: Option<Patch>,
     opened: Option<File>,
     position: u64,
 }
@@ -232,6 +276,11 @@ impl Read for Reader {
             return Ok(0);
         }
         let read = self.read_within_size(&mut buffer[..wanted]).map_err(|error| self.content.describe(error))?;
+        for (place, byte) in self.patch.into_iter().flat_map(|(offset, bytes)| (offset..).zip(bytes)) {
+            if let Some(index) = place.checked_sub(self.position).filter(|index| *index < read as u64) {
+                buffer[index as usize] = byte;
+            }
+        }
         self.position += read as u64;
         Ok(read)
     }
@@ -270,6 +319,18 @@ mod tests {
         }
         file.write_all_at(b"b", 0).and_then(|()| file.set_modified(before.modified()?)).unwrap();
         assert!(Content::input(path, &before).head(1).unwrap_err().to_string().contains("changed"));
+    }
+
+    #[test]
+    fn a_patch_shows_however_the_reads_are_cut_and_has_a_key_of_its_own() {
+        let plain = Content::memory(&b"0123456789"[..]);
+        let patched = plain.patched(3, *b"abcd");
+        let mut reader = patched.open().unwrap();
+        let mut pieces = [[0; 5]; 2];
+        pieces.iter_mut().for_each(|piece| reader.read_exact(piece).unwrap());
+        assert_eq!(pieces.as_flattened(), b"012abcd789");
+        assert_ne!(patched.lookup_key(), plain.lookup_key());
+        assert_ne!(patched.lookup_key(), plain.patched(3, *b"abce").lookup_key());
     }
 
     #[test]

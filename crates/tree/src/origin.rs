@@ -63,6 +63,7 @@ pub enum Builtin {
     Launcher,
     LaunchSettings,
     LoaderCache,
+    Volumes,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -135,6 +136,7 @@ impl fmt::Display for Builtin {
             Self::Init => "[runtime] init",
             Self::Tools => "[runtime] tools",
             Self::Launcher | Self::LaunchSettings => "[launch]",
+            Self::Volumes => "[config] volumes",
             Self::LoaderCache => "the folders of /etc/ld.so.conf",
         })
     }

@@ -19,7 +19,7 @@ pub(crate) struct Stamp {
     pub(crate) size: u64,
     pub(crate) device: u64,
     inode: u64,
-    modified: Time,
+    pub(crate) modified: Time,
     /// No program can set this one back.
     changed: Time,
     /// Set where a new change time counts as a write, unless the number of hard links explains it.

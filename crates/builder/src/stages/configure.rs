@@ -3,14 +3,14 @@
 use super::metadata::Metadata;
 use super::populate::Populated;
 use super::resolve::Variant;
-use super::{inherit, page_times, run_config};
+use super::{bytecode, environment, inherit, page_times, run_config, user, volumes};
 use scratchkit_analysis::{CACHE_PATH, loader_cache};
-use scratchkit_common::{Context, Result, error};
+use scratchkit_common::{Result, error};
 use scratchkit_definition::{Config, Runtime};
 use scratchkit_oci::{DEFAULT_PATH, RunConfig};
 use scratchkit_sources::builtin::{accounts, launch, trust};
 use scratchkit_sources::{Inherited, Placed};
-use scratchkit_tree::{Accounts, Builtin, Content, Entry, Ids, OnConflict, Origin, Tree};
+use scratchkit_tree::{Accounts, Builtin, Content, Entry, OnConflict, Origin, Tree};
 use std::path::Path;
 
 pub(crate) struct Configured<'a> {
@@ -43,8 +43,8 @@ pub(crate) fn configure<'a>(
     trust::restore(&mut tree, &keys.system, variant.files)?;
 
     let accounts = Accounts::of(&tree)?.or(&declared);
-    let (ids, user) = user(&config, &accounts)?;
-    let mut run = run_config::run_config(keys, &config, user, &tree)?;
+    let (ids, user) = user::settle(&mut tree, keys, &config, &accounts, inherited)?;
+    let mut run = run_config::run_config(&config, user, environment::of(keys, inherited, &tree)?)?;
     if let Some(keys) = &keys.launch {
         run.entrypoint.splice(0..0, launch::add(&mut tree, keys, &config, &accounts, ids, variant.platform)?);
     }
@@ -53,8 +53,13 @@ pub(crate) fn configure<'a>(
         run.entrypoint.splice(0..0, [Runtime::INIT_PATH.to_owned(), "--".to_owned()]);
     }
 
+    let becomes = keys.launch.as_ref().and_then(|launch| launch.user.as_ref());
+    let worker = becomes.map_or(Ok(ids), |user| accounts.resolve(user))?;
+    volumes::add(&mut tree, &config.volumes, &accounts.login(worker), &variant.entries)?;
+
     add_loader_cache(&mut tree, variant, &run)?;
     page_times::set(&mut tree, &variant.entries, metadata.created, scans)?;
+    bytecode::keep_valid(&mut tree, &run)?;
     Ok(Configured { variant, tree, accounts, config, run, metadata, placed })
 }
 
@@ -67,19 +72,6 @@ fn inherited(placed: &[Placed]) -> Result<Option<&Inherited>> {
         }
         (first, None) => Ok(first),
     }
-}
-
-/// Its numbers, and how the configuration spells it: in numbers, since Kubernetes' runAsNonRoot refuses a name.
-fn user(config: &Config, accounts: &Accounts) -> Result<(Ids, String)> {
-    let ids = match &config.user {
-        Some(user) => accounts.resolve(user).at(user.span)?,
-        // Another account may have taken nonroot's number.
-        None => accounts.resolve("nonroot").or_else(|_| accounts.resolve("65532"))?,
-    };
-    // A runtime that is given a group drops all others.
-    let names_group = config.user.as_ref().is_some_and(|user| user.contains(':'));
-    let has_other_groups = !names_group && accounts.login(ids).groups != [ids.gid];
-    Ok((ids, if has_other_groups { ids.uid.to_string() } else { format!("{}:{}", ids.uid, ids.gid) }))
 }
 
 fn starts_with_init(config: &Config, run: &RunConfig, tree: &Tree) -> bool {

@@ -61,7 +61,9 @@ fn layer_of(origin: &Origin) -> Option<&str> {
         Provider::Add(entry) => Some(&entry.layer),
         Provider::Builtin(Builtin::Init | Builtin::Tools | Builtin::Launcher) => Some(RUNTIME),
         Provider::Builtin(Builtin::LaunchSettings) => Some(LAUNCH),
-        Provider::Builtin(Builtin::LoaderCache) | Provider::Layer { .. } | Provider::Named(_) => None,
+        Provider::Builtin(Builtin::LoaderCache | Builtin::Volumes) | Provider::Layer { .. } | Provider::Named(_) => {
+            None
+        }
         Provider::Builtin(_) => Some(SYSTEM),
     }
 }

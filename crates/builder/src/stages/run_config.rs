@@ -1,21 +1,18 @@
 //! `[config]`, with its defaults, as the image's run configuration.
 
 use scratchkit_common::{Result, error};
-use scratchkit_definition::{At, Config, Definition};
-use scratchkit_oci::{DEFAULT_PATH, Healthcheck, RunConfig};
-use scratchkit_sources::builtin::{runtime, trust};
-use scratchkit_tree::Tree;
-use std::collections::BTreeMap;
+use scratchkit_definition::{At, Config};
+use scratchkit_oci::{Healthcheck, RunConfig};
 
 /// Its entrypoint is the user's own, with neither the init nor the launcher in front.
-pub(super) fn run_config(definition: &Definition, config: &Config, user: String, tree: &Tree) -> Result<RunConfig> {
+pub(super) fn run_config(config: &Config, user: String, env: Vec<String>) -> Result<RunConfig> {
     let empty = || serde_json::json!({});
     if let Some(root) = config.volumes.iter().find(|volume| volume.is_root()) {
         return Err(error!("the root cannot be a volume", hint = "name a folder, such as /data").at(root.span));
     }
     Ok(RunConfig {
         user,
-        env: environment(definition, config, tree)?,
+        env,
         entrypoint: config.entrypoint.as_ref().map(words).transpose()?.unwrap_or_default(),
         cmd: config.cmd.as_ref().map(words).transpose()?.unwrap_or_default(),
         working_dir: config.workdir.as_ref().map_or_else(|| "/".to_owned(), |folder| folder.to_string()),
@@ -32,26 +29,6 @@ fn words(list: &At<Vec<String>>) -> Result<Vec<String>> {
         return Err(error!("an argument cannot hold a zero byte").at(list.span));
     }
     Ok(list.value.clone())
-}
-
-fn environment(definition: &Definition, config: &Config, tree: &Tree) -> Result<Vec<String>> {
-    let mut env = BTreeMap::from([("PATH", DEFAULT_PATH.to_owned())]);
-    if tree.resolve(trust::BUNDLE).is_ok() {
-        env.insert("SSL_CERT_FILE", trust::BUNDLE.to_owned());
-    }
-    if !definition.system.extra_ca.is_empty() {
-        // Node and Python's requests bring roots of their own, and ignore SSL_CERT_FILE.
-        env.insert("NODE_EXTRA_CA_CERTS", trust::EXTRA_BUNDLE.to_owned());
-        env.insert("REQUESTS_CA_BUNDLE", trust::BUNDLE.to_owned());
-    }
-    env.extend(runtime::init_settings(&definition.runtime)?);
-    for (name, value) in &config.env {
-        if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
-            return Err(error!("a variable needs a name without `=`, and cannot hold a zero byte").at(value.span));
-        }
-        env.insert(name, value.value.clone());
-    }
-    Ok(env.iter().map(|(name, value)| format!("{name}={value}")).collect())
 }
 
 fn healthcheck(check: &scratchkit_definition::Healthcheck) -> Result<Healthcheck> {

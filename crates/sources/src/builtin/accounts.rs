@@ -100,6 +100,36 @@ pub fn ensure_present(tree: &mut Tree, wanted: &Accounts) -> Result<()> {
         after.groups.retain(|other| !is_rival(other));
         after.groups.insert(place, Group { members, ..group.clone() });
     }
+    rewrite(tree, &before, &after)
+}
+
+/// Makes the tree's passwd and group say that the uid has this gid, and no other group. If it has no account, it gets
+/// the name that `known` has for it.
+pub fn ensure_only_group(tree: &mut Tree, ids: Ids, known: &Accounts) -> Result<()> {
+    let before = Accounts::of(tree)?;
+    let mut after = before.clone();
+    if before.user(ids.uid).is_none() {
+        let account = known.user(ids.uid).filter(|user| before.user_named(&user.name).is_err());
+        let name = account.map_or_else(|| format!("user{}", ids.uid), |user| user.name.clone());
+        // Runtimes set HOME to the root for a user without an account, and a home that is not there would be worse.
+        let home = account.map(|user| user.home.as_str()).filter(|home| tree.resolve(home).is_ok()).unwrap_or("/");
+        after.users.push(User { name, ids, home: home.to_owned(), shell: NO_SHELL.to_owned() });
+    }
+    let user = after.users.iter_mut().find(|user| user.ids.uid == ids.uid).expect("it has an account now");
+    user.ids.gid = ids.gid;
+    for group in after.groups.iter_mut().filter(|group| group.gid != ids.gid) {
+        group.members.retain(|member| *member != user.name);
+    }
+    if before.groups.iter().all(|group| group.gid != ids.gid) {
+        let is_free = |name: &String| before.groups.iter().all(|group| group.name != *name);
+        let name = known.groups.iter().find(|group| group.gid == ids.gid).map(|group| group.name.clone());
+        let name = name.filter(is_free).unwrap_or_else(|| format!("group{}", ids.gid));
+        after.groups.push(Group { name, gid: ids.gid, members: Vec::new() });
+    }
+    rewrite(tree, &before, &after)
+}
+
+fn rewrite(tree: &mut Tree, before: &Accounts, after: &Accounts) -> Result<()> {
     for (path, old, new) in
         [("/etc/passwd", before.passwd(), after.passwd()), ("/etc/group", before.group(), after.group())]
     {

@@ -129,11 +129,16 @@ fn read_member(header: &Header, records: &Records, stream: &mut dyn Read, spool:
             };
             let content = content.with_context(|| format!("cannot unpack {path}"))?;
             io::copy(&mut stream.take(ustar::padding(size).len() as u64), &mut io::sink())?;
-            Body::Own(Kind::File(content))
+            Body::Own(Kind::File(content.dated(Some(exact_time(records).unwrap_or(meta.mtime)))))
         }
         other => bail!("{path} has the unknown tar type {:?}", char::from(other)),
     };
     Ok(Member { path, body, meta })
+}
+
+/// The whole seconds of PAX's time. Beside it, Python's tarfile rounds the header's own field, or leaves it 0.
+fn exact_time(records: &Records) -> Option<u64> {
+    str::from_utf8(records.get("mtime")?).ok()?.split('.').next()?.parse().ok()
 }
 
 /// The metadata, and the size of the body.

@@ -23,6 +23,7 @@ pub(crate) fn members(archive: &Content, spool: &mut Spool) -> Result<Vec<Member
         spool.count_metadata(name.len())?;
         let path = ImagePath::parse(&name)?;
         let meta = Meta::with_mode(file.unix_mode().unwrap_or(0o644) & 0o7777);
+        let modified = modified(&file);
         let mut read = || -> Result<Kind> {
             if name.ends_with(b"/") {
                 return Ok(Kind::Folder(Claim::Listed));
@@ -36,10 +37,26 @@ pub(crate) fn members(archive: &Content, spool: &mut Spool) -> Result<Vec<Member
             let content = spool.keep_copy(&path, &mut file, size)?;
             // Reaching the end also checks the CRC.
             ensure!(file.read(&mut [0])? == 0, "it is longer than its header says");
-            Ok(Kind::File(content))
+            Ok(Kind::File(content.dated(modified)))
         };
         let body = Body::Own(read().with_context(|| format!("cannot unpack {path}"))?);
         members.push(Member { path, body, meta });
     }
     Ok(members)
+}
+
+/// The exact time if there is one. Zip's own field has no time zone, and is read as UTC.
+fn modified<R: Read>(file: &zip::read::ZipFile<'_, R>) -> Option<u64> {
+    let exact = file.extra_data_fields().find_map(|field| match field {
+        zip::ExtraField::ExtendedTimestamp(times) => times.mod_time(),
+        _ => None,
+    });
+    exact.map(u64::from).or_else(|| {
+        let time = file.last_modified()?;
+        let day = jiff::civil::Date::new(time.year() as i16, time.month() as i8, time.day() as i8).ok()?;
+        let midnight = day.duration_since(jiff::civil::date(1970, 1, 1)).as_secs();
+        let seconds =
+            [time.hour(), time.minute(), time.second()].iter().fold(0, |sum, part| sum * 60 + i64::from(*part));
+        (midnight + seconds).try_into().ok()
+    })
 }
