@@ -40,3 +40,10 @@ fn what_cannot_fail_is_refused() {
         assert_mentions(&Folder::with(&format!("{IMAGE}{tests}")).fail(&["test"]), &[message]);
     }
 }
+
+#[test]
+fn a_trace_needs_strace() {
+    let folder = Folder::with("[[test]]\nrun = ['scratchkit-init']");
+    let said = crate::support::failed(folder.command(&["test", "--trace"]).env("PATH", "").output().unwrap());
+    assert_mentions(&said, &["needs strace", "hint: install the package `strace`"]);
+}

@@ -10,6 +10,7 @@ use std::fs::{self, File, Permissions};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 const DEFINITION: &str = r#"
@@ -21,6 +22,15 @@ test = [
     { run = ["missing"], exit-code = 1 },
 ]"#;
 
+/// crun refuses a mix of cgroup versions, so the second is hidden in a mount namespace of the test's own.
+pub(crate) fn as_caller(uid: u32, program: &Path) -> Command {
+    let script = "! mountpoint -q /sys/fs/cgroup/unified || umount /sys/fs/cgroup/unified
+                  exec setpriv --reuid $0 --regid $0 --clear-groups \"$@\"";
+    let mut command = required("unshare", "util-linux");
+    command.args(["--mount", "sh", "-c", script, &uid.to_string()]).arg(program);
+    command
+}
+
 fn check(runtime: &str, caller: u32, uid: u32, owner: u32) {
     required(runtime, if runtime == "bwrap" { "bubblewrap" } else { runtime });
     let busybox = required("busybox", "busybox-static").get_program().to_owned();
@@ -30,11 +40,7 @@ fn check(runtime: &str, caller: u32, uid: u32, owner: u32) {
     write_executable(&program, &fs::read(builder()).unwrap());
     fs::set_permissions(&temporary, Permissions::from_mode(0o1777)).unwrap();
     let scratchkit = |verb: &str| {
-        // crun refuses a mix of cgroup versions, so the second is hidden in a mount namespace of the test's own.
-        let script = "! mountpoint -q /sys/fs/cgroup/unified || umount /sys/fs/cgroup/unified
-                      exec setpriv --reuid $0 --regid $0 --clear-groups \"$@\"";
-        let mut command = required("unshare", "util-linux");
-        command.args(["--mount", "sh", "-c", script, &caller.to_string()]).arg(&program);
+        let mut command = as_caller(caller, &program);
         command.args([verb, "--runtime", runtime]).env("TMPDIR", temporary.path()).current_dir(project.path());
         command
     };

@@ -2,7 +2,7 @@
 
 use crate::bundle::FILE_CAPABILITIES;
 use crate::runtime::{Found, Runtime};
-use crate::{Capability, Mount, MountSource, Settings, mounts, platform};
+use crate::{Capability, Mount, MountSource, Settings, Tracer, mounts, platform};
 use scratchkit_common::{Context, Result, ensure};
 use scratchkit_oci::{ImageConfig, RunConfig};
 use scratchkit_tree::{Accounts, RunAs};
@@ -20,6 +20,7 @@ pub struct Container {
     pub(crate) mounts: Vec<Mount>,
     pub(crate) capabilities: Vec<Capability>,
     pub(crate) host_network: bool,
+    pub(crate) tracer: Option<Tracer>,
 }
 
 impl Container {
@@ -39,6 +40,7 @@ impl Container {
             env: environment(image, settings, &user)?,
             capabilities: settings.capabilities.clone(),
             host_network: settings.host_network,
+            tracer: settings.tracer.clone(),
             runtime: Found::on_path(runtime)?,
             tree,
             workdir,
@@ -70,6 +72,11 @@ impl Container {
         });
         ensure!(found, "the image has no executable file {program:?}", hint = "`scratchkit ls` lists what it has");
         Ok(())
+    }
+
+    /// The value of HOME in it.
+    pub fn home(&self) -> &str {
+        &self.env["HOME"]
     }
 
     /// How this run differs from one under a real engine, if that matters to this image.

@@ -11,6 +11,7 @@ mod runtime;
 mod settings;
 mod streams;
 mod toolchain;
+mod trace;
 
 pub use container::Container;
 pub use runner::{Captured, Ending, Interrupted, Runner, SignalSender};
@@ -18,3 +19,4 @@ pub use runtime::Runtime;
 pub use settings::{Capability, Mount, MountSource, Settings};
 pub use streams::MAX_OUTPUT;
 pub use toolchain::Toolchain;
+pub use trace::{Lookup, Purpose, Tracer};

@@ -3,7 +3,7 @@
 use crate::bundle::Bundle;
 use crate::console::{Console, StopRequests};
 use crate::driver::{self, Watchdog};
-use crate::{Container, streams};
+use crate::{Container, Lookup, streams, trace};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 use scratchkit_common::{Context, Error, Result, bail, ensure, error};
 use std::io::{self, IsTerminal};
@@ -82,6 +82,8 @@ pub struct Captured {
     pub ending: Ending,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
+    /// In their order, if the container has a tracer.
+    pub lookups: Vec<Lookup>,
 }
 
 impl Default for Runner {
@@ -156,7 +158,12 @@ impl Runner {
         if ending != Ending::TimedOut && !driver::has_started(container, &bundle) {
             bail!(not_started(container, &format!(": {}", String::from_utf8_lossy(&stderr).trim_end())));
         }
-        Ok(Captured { ending, stdout, stderr })
+        let lookups = match driver::pid(container, &bundle).filter(|_| container.tracer.is_some()) {
+            Some(pid) => trace::lookups(&bundle, pid.as_raw_pid().unsigned_abs(), container.workdir.relative())
+                .context("cannot read what strace wrote")?,
+            None => Vec::new(),
+        };
+        Ok(Captured { ending, stdout, stderr, lookups })
     }
 
     fn start(
@@ -251,5 +258,11 @@ fn deliver(pid: Pid, pending: &mut Vec<Signal>) {
 }
 
 fn not_started(container: &Container, detail: &str) -> Error {
-    error!("{} could not start the container{detail}", container.runtime.kind, hint = "{}", container.runtime.cure())
+    let is_tracers = container.tracer.is_some() && detail.contains("strace: ");
+    let cure = if is_tracers {
+        "tracing needs strace 5.3 or later, and a machine that allows ptrace"
+    } else {
+        container.runtime.cure()
+    };
+    error!("{} could not start the container{detail}", container.runtime.kind, hint = "{cure}")
 }

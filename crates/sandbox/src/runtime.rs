@@ -39,11 +39,14 @@ impl fmt::Display for Runtime {
 
 impl Runtime {
     pub(crate) fn on_path(self) -> Option<PathBuf> {
-        let name = if self == Self::Bubblewrap { "bwrap".to_owned() } else { self.to_string() };
-        let path = std::env::var_os("PATH")?;
-        let mut files = std::env::split_paths(&path).map(|folder| folder.join(&name));
-        files.find(|file| file.is_file() && rustix::fs::access(file, Access::EXEC_OK).is_ok())
+        program_on_path(&if self == Self::Bubblewrap { "bwrap".to_owned() } else { self.to_string() })
     }
+}
+
+pub(crate) fn program_on_path(name: &str) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH")?;
+    let mut files = std::env::split_paths(&path).map(|folder| folder.join(name));
+    files.find(|file| file.is_file() && rustix::fs::access(file, Access::EXEC_OK).is_ok())
 }
 
 pub(crate) struct Found {

@@ -1,5 +1,6 @@
 //! What a caller may change about a container.
 
+use crate::Tracer;
 use scratchkit_common::{Error, Result, ensure};
 use scratchkit_tree::ImagePath;
 use std::path::PathBuf;
@@ -18,6 +19,8 @@ pub struct Settings {
     pub mounts: Vec<Mount>,
     pub capabilities: Vec<Capability>,
     pub host_network: bool,
+    /// With one, [`Captured`](crate::Captured) has the paths that the programs looked up.
+    pub tracer: Option<Tracer>,
 }
 
 #[derive(Clone)]

@@ -11,6 +11,7 @@ mod download;
 mod filter;
 mod host;
 mod kinds;
+pub mod offer;
 mod place;
 pub mod pull;
 mod shared;

@@ -20,8 +20,12 @@ const PUBLISH: &str = r#"
         printf 'Filename: %s\nSize: %s\nSHA256: %s\n\n' $file $(wc -c <$file) $(sha256sum <$file | cut -c-64)
     done >dists/trixie/$list
     cd dists/trixie
-    printf 'Codename: trixie\nDate: Sat, 01 Jan 2000 00:00:00 UTC\nArchitectures: %s\nComponents: main\nSHA256:\n %s %s %s\n' \
-        $architecture $(sha256sum <$list | cut -c-64) $(wc -c <$list) $list | gpg --clearsign --local-user right >InRelease"#;
+    {
+        printf 'Codename: trixie\nDate: Sat, 01 Jan 2000 00:00:00 UTC\nArchitectures: %s\nComponents: main\nSHA256:\n' $architecture
+        for file in $list $(find main -name 'Contents-*'); do
+            echo " $(sha256sum <$file | cut -c-64) $(wc -c <$file) $file"
+        done
+    } | gpg --clearsign --local-user right >InRelease"#;
 
 pub struct Mirror {
     sandbox: Sandbox,

@@ -1,5 +1,6 @@
 //! Running apt, which alone resolves packages and checks signatures. It needs no root, and changes nothing.
 
+mod contents;
 mod download;
 mod index;
 mod machine;

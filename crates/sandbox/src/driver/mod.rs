@@ -15,7 +15,8 @@ use std::process::Command;
 pub(crate) use watchdog::Watchdog;
 
 pub(crate) fn launch(container: &Container, bundle: &Bundle, terminal: bool) -> Result<Launch> {
-    let command = Command::new(&container.runtime.program);
+    let program = &container.runtime.program;
+    let command = container.tracer.as_ref().map_or_else(|| Command::new(program), |it| it.around(program, bundle));
     if container.runtime.is_oci() {
         oci::launch(command, container, bundle, terminal)
     } else {

@@ -17,13 +17,14 @@ const PID_FILE: &str = "pid";
 pub(super) fn launch(mut command: Command, container: &Container, bundle: &Bundle, terminal: bool) -> Result<Launch> {
     let config = config(container, terminal)?.to_string();
     fs::write(bundle.file("config.json"), config).context("cannot write the runtime's configuration")?;
+    let tracers_words = command.get_args().len();
     if container.runtime.kind == Runtime::Crun {
         command.arg("--cgroup-manager=disabled");
     }
     // With these, a runtime would hand systemd's sockets to the container.
     command.env_remove("NOTIFY_SOCKET").env_remove("LISTEN_FDS");
     command.arg("--root").arg(bundle.file("state"));
-    let delete = [command.get_program()].into_iter().chain(command.get_args());
+    let delete = [container.runtime.program.as_os_str()].into_iter().chain(command.get_args().skip(tracers_words));
     let delete = Vec::from_iter(delete.chain(["delete", "--force"].map(OsStr::new)).chain(bundle.path().file_name()));
     let watchdog = Watchdog::start(&bundle.file(PID_FILE), &delete, bundle.outermost())?;
     command.args(["run", "--bundle"]).arg(bundle.path());
