@@ -61,3 +61,9 @@ fn a_reference_that_would_silently_vanish_is_refused() {
         Folder::with(keys).refuse(&["config.env.A", cause, r"write \$"]);
     }
 }
+
+#[test]
+fn what_a_variable_brings_follows_its_final_value() {
+    let built = Folder::with("config.env = { CITY = 'Seoul', TZ = 'Asia/$CITY' }").build();
+    assert!(built.has("/usr/share/zoneinfo/Asia/Seoul"));
+}

@@ -8,6 +8,7 @@ pub mod builtin;
 pub mod companions;
 mod debian_suite;
 mod download;
+pub mod environment;
 mod filter;
 mod host;
 mod kinds;

@@ -1,6 +1,7 @@
 //! What an image could have had: the files that an entry's source has, and the packages of the definition's Debian.
 
-use crate::debian_suite::{DEFAULT_SUITE, Suite};
+use crate::companions::split_support;
+use crate::debian_suite::Suite;
 use crate::shared::SharedWork;
 use crate::source::{Add, Download, Pinning, Request, Supplied, Workplace};
 use scratchkit_common::Result;
@@ -28,8 +29,22 @@ pub struct Offered {
 }
 
 impl Offer {
-    pub fn of(add: &Add, downloads: &[Download], workplace: Workplace<'_>, image: &Tree) -> Result<Self> {
-        let supply = add.source.supply(&Request { workplace, add, downloads, image_work: &SharedWork::default() })?;
+    pub fn of(
+        add: &Add,
+        entries: &[Add],
+        downloads: &[Download],
+        workplace: Workplace<'_>,
+        image: &Tree,
+    ) -> Result<Self> {
+        let (downloads, _) = split_support(downloads);
+        let supply = add.source.supply(&Request {
+            workplace,
+            add,
+            entries,
+            downloads,
+            image,
+            image_work: &SharedWork::default(),
+        })?;
         let to = add.placement.to_or(supply.default_to)?;
         Ok(Self { files: supply.files, top: image.resolve(to.relative()).map_or(to, |found| found.path) })
     }
@@ -58,6 +73,5 @@ impl Offer {
 
 /// The packages that a `deb` entry of this definition could name.
 pub fn debian_index(pinning: &Pinning<'_>) -> Result<Index> {
-    let name = pinning.debian.suite.as_ref().map_or_else(|| DEFAULT_SUITE.parse(), |name| Ok(name.0.clone()))?;
-    Suite::new(pinning, name, false)?.archive.index(pinning.platform, false, pinning.remote, pinning.observer)
+    Suite::of_entry(pinning, None)?.archive.index(pinning.platform, false, pinning.remote, pinning.observer)
 }

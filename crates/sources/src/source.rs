@@ -211,6 +211,7 @@ pub(crate) struct Packages {
 }
 
 /// The configuration of another image, for wherever `[config]` says nothing.
+#[derive(Clone)]
 pub struct Inherited {
     pub run: RunConfig,
     /// That image's users and groups.

@@ -3,13 +3,13 @@
 use super::metadata::Metadata;
 use super::populate::Populated;
 use super::resolve::Variant;
-use super::{bytecode, environment, inherit, page_times, run_config, user, volumes};
+use super::{bytecode, inherit, page_times, run_config, user, volumes};
 use scratchkit_analysis::{CACHE_PATH, loader_cache};
 use scratchkit_common::{Result, error};
 use scratchkit_definition::{Config, Runtime};
 use scratchkit_oci::{DEFAULT_PATH, RunConfig};
 use scratchkit_sources::builtin::{accounts, launch, trust};
-use scratchkit_sources::{Inherited, Placed};
+use scratchkit_sources::{Inherited, Placed, environment};
 use scratchkit_tree::{Accounts, Builtin, Content, Entry, OnConflict, Origin, Tree};
 use std::path::Path;
 

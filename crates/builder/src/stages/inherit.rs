@@ -1,4 +1,5 @@
-//! `inherit-config`: another image's configuration, wherever `[config]` says nothing.
+//! `inherit-config`: another image's configuration, wherever `[config]` says nothing. Its variables are left to
+//! [`scratchkit_sources::environment`].
 
 use scratchkit_common::{Context, Result, Span};
 use scratchkit_definition::{At, Config, Duration, Healthcheck, Parsed};
@@ -48,9 +49,6 @@ fn fill_in(config: &mut Config, inherited: &Inherited) -> Result<()> {
     config.user = config.user.take().or(given(user, span));
     if config.workdir.is_none() && !from.working_dir.is_empty() {
         config.workdir = Some(At { value: Parsed(from.working_dir.parse()?), span });
-    }
-    for (name, value) in from.env.iter().rev().filter_map(|variable| variable.split_once('=')) {
-        config.env.entry(name.to_owned()).or_insert(At { value: value.to_owned(), span });
     }
     for (name, value) in from.labels {
         config.labels.entry(name).or_insert(value);

@@ -16,12 +16,10 @@ pub(crate) mod write;
 
 // What only one stage uses.
 mod bytecode;
-mod environment;
 mod inherit;
 pub(crate) mod metadata;
 mod page_times;
 mod record;
-mod references;
 mod run_config;
 mod user;
 mod volumes;

@@ -35,7 +35,7 @@ pub struct Added<'a> {
 
 /// `entries` and `placed` have one value for each entry. The packages that get used join the inputs in `placed`.
 pub fn add(image: &mut Populator<'_>, keys: &Definition, entries: &[Added<'_>], placed: &mut [Placed]) -> Result<()> {
-    let variables = Variables::of(&keys.config, placed.iter().find_map(|entry| entry.inherited.as_ref()));
+    let variables = Variables::of(keys, placed.iter().find_map(|entry| entry.inherited.as_ref()));
     let mut stocks = Stock::all(image, entries)?;
     let mut binaries = Binaries::default();
     rows::apply(image, &mut stocks, &mut binaries)?;

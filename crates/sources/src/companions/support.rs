@@ -36,7 +36,7 @@ pub fn pin_support(
     let platform = pinning.platform;
     let resolves = usage == SupportUse::Pin || pinning.lock.unlocked.iter().any(|key| key.starts_with("deb "));
     let is_older_lock = !pinning.lock.has(platform, |key| key.starts_with(KEY));
-    let variables = Variables::of(&keys.config, None);
+    let variables = Variables::of(keys, None);
     let by_key = Vec::from_iter(keys.system.locales.iter().filter_map(|name| locale::package_with(name)));
     let by_variable = locale::in_variables(&variables).filter_map(|(_, name)| locale::package_with(name));
     let for_locales = BTreeSet::from_iter(by_variable.chain(by_key.iter().copied()));

@@ -22,7 +22,6 @@ use placer::Placer;
 use records::Records;
 use scratchkit_common::Result;
 use scratchkit_definition::{Definition, Pinned};
-use scratchkit_oci::RunConfig;
 use scratchkit_packages::Database;
 use scratchkit_tree::{Accounts, AddEntry, Entry, ImagePath, OnConflict, Origin, Provider, Tree};
 use std::ffi::OsStr;
@@ -39,7 +38,7 @@ pub struct Populator<'a> {
     keys: &'a Definition,
     entries: &'a [Add],
     /// That of the entry with `inherit-config`, once it has been added.
-    inherited: Option<RunConfig>,
+    inherited: Option<Inherited>,
     records: Records,
     completion: Completion,
     exclusions: Exclusions,
@@ -95,7 +94,7 @@ impl<'a> Populator<'a> {
             image: &self.tree,
             image_work: &self.work,
         })?;
-        self.inherited = self.inherited.take().or(supply.inherited.as_ref().map(|inherited| inherited.run.clone()));
+        self.inherited = self.inherited.take().or_else(|| supply.inherited.clone());
         let to = add.placement.to_or(supply.default_to)?;
         let has_many = matches!(supply.files, Supplied::HostFolder(_) | Supplied::Tree(_));
         let entry = AddEntry {
@@ -134,8 +133,7 @@ impl<'a> Populator<'a> {
                 self.remember_excluded(&top, &to, &filter)?;
             }
             Supplied::Tree(mut source) => {
-                source.variables =
-                    variables::for_libraries(&self.keys.config, self.inherited.as_ref(), &source.variables, &to);
+                source.variables = variables::for_libraries(self.keys, self.inherited.as_ref(), &source.variables, &to);
                 let (platform, records, exclusions) = (workplace.platform, &mut self.records, &mut self.exclusions);
                 TreePlacer { add, platform, placer, records, exclusions }.place(&source)?;
                 self.sources.extend(to.is_root().then(|| KeptSource::new(number, origin, source)));

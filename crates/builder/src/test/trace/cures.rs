@@ -53,7 +53,11 @@ impl<'a> Entries<'a> {
                 Workplace { files, platform, offline: variant.offline, own_files, shared, observer: &Silent };
             for (add, downloads) in variant.entries.iter().zip(&fetched.downloads) {
                 if !COMPILING.contains(&add.key.value) {
-                    entries.push((add, files.short_place(add.key.span), Offer::of(add, downloads, workplace, image)?));
+                    entries.push((
+                        add,
+                        files.short_place(add.key.span),
+                        Offer::of(add, &variant.entries, downloads, workplace, image)?,
+                    ));
                 }
             }
         }
