@@ -27,7 +27,8 @@ const COMPILING: [&str; 2] = ["cargo", "recipe"];
 pub(super) fn system_key(path: &ImagePath) -> Option<String> {
     let path = format!("{path}/");
     if let Some((locale, _)) = path.strip_prefix(LOCALES).and_then(|rest| rest.split_once('/')) {
-        return Some(format!("it is a locale, as in the package locales: write locales = [{locale:?}] under [system]"));
+        let package = if locale.starts_with("C.") { "libc-bin" } else { "locales-all" };
+        return Some(format!("the package {package} has this locale: write locales = [{locale:?}] under [system]"));
     }
     let (_, line, package) = SYSTEM_FILES.iter().find(|(start, ..)| path.starts_with(&format!("{start}/")))?;
     let also = package.map(|name| format!(", as the package {name} does")).unwrap_or_default();

@@ -38,10 +38,17 @@ const USUAL: &[&[&str]] = &[
     // Python asks whether it is in a virtual environment, in its own build folder, or zipped.
     &["pyvenv.cfg", "pybuilddir.txt", "*._pth", "**/Modules/Setup.local", "python[23]*.zip"],
     // Folders for the modules that an administrator may install beside the distribution's.
-    &["/usr/local/lib/python*", "/usr/lib/python3*/dist-packages", "!/usr/lib/python3*/dist-packages/"],
-    &["/usr/local/{lib,share}/**/{perl,site_perl,site_ruby}"],
-    // Node asks each folder above a module for its settings, and Perl tries a compiled module first.
-    &["package.json", "*.pmc"],
+    &["/usr/local/lib/python*", "/usr/local/{lib,share}/**/{perl,site_perl,site_ruby}"],
+    // Python's mimetypes reads the lists of web servers too.
+    &["**/{httpd,apache,apache2,netscape}/**/mime.types", "/usr/local/etc/mime.types"],
+    // Node asks each folder above a module for its settings.
+    &["package.json"],
+    // Perl tries a compiled module, a file to run before a library, and a subfolder for its own build.
+    &["*.pmc", "*.bs", "**/perl*/**/*-thread-multi*"],
+    // Ruby resolves the names of its built-in features as if they were files.
+    &["{enumerator,fiber,rational,complex}.so", "{thread,ruby2_keywords}.rb"],
+    // Debian's ICU looks for newer time zones than the ones built into it.
+    &["/usr/share/zoneinfo-icu"],
     // The Java VM's files for debugging, and its optional archive of classes.
     &[".hotspotrc", ".hotspot_compiler", "classes*.jsa"],
     // Whether the working folder is in a repository.
@@ -50,15 +57,20 @@ const USUAL: &[&[&str]] = &[
     &["/.*", "/root/.*", "/home/*/.*"],
 ];
 
+/// Programs ask for these folders on the way along a search path. A miss of something in them does count.
+const USUAL_FOLDERS: [&str; 3] =
+    ["/usr/local", "/usr/local/{bin,sbin,etc,lib,share}", "/usr/lib/python3.*/dist-packages"];
+
 pub(super) struct Noise {
     usual: Patterns,
+    folders: Patterns,
     home: ImagePath,
     mounted: Vec<ImagePath>,
 }
 
 impl Noise {
     pub(super) fn new(home: ImagePath, mounted: Vec<ImagePath>) -> Result<Self> {
-        Ok(Self { usual: Patterns::new(USUAL.concat())?, home, mounted })
+        Ok(Self { usual: Patterns::new(USUAL.concat())?, folders: Patterns::new(USUAL_FOLDERS)?, home, mounted })
     }
 
     pub(super) fn is_of_the_kernel(path: &ImagePath) -> bool {
@@ -72,6 +84,7 @@ impl Noise {
         };
         Self::is_of_the_kernel(path)
             || self.usual.cover(path.relative(), false)
+            || self.folders.last_match(path.relative(), true).is_some()
             || name_below(&self.home).is_some_and(|name| name.starts_with(b"."))
             || self.mounted.iter().any(|folder| name_below(folder).is_some())
     }

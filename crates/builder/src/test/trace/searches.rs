@@ -18,49 +18,37 @@ pub(crate) fn failed(lookups: &[Lookup], image: &Tree, home: &str, mounted: &[Im
     let real = |path: &[u8]| real_path(image, path);
     let noise = Noise::new(real(home.as_bytes()), mounted.iter().map(|folder| real(folder.relative())).collect())?;
 
-    let (mut searches, mut latest_miss) = (Vec::<Search>::new(), HashMap::new());
-    let mut by_name = HashMap::<Vec<u8>, Vec<usize>>::new();
+    // For each name, its search under way and the time of its latest lookup.
+    let mut under_way = HashMap::<Vec<u8>, (usize, usize)>::new();
+    let (mut searches, mut latest_folder) = (Vec::<Vec<ImagePath>>::new(), HashMap::new());
     for (time, lookup) in lookups.iter().enumerate() {
         let asked = ImagePath::ROOT.link_target(&lookup.path);
-        let name = asked.name().unwrap_or_default();
-        let related = by_name.entry(without_ending(name).to_vec()).or_default();
-        related.retain(|number| time - searches[*number].time <= SEARCH_GAP);
+        if Noise::is_of_the_kernel(&asked) {
+            continue;
+        }
+        let name = without_ending(asked.name().unwrap_or_default());
+        let search = under_way.remove(name).filter(|(_, latest)| time - latest <= SEARCH_GAP).map(|(number, _)| number);
         if !lookup.is_missing {
-            if !related.is_empty() && !Noise::is_of_the_kernel(&asked) {
-                related.drain(..).for_each(|number| searches[number].paths.clear());
-            }
+            search.into_iter().for_each(|number| searches[number].clear());
             continue;
         }
+        let number = search.unwrap_or(searches.len());
+        searches.extend(search.is_none().then(Vec::new));
+        under_way.insert(name.to_vec(), (number, time));
+
         // After a miss, the loader and others ask whether the folder is there at all.
-        if latest_miss.insert(lookup.thread, asked.clone()).is_some_and(|before| before.parent() == asked) {
-            continue;
-        }
+        let is_follow_up = latest_folder.remove(&lookup.thread).is_some_and(|folder| folder == asked);
         let path = real(&wanted(lookup, image));
-        let is_reported = !noise.covers(&asked) && !noise.covers(&path) && image.get(&path).is_none();
-        if !related.iter().any(|number| searches[*number].name == name) {
-            related.push(searches.len());
-            searches.push(Search { name: name.to_vec(), time, paths: Vec::new() });
-        }
-        for number in related {
-            let search = &mut searches[*number];
-            search.time = time;
-            if is_reported && search.name == name && !search.paths.contains(&path) {
-                search.paths.push(path.clone());
-            }
+        if !noise.covers(&asked) && !noise.covers(&path) && image.get(&path).is_none() {
+            latest_folder.insert(lookup.thread, asked.parent());
+            searches[number].extend((!is_follow_up).then_some(path));
         }
     }
 
     let mut seen = HashSet::new();
-    searches.iter_mut().for_each(|search| search.paths.retain(|path| seen.insert(path.clone())));
-    let failed = searches.into_iter().filter(|search| !search.paths.is_empty());
-    Ok(failed.map(|search| Missing { paths: search.paths, cures: Vec::new() }).collect())
-}
-
-struct Search {
-    name: Vec<u8>,
-    /// Of its latest lookup, counted in lookups.
-    time: usize,
-    paths: Vec<ImagePath>,
+    searches.iter_mut().for_each(|paths| paths.retain(|path| seen.insert(path.clone())));
+    let failed = searches.into_iter().filter(|paths| !paths.is_empty());
+    Ok(failed.map(|paths| Missing { paths, cures: Vec::new() }).collect())
 }
 
 fn without_ending(name: &[u8]) -> &[u8] {
