@@ -2,6 +2,7 @@
 # Gives each fuzz target a few valid inputs to start from, in corpus/TARGET. It uses programs that `.ci/install` installs.
 set -euo pipefail
 corpus=$(realpath "$(dirname "$0")")/corpus
+scripts=${corpus%/fuzz/corpus}/tests/e2e/debian/shell_model.txt
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -96,3 +97,6 @@ done
 parts 'include ld.so.conf.d/*.conf\n/opt/lib/ # c' '/a=libc6\ninclude [ab].conf' 'include ../ld.so.conf' | seed loader_files
 
 parts '{{a}}-{{ b }} {{{{ {{ .Go }} {{arch}}\n{{b}}{{b}}\n{{given}}' | seed variables
+
+awk -v RS= '{ print > ("script-" NR) }' "$scripts"
+for script in script-*; do seed maintainer_script <"$script"; done

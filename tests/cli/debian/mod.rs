@@ -1,6 +1,8 @@
 //! Building from a lock, with generated packages and with no apt on PATH.
 
+mod configuring;
 mod conflicts;
+mod interpreters;
 mod packages;
 mod records;
 mod support_packages;

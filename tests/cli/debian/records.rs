@@ -18,7 +18,7 @@ fn records_name_only_the_packages_and_files_that_are_in_the_image() {
     assert_eq!(built.text(&format!("{STATUS}/scripted.md5sums")), "sum-of-1  opt/a\n");
     assert!(!built.has(&format!("{STATUS}/unused")) && !built.has(&format!("{STATUS}/base-files")));
     assert_eq!([built.text("/usr/lib/os-release"), built.text("/etc/debian_version")], [OS_RELEASE, "13.1"]);
-    assert_mentions(&notes(&folder), &["maintainer scripts were not run for scripted (linux/amd64)"]);
+    assert_mentions(&notes(&folder), &["whose effects the image lacks (scripted: x)"]);
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod mirror;
 mod private;
 mod repositories;
 pub mod scanners;
+mod shell_model;
 mod trace;
 
 use scratchkit_tests::{Engine, Project, Runc, Sandbox, Succeed, builder, required, workspace_root};
