@@ -49,7 +49,7 @@ fn real(script: &str) -> Vec<String> {
         let target = fs::read_link(entry.path()).map(|target| target.display().to_string());
         let text = target.or_else(|_| fs::read_to_string(entry.path())).unwrap_or_default();
         let name = entry.path().strip_prefix(&folder).unwrap().display();
-        format!("{name} {:o} {text}", entry.metadata().unwrap().mode() & 0o7777)
+        format!("{name} {:o} {text}", entry.path().symlink_metadata().unwrap().mode() & 0o7777)
     };
     walkdir::WalkDir::new(&folder)
         .min_depth(1)
