@@ -82,7 +82,9 @@ impl Trimming<'_> {
         for need in &KNOWLEDGE.need {
             let mut files = find_all(tree, &need.file).into_iter();
             let Some(file) = files.find(|path| tree.get(path).is_some_and(self.came_along)) else { continue };
-            match find_all(tree, &need.needs).is_empty() {
+            // A script may have made an empty file to stand in its place.
+            let is_empty = |path: &ImagePath| tree.get(path).and_then(Entry::content).is_none_or(|it| it.size() == 0);
+            match find_all(tree, &need.needs).iter().all(is_empty) {
                 true if need.is_essential => bail!("{file} {}", need.reason, hint = "{}", need.cure),
                 true => self.observer.note(&format!("{file} {}; for that, {}", need.reason, need.cure)),
                 false => {}

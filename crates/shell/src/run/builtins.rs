@@ -106,9 +106,7 @@ impl Shell<'_> {
         let end = input.match_indices('\n').map(|(at, _)| at).find(|at| is_raw || !input[..*at].ends_with('\\'));
         let mut line: String = input.drain(..end.map_or(input.len(), |end| end + 1)).collect();
         self.leave_input(input);
-        if !is_raw {
-            line = Vec::from_iter(line.replace("\\\n", "").split("\\\\").map(|it| it.replace('\\', ""))).join("\\");
-        }
+        line = if is_raw { line } else { hide_escaped(&line) };
         let separators = self.variable("IFS").unwrap_or(" \t\n").to_owned();
         let is_blank = |c: char| c.is_ascii_whitespace() && separators.contains(c);
         let mut rest = line.trim_end_matches('\n').trim_matches(is_blank);
@@ -117,7 +115,7 @@ impl Shell<'_> {
             let (value, after) = rest.split_once(|c| !is_last && separators.contains(c)).unwrap_or((rest, ""));
             // Unknown text may have any number of fields.
             rest = if value.contains(UNKNOWN) { value } else { after.trim_start_matches(is_blank) };
-            self.set(name, value);
+            self.set(name, String::from_iter(value.chars().map(reveal)));
         }
         u8::from(end.is_none())
     }
@@ -145,4 +143,20 @@ impl Shell<'_> {
         self.set("OPTIND", index.to_string());
         0
     }
+}
+
+/// Above every byte, so that an escaped character separates no fields.
+const HIDDEN: u32 = 0x100;
+
+fn hide_escaped(line: &str) -> String {
+    let (mut hidden, mut chars) = (String::new(), line.chars());
+    while let Some(c) = chars.next() {
+        let hide = |c: char| if c == UNKNOWN { Some(c) } else { char::from_u32(u32::from(c) + HIDDEN) };
+        hidden.extend(if c == '\\' { chars.next().filter(|c| *c != '\n').and_then(hide) } else { Some(c) });
+    }
+    hidden
+}
+
+fn reveal(c: char) -> char {
+    u32::from(c).checked_sub(HIDDEN).and_then(|code| u8::try_from(code).ok()).map_or(c, char::from)
 }
