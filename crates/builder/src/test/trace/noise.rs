@@ -43,8 +43,8 @@ const USUAL: &[&[&str]] = &[
     &["**/{httpd,apache,apache2,netscape}/**/mime.types", "/usr/local/etc/mime.types"],
     // Node asks each folder above a module for its settings.
     &["package.json"],
-    // Perl tries a compiled module, a file to run before a library, and a subfolder for its own build.
-    &["*.pmc", "*.bs", "**/perl*/**/*-thread-multi*"],
+    // Perl tries a compiled module, a file to run before a library, and subfolders for its own build and version.
+    &["*.pmc", "*.bs", "**/perl*/**/*-thread-multi*", "**/perl-base/5.*"],
     // Ruby resolves the names of its built-in features as if they were files.
     &["{enumerator,fiber,rational,complex}.so", "{thread,ruby2_keywords}.rb"],
     // Debian's ICU looks for newer time zones than the ones built into it.
