@@ -35,6 +35,7 @@ mod sandbox;
 mod sbom;
 mod shared_layout;
 mod stale_cache;
+mod survey;
 mod tools;
 mod trace;
 mod unpack_gnu;

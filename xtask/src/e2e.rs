@@ -20,6 +20,7 @@ pub fn run(workspace: &Workspace, arguments: &[String]) -> Result<()> {
         .args(["test", "--workspace", "--features", "scratchkit-tests/e2e", "--test", "e2e", "--"])
         .args(arguments)
         .envs([("SCRATCHKIT", &builder), ("SCRATCHKIT_DIST", &builder)])
+        .env("SCRATCHKIT_XTASK", std::env::current_exe()?)
         .env("SCRATCHKIT_CACHE", cache.path())
         .env("PATH", std::env::join_paths(search_path())?)
         .run()
