@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 const NOT_COUNTED: [&str; 2] = ["var/lib/apt/lists", "var/cache/apt"];
 
 /// How the paths start that serve only the package manager, an init system or a reader of manuals.
-const NOT_MISSED: [&str; 18] = [
+const NOT_MISSED: [&str; 19] = [
     "etc/alternatives",
     "etc/group",
     "etc/gshadow",
@@ -28,6 +28,7 @@ const NOT_MISSED: [&str; 18] = [
     "var/lib/dpkg",
     "var/lib/systemd",
     "var/lib/ucf",
+    "var/log/alternatives.log",
     "var/log/apt",
     "var/log/dpkg.log",
 ];
