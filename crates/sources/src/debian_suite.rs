@@ -90,6 +90,11 @@ fn scope(section: &Debian, suite: &Word, components: &[Word]) -> String {
     [spell(suite, components)].into_iter().chain(others).collect::<Vec<_>>().join(", ")
 }
 
+/// Asks for the very version that is pinned.
+pub(crate) fn exactly(file: &Pinned) -> Option<Requirement> {
+    format!("{}={}", file.name, file.version.as_ref()?).parse().ok()
+}
+
 fn pinned(PoolFile { name, version, suite, path, size, digest }: PoolFile) -> Pinned {
     Pinned { name, version: Some(version), suite: Some(suite), path: Some(path), size: Some(size), digest }
 }

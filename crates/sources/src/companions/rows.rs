@@ -3,7 +3,7 @@
 use super::binaries::{Binaries, Binary};
 use super::hashed_roots;
 use super::stock::Stock;
-use super::table::{ROWS, Row};
+use super::table::{ROWS, Row, completes_its_libraries};
 use super::wildcards::find;
 use crate::place::Populator;
 use scratchkit_common::{Context, Result, text};
@@ -17,7 +17,7 @@ const WORTH_A_NOTE: u64 = 1 << 20;
 
 pub(super) fn apply(image: &mut Populator<'_>, stocks: &mut [Stock<'_>], binaries: &mut Binaries) -> Result<()> {
     let mut applied = BTreeSet::new();
-    let mut has_grown = stocks.iter().any(Stock::completes_its_libraries);
+    let mut has_grown = stocks.iter().any(|stock| completes_its_libraries(stock.add));
     while std::mem::take(&mut has_grown) {
         binaries.look_at(image.tree());
         for (number, row) in ROWS.iter().enumerate() {
@@ -43,7 +43,7 @@ pub(super) fn apply(image: &mut Populator<'_>, stocks: &mut [Stock<'_>], binarie
 
 /// An entry that took all of its source has nothing left to bring from there.
 fn may_bring(row: &Row, stock: &Stock<'_>) -> bool {
-    stock.completes_its_libraries()
+    completes_its_libraries(stock.add)
         && (stock.add.selection.include.is_some() || row.debian.is_some() || !row.links.is_empty())
 }
 

@@ -66,12 +66,6 @@ impl<'a> Stock<'a> {
         &self.kept.source.tree
     }
 
-    /// Without `libs`, an entry with `include` gets exactly what it names.
-    pub(super) fn completes_its_libraries(&self) -> bool {
-        let selection = &self.add.selection;
-        selection.wants_libraries() || self.add.source.debian().is_some() && selection.include.is_none()
-    }
-
     pub(super) fn is_unpinned(&self, package: &str) -> bool {
         self.unpinned.iter().any(|name| name == package)
     }

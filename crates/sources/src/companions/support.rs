@@ -3,12 +3,12 @@
 //! Each has a key of its own in the lock, so that a lock from before they existed stays valid.
 
 use super::locale;
-use super::table::ROWS;
+use super::table::{ROWS, completes_its_libraries};
 use super::variables::Variables;
-use crate::debian_suite::Suite;
+use crate::debian_suite::{Suite, exactly};
 use crate::source::{Add, Download, Input, Pinning};
 use scratchkit_common::{Context, Result};
-use scratchkit_definition::{Definition, Requirement};
+use scratchkit_definition::Definition;
 use scratchkit_packages::Request;
 use std::collections::BTreeSet;
 
@@ -49,7 +49,7 @@ pub fn pin_support(
         let has = |is_it: &dyn Fn(&str) -> bool| inputs.iter().any(|input| is_it(&input.pinned.name));
         let rows = ROWS.iter().filter_map(|row| row.debian.as_ref()).filter(|it| has(&|name| it.beside.has(name)));
         let mut names = BTreeSet::from_iter(rows.map(|debian| debian.package.as_str()));
-        names.retain(|name| !refused.contains(name));
+        names.retain(|name| completes_its_libraries(add) && !refused.contains(name));
         if has(&|name| name == locale::GLIBC_PACKAGE) || locale::is_locales_entry(add) {
             names.extend(&for_locales);
         }
@@ -57,36 +57,47 @@ pub fn pin_support(
             continue;
         }
 
-        let suite = Suite::of_entry(pinning, debian.suite)?;
+        let (suite, mut asked) = (Suite::of_entry(pinning, debian.suite)?, Vec::new());
+        let mut support = Vec::new();
         for name in names {
-            let key = format!("{KEY}{}: {name}", suite.scope);
             let is_required = by_key.contains(&name) || for_locales.contains(name) && !is_older_lock;
-            let files = if let Some(own) = inputs.iter().find(|input| input.pinned.name == name) {
+            if let Some(own) = inputs.iter().find(|input| input.pinned.name == name) {
                 // The entry may be leaving it out, as a package that only serves installation.
-                vec![own.clone()]
-            } else if resolves || is_required || pinning.lock.has(platform, |known| known == key) {
-                pin(pinning, &suite, key, name).at(add.key.span)?
+                support.push(own.clone());
+            } else if resolves || is_required || pinning.lock.has(platform, |known| known == key(&suite, name)) {
+                asked.push(name);
             } else {
                 unpinned.push(name.to_owned());
-                continue;
-            };
-            inputs.extend(files.into_iter().map(|input| Input { role: ROLE.to_owned(), ..input }));
+            }
         }
+        support.extend(pin(pinning, &suite, &asked).at(add.key.span)?);
+        inputs.extend(support.into_iter().map(|input| Input { role: ROLE.to_owned(), ..input }));
     }
     Ok(unpinned)
 }
 
-/// A repository that lacks the package gives no file, and the lock remembers that.
-fn pin(pinning: &mut Pinning<'_>, suite: &Suite, key: String, name: &str) -> Result<Vec<Input>> {
+fn key(suite: &Suite, name: &str) -> String {
+    format!("{KEY}{}: {name}", suite.scope)
+}
+
+/// A repository that lacks a package gives no file for it, and the lock remembers that.
+fn pin(pinning: &mut Pinning<'_>, suite: &Suite, names: &[&str]) -> Result<Vec<Input>> {
     // Locales must be of the same build as the C library, and settings of the same as the library that reads them.
-    let pinned = Vec::from_iter(pinning.lock.pinned(pinning.platform, &format!("deb {}:", suite.scope)).cloned());
-    let preferred: Vec<Requirement> =
-        pinned.iter().filter_map(|file| format!("{}={}", file.name, file.version.as_ref()?).parse().ok()).collect();
-    let request = Request { packages: &[name.parse()?], preferred: &preferred, ..Request::default() };
-    suite.pin(pinning, key, pinning.platform, |index| match index.has_package(name) {
-        true => index.resolve(&request),
-        false => Ok(Vec::new()),
-    })
+    let prefix = format!("deb {}:", suite.scope);
+    let preferred = Vec::from_iter(pinning.lock.pinned(pinning.platform, &prefix).filter_map(exactly));
+    // apt is asked once, for all of them.
+    let (mut resolved, mut inputs) = (None, Vec::new());
+    for name in names {
+        inputs.extend(suite.pin(pinning, key(suite, name), pinning.platform, |index| {
+            let offered = names.iter().filter(|name| index.has_package(name));
+            let packages = offered.map(|name| name.parse()).collect::<Result<Vec<_>>>()?;
+            if resolved.is_none() && !packages.is_empty() {
+                resolved = Some(index.resolve(&Request { packages: &packages, preferred: &preferred, ..Request::default() })?);
+            }
+            Ok(resolved.iter().flatten().filter(|file| file.name == *name).cloned().collect())
+        })?);
+    }
+    Ok(inputs)
 }
 
 /// An entry's downloads as those that its source pinned, and its support packages.

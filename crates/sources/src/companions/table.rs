@@ -1,6 +1,7 @@
 //! The keys of `table.toml`, which says what libraries and interpreters open by themselves.
 
 use super::wildcards::Names;
+use crate::source::Add;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -9,6 +10,11 @@ pub(super) static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
     let table: Table = toml::from_str(include_str!("table.toml")).expect("a test reads the table");
     table.row
 });
+
+/// Whether the table applies to the entry's files. Without `libs`, one with `include` gets exactly what it names.
+pub(super) fn completes_its_libraries(add: &Add) -> bool {
+    add.selection.wants_libraries() || add.source.debian().is_some() && add.selection.include.is_none()
+}
 
 #[derive(Deserialize)]
 struct Table {

@@ -1,6 +1,6 @@
 //! `deb`: Debian packages. Its inputs are those, and last the one that names the release.
 
-use crate::debian_suite::{Suite, sorted};
+use crate::debian_suite::{Suite, exactly, sorted};
 use crate::shared::SharedWork;
 use crate::source::{self, Download, Input, Packages, Pinning, Source, SourceTree, Supply};
 use schemars::JsonSchema;
@@ -48,7 +48,7 @@ impl Source for Deb {
         let mut preferred: Vec<Requirement> = pinning.sources::<Self>().flat_map(|entry| sorted(&entry.deb)).collect();
         let prefix = format!("deb {}:", suite.scope);
         let locked = pinning.lock.known(pinning.platform, &prefix);
-        preferred.extend(locked.filter_map(|file| format!("{}={}", file.name, file.version.as_ref()?).parse().ok()));
+        preferred.extend(locked.filter_map(exactly));
         let earlier = Vec::from_iter(pinning.lock.pinned(pinning.platform, &prefix).cloned());
 
         let request = Request { packages: &packages, depends, without: &without, preferred: &preferred };
