@@ -123,7 +123,7 @@ fn a_locale_comes_as_plain_files_and_a_missing_one_is_refused() {
     assert_eq!(folder.write("image.toml", listed).build().layers, built.layers);
 
     let refuse = |variables, expected| folder.write("image.toml", with_variables(variables)).refuse(expected);
-    refuse("LC_TIME = 'fr_FR.UTF-8'", &["LC_TIME would have no effect", "locales = [\"fr_FR.UTF-8\"]", "image.toml:1"]);
+    refuse("LC_TIME = 'fr_FR.UTF-8'", &["LC_TIME would have no effect", "install the locale", "image.toml:1"]);
     refuse("LANG = 'de_de.utf8'", &["did you mean LANG = \"de_DE.utf8\"?"]);
     refuse("LANG = 'fr_FR'", &["ISO-8859-1", "gconv"]);
     let overridden = with_variables("LANG = 'fr_FR.UTF-8', LC_ALL = 'POSIX'");

@@ -5,6 +5,7 @@ mod converter;
 mod entry;
 mod files;
 mod name;
+mod release;
 
 pub(super) use entry::is_locales_entry;
 pub use entry::locales_entry;
@@ -21,8 +22,6 @@ use scratchkit_definition::At;
 use scratchkit_tree::ImagePath;
 
 pub(super) const GLIBC_PACKAGE: &str = "libc6";
-/// glibc has 2 MiB, and ten times as much before it is stripped.
-const MAX_GLIBC: u64 = 64 << 20;
 
 /// The Debian package that has this locale, unless it is built into every C library.
 pub(super) fn package_with(name: &str) -> Option<&'static str> {
@@ -80,12 +79,11 @@ struct Wanted<'a> {
 impl Wanted<'_> {
     fn add(&self, image: &mut Populator<'_>, stocks: &mut [Stock<'_>]) -> Result<()> {
         let (text, package) = (self.text, package_with(self.text).unwrap_or_default());
-        let is_home = |stock: &Stock<'_>| self.glibc.is_some_and(|glibc| glibc.entry == stock.number);
         let mut locale = Locale::find(image.tree(), &self.name, self.search)?;
         let mut known = Locale::names(image.tree())?;
         let is_debian = |stock: &Stock<'_>| stock.support_version(package).is_some();
-        let mut suppliers = Vec::from_iter(stocks.iter_mut().filter(|stock| is_home(stock) || is_debian(stock)));
-        suppliers.sort_by_key(|stock| !is_home(stock));
+        let mut suppliers = Vec::from_iter(stocks.iter_mut().filter(|stock| self.is_home(stock) || is_debian(stock)));
+        suppliers.sort_by_key(|stock| !self.is_home(stock));
         for stock in &mut suppliers {
             if locale.is_none() {
                 locale = self.take(image, stock, package)?;
@@ -135,26 +133,22 @@ impl Wanted<'_> {
         stock.place(image, chosen).map(|_| Some(locale))
     }
 
-    /// The format of locales changes between releases of glibc, and a wrong one can crash a program.
+    fn glibc_release(&self) -> Result<Option<String>> {
+        self.glibc.map_or(Ok(None), |glibc| release::of_library(&glibc.content))
+    }
+
+    fn is_home(&self, stock: &Stock<'_>) -> bool {
+        self.glibc.is_some_and(|glibc| glibc.entry == stock.number)
+    }
+
     fn refuse_other_glibc(&self, stock: &Stock<'_>, package_version: &str) -> Result<()> {
-        const BANNER: &[u8] = b" release version ";
-        let Some(glibc) = self.glibc else { return Ok(()) };
-        let bytes = glibc.content.head(MAX_GLIBC)?;
-        let Some(start) = memchr::memmem::find(&bytes, BANNER).map(|at| at + BANNER.len()) else { return Ok(()) };
-        let release = |text: &[u8]| {
-            let numbers = text.split(|byte| !byte.is_ascii_digit()).take(2).map(String::from_utf8_lossy);
-            Vec::from_iter(numbers).join(".")
+        let theirs = release::of_version(package_version.as_bytes());
+        let Some(own) = self.glibc_release()?.filter(|own| *own != theirs) else { return Ok(()) };
+        let hint = match self.is_home(stock) {
+            true => "run `scratchkit lock --update`".to_owned(),
+            false => release::cure(Some(&own), self.text),
         };
-        let (own, theirs) = (release(&bytes[start..]), release(package_version.as_bytes()));
-        let hint = match stock.number == glibc.entry {
-            true => "run `scratchkit lock --update`",
-            false => {
-                "write the release of Debian that has this glibc under `[debian]`, as in suite = \"bookworm\"; \
-                      or install the locale in the C library's source, and set `libs = true` there"
-            }
-        };
-        ensure!(own == theirs, "the image has glibc {own}, and Debian's locales are for {theirs}", hint = "{hint}");
-        Ok(())
+        bail!("the image has glibc {own}, and Debian's locales are for {theirs}", hint = "{hint}")
     }
 
     fn add_converter(
@@ -192,15 +186,12 @@ impl Wanted<'_> {
         let same = known.iter().map(String::as_str).find(|name| name.eq_ignore_ascii_case(&normal));
         let likely =
             same.or_else(|| spelling::closest(&normal, known.iter().map(String::as_str)).filter(|_| asked_debian));
-        let from_debian = format!(
-            "to take it from Debian, write locales = [\"{text}\"] under `[system]`, \
-             and under `[debian]` the release that has the image's glibc, as in suite = \"trixie\""
-        );
+        let cure = release::cure(self.glibc_release().ok().flatten().as_deref(), text);
         let hint = match likely {
             Some(likely) => format!("did you mean {}?", line(likely)),
             None if asked_debian => format!("name one that Debian has, as in {}", line("en_US.UTF-8")),
-            None if self.variable.is_some() => format!("{from_debian}; or write {}", line("C")),
-            None => from_debian,
+            None if self.variable.is_some() => format!("{cure}; or write {}", line("C")),
+            None => cure,
         };
         let effect = self.variable.map(|variable| format!(", so {variable} would have no effect")).unwrap_or_default();
         let source = if asked_debian { "Debian" } else { "the source of the C library" };
