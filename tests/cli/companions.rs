@@ -82,7 +82,14 @@ fn the_modules_that_nsswitch_names_come_with_their_libraries() {
     library(&folder, "libnss_old.so.2", "int old;", &[]);
     let built = folder.build();
     assert!(built.has("/usr/lib/libnss_corp.so.2") && built.has("/usr/lib/libdirectory.so"));
-    assert!(!built.has("/usr/lib/libnss_old.so.2"));
+    assert!(!built.has("/usr/lib/libnss_old.so.2") && !built.has("/etc/ld.so.cache"));
+
+    // The loader finds a module in such a folder only through its cache.
+    folder.write("root/etc/ld.so.conf", "/opt\n");
+    fs::create_dir(folder.path("root/opt")).unwrap();
+    fs::rename(folder.path("root/usr/lib/libnss_corp.so.2"), folder.path("root/opt/libnss_corp.so.2")).unwrap();
+    let built = folder.build();
+    assert!(built.has("/opt/libnss_corp.so.2") && built.has("/etc/ld.so.cache"));
 }
 
 #[test]
@@ -91,6 +98,10 @@ fn openssl_gets_what_is_in_the_folders_that_it_was_built_for() {
     let strings = r#"char *a = "OPENSSLDIR: \"/opt/tls\"", *b = "MODULESDIR: \"/opt/providers\"";"#;
     library(&folder, "libcrypto.so.3", strings, &[]);
     compile_c("cc", "int legacy;", &folder.path("root/opt/providers/legacy.so"), &["-shared"]);
+    // The source lacks what this one needs.
+    library(&folder, "libtoken.so", "int token;", &[]);
+    library(&folder, "../../opt/providers/token.so", "int provider;", &["-ltoken"]);
+    fs::remove_file(folder.path("root/usr/lib/libtoken.so")).unwrap();
     folder.write("root/etc/ssl/openssl.cnf", "settings").write("root/opt/tls/private/key", "secret");
     symlink("/etc/ssl/openssl.cnf", folder.path("root/opt/tls/openssl.cnf")).unwrap();
     let built = folder.build();
@@ -99,6 +110,7 @@ fn openssl_gets_what_is_in_the_folders_that_it_was_built_for() {
         ["/etc/ssl/openssl.cnf", "settings"]
     );
     assert!(built.has("/opt/providers/legacy.so") && !built.has("/opt/tls/private"));
+    assert!(!built.has("/opt/providers/token.so"));
     assert_eq!(built.text("/opt/tls/certs"), "/etc/ssl/certs");
     assert_eq!(built.text("/opt/tls/cert.pem"), "/etc/ssl/certs/ca-certificates.crt");
     // `openssl x509 -hash` prints this for ISRG Root X1.

@@ -24,7 +24,7 @@ pub fn listed(image: &Image, kind: &str, distro: &str) -> Vec<String> {
 #[test]
 fn both_list_the_packages_of_deb_entries() {
     let found = listed(&Image::shipped("glibc"), "pkg:deb/debian/", "distro=debian-13");
-    assert_eq!(found, ["gcc-14-base", "libc6", "libgcc-s1", "libstdc++6"]);
+    assert_eq!(found, ["gcc-14-base", "libc6", "libgcc-s1", "libstdc++6", "netbase"]);
 }
 
 #[test]

@@ -65,7 +65,7 @@ fn bring(
     }
     let libraries = Vec::from_iter(row.libraries.iter().flat_map(|name| values.fill(name)));
     let mut chosen = stock.choose(paths, &row.but);
-    stock.choose_libraries(&mut chosen, &opener.path, &libraries, image.workplace().platform)?;
+    stock.choose_libraries(image, &mut chosen, &opener.path, &libraries)?;
     if let Some(debian) = row.debian.as_ref().filter(|it| chosen.is_empty() && stock.is_unpinned(&it.package)) {
         let (name, package) = (&row.name, &debian.package);
         observer.note(&format!("the image may lack {name}, because the lock has no {package}; run `scratchkit lock`"));

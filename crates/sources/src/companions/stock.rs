@@ -10,7 +10,6 @@ use crate::source::{Add, Download};
 use scratchkit_analysis::closure;
 use scratchkit_common::Result;
 use scratchkit_definition::Pinned;
-use scratchkit_oci::Platform;
 use scratchkit_packages::Root;
 use scratchkit_tree::{Content, Entry, ImagePath, Kind, OnConflict, Origin, Patterns, Tree};
 use std::collections::BTreeSet;
@@ -25,6 +24,8 @@ pub(super) struct Stock<'a> {
     support: &'a [Download],
     unpinned: &'a [String],
     pub(super) used_support: Vec<Pinned>,
+    /// The libraries that were searched for by name.
+    pub(super) loaded_by_name: Vec<String>,
 }
 
 /// What an entry has said that it does not want.
@@ -52,7 +53,8 @@ impl<'a> Stock<'a> {
         let refusals: Vec<Vec<Refusal<'a>>> = sources.iter().map(refusals_for).collect::<Result<_>>()?;
         let stock = |(kept, refusals): (KeptSource, _)| {
             let Added { add, support, unpinned } = entries[kept.number];
-            Self { number: kept.number, add, kept, refusals, support, unpinned, used_support: Vec::new() }
+            let (used_support, loaded_by_name) = Default::default();
+            Self { number: kept.number, add, kept, refusals, support, unpinned, used_support, loaded_by_name }
         };
         Ok(sources.into_iter().zip(refusals).map(stock).collect())
     }
@@ -127,10 +129,10 @@ impl<'a> Stock<'a> {
     /// Adds the libraries called `names`, and those that they and the chosen files need when `opener` loads them.
     pub(super) fn choose_libraries(
         &mut self,
+        image: &Populator<'_>,
         chosen: &mut BTreeSet<ImagePath>,
         opener: &ImagePath,
         names: &[String],
-        platform: Platform,
     ) -> Result<()> {
         // A script among them is a module that happens to be executable, and must not bring a shell.
         let mut binaries = Vec::new();
@@ -145,7 +147,21 @@ impl<'a> Stock<'a> {
             return Ok(());
         }
         binaries.push(opener.clone());
-        let closure = closure::of(self.tree(), platform, &binaries, names, &self.kept.source.variables)?;
+        let closure = closure::of(self.tree(), image.workplace().platform, &binaries, names, &self.kept.source.variables)?;
+
+        // A plug-in whose library neither the source nor the image has could not be loaded in either.
+        let is_had = |name: &str| {
+            let mut paths = self.tree().iter().chain(image.tree().iter());
+            paths.any(|(path, _)| path.name() == Some(name.as_bytes()))
+        };
+        let lacking = closure.missing.iter().filter_map(|it| Some((it.needed_by.as_ref()?, &it.name)));
+        let unusable = lacking.filter(|(path, name)| chosen.contains(path) && !is_had(name)).map(|(path, _)| path);
+        let unusable = BTreeSet::from_iter(unusable);
+        if !unusable.is_empty() {
+            chosen.retain(|path| !self.tree().resolve(path.relative()).is_ok_and(|it| unusable.contains(&it.path)));
+            return self.choose_libraries(image, chosen, opener, names);
+        }
+        self.loaded_by_name.extend(names.iter().filter(|name| closure.missing.iter().all(|it| it.name != **name)).cloned());
         chosen.extend(closure.paths.into_iter().filter(|path| !self.refuses(path)));
         Ok(())
     }

@@ -162,7 +162,7 @@ impl Wanted<'_> {
             && let Some(paths) = converter::files(stock.tree(), charset)?
         {
             let mut chosen = stock.choose(paths, &Names::default());
-            stock.choose_libraries(&mut chosen, &glibc.path, &[], image.workplace().platform)?;
+            stock.choose_libraries(image, &mut chosen, &glibc.path, &[])?;
             stock.place(image, chosen)?;
         }
         if converter::files(image.tree(), charset)?.is_none() {

@@ -21,10 +21,10 @@ pub(super) fn of_version(text: &[u8]) -> String {
     Vec::from_iter(text.split(|byte| !byte.is_ascii_digit()).take(2).map(String::from_utf8_lossy)).join(".")
 }
 
-/// How to get a locale for this release, if the source of the library lacks it.
+/// How to get a locale for this release, if the source of the library lacks it. Any release will do for none.
 pub(super) fn cure(release: Option<&str>, locale: &str) -> String {
     let install = "install the locale in the source of the C library, and set `libs = true` on its entry";
-    match DEBIAN.iter().find(|(known, _)| Some(*known) == release) {
+    match DEBIAN.iter().rfind(|(known, _)| release.is_none_or(|own| own == *known)) {
         Some((_, suite)) => format!(
             "write locales = [\"{locale}\"] under `[system]` and suite = \"{suite}\" under `[debian]`; or {install}"
         ),
