@@ -31,7 +31,7 @@ pub(crate) fn configure<'a>(
     metadata: Metadata,
     scans: Option<&Path>,
 ) -> Result<Configured<'a>> {
-    let Populated { variant, mut tree, accounts: declared, placed } = populated;
+    let Populated { variant, mut tree, accounts: declared, placed, loaded_by_name } = populated;
     let (keys, inherited) = (&variant.keys, inherited(&placed)?);
     let config = inherit::config(&keys.config, inherited)?;
 
@@ -57,7 +57,7 @@ pub(crate) fn configure<'a>(
     let worker = becomes.map_or(Ok(ids), |user| accounts.resolve(user))?;
     volumes::add(&mut tree, &config.volumes, &accounts.login(worker), &variant.entries)?;
 
-    add_loader_cache(&mut tree, variant, &run)?;
+    add_loader_cache(&mut tree, variant, &run, &loaded_by_name)?;
     page_times::set(&mut tree, &variant.entries, metadata.created, scans)?;
     bytecode::keep_valid(&mut tree, &run)?;
     Ok(Configured { variant, tree, accounts, config, run, metadata, placed })
@@ -82,9 +82,9 @@ fn starts_with_init(config: &Config, run: &RunConfig, tree: &Tree) -> bool {
     found.is_some_and(|found| found.path.to_string() == Runtime::INIT_PATH)
 }
 
-fn add_loader_cache(tree: &mut Tree, variant: &Variant<'_>, run: &RunConfig) -> Result<()> {
-    let dlopen =
-        Vec::from_iter(variant.entries.iter().flat_map(|add| &add.selection.dlopen).flat_map(|names| names.iter()));
+fn add_loader_cache(tree: &mut Tree, variant: &Variant<'_>, run: &RunConfig, by_name: &[String]) -> Result<()> {
+    let stated = variant.entries.iter().flat_map(|add| &add.selection.dlopen).flat_map(|names| names.iter());
+    let dlopen = Vec::from_iter(stated.chain(by_name));
     let Some(bytes) = loader_cache(tree, variant.platform, run, &dlopen) else { return Ok(()) };
     let file = Entry::file(Content::memory(bytes), 0o644, &Origin::builtin(Builtin::LoaderCache));
     tree.insert(&CACHE_PATH.parse()?, file, OnConflict::Replace).map(drop)

@@ -16,6 +16,8 @@ pub(crate) struct Populated<'a> {
     pub(crate) accounts: Accounts,
     /// For each entry.
     pub(crate) placed: Vec<Placed>,
+    /// The libraries that came along because others load them at run time.
+    pub(crate) loaded_by_name: Vec<String>,
 }
 
 pub(crate) fn populate<'a>(
@@ -47,9 +49,9 @@ pub(crate) fn populate<'a>(
         placed.push(populator.add(number, add, downloads).at(add.key.span)?);
         added.push(Added { add, support, unpinned: &variant.unpinned[number] });
     }
-    companions::add(&mut populator, keys, &added, &mut placed)?;
+    let loaded_by_name = companions::add(&mut populator, keys, &added, &mut placed)?;
 
     let mut tree = populator.finish()?;
     system::add_defaults(&mut tree, &keys.system)?;
-    Ok(Populated { variant, tree, accounts, placed })
+    Ok(Populated { variant, tree, accounts, placed, loaded_by_name })
 }

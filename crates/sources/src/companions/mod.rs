@@ -34,15 +34,23 @@ pub struct Added<'a> {
 }
 
 /// `entries` and `placed` have one value for each entry. The packages that get used join the inputs in `placed`.
-pub fn add(image: &mut Populator<'_>, keys: &Definition, entries: &[Added<'_>], placed: &mut [Placed]) -> Result<()> {
+/// Returns the names of the added libraries that the loader will have to search for.
+pub fn add(
+    image: &mut Populator<'_>,
+    keys: &Definition,
+    entries: &[Added<'_>],
+    placed: &mut [Placed],
+) -> Result<Vec<String>> {
     let variables = Variables::of(keys, placed.iter().find_map(|entry| entry.inherited.as_ref()));
     let mut stocks = Stock::all(image, entries)?;
     let mut binaries = Binaries::default();
     rows::apply(image, &mut stocks, &mut binaries)?;
     locale::add(image, &mut stocks, &mut binaries, &keys.system.locales, &variables)?;
     time_zone::add(image, &mut stocks, &variables)?;
+    let mut loaded_by_name = Vec::new();
     for stock in stocks {
         placed[stock.number].inputs.extend(stock.used_support);
+        loaded_by_name.extend(stock.loaded_by_name);
     }
-    Ok(())
+    Ok(loaded_by_name)
 }

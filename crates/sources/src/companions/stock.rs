@@ -147,7 +147,8 @@ impl<'a> Stock<'a> {
             return Ok(());
         }
         binaries.push(opener.clone());
-        let closure = closure::of(self.tree(), image.workplace().platform, &binaries, names, &self.kept.source.variables)?;
+        let closure =
+            closure::of(self.tree(), image.workplace().platform, &binaries, names, &self.kept.source.variables)?;
 
         // A plug-in whose library neither the source nor the image has could not be loaded in either.
         let is_had = |name: &str| {
@@ -161,7 +162,8 @@ impl<'a> Stock<'a> {
             chosen.retain(|path| !self.tree().resolve(path.relative()).is_ok_and(|it| unusable.contains(&it.path)));
             return self.choose_libraries(image, chosen, opener, names);
         }
-        self.loaded_by_name.extend(names.iter().filter(|name| closure.missing.iter().all(|it| it.name != **name)).cloned());
+        self.loaded_by_name
+            .extend(names.iter().filter(|name| closure.missing.iter().all(|it| it.name != **name)).cloned());
         chosen.extend(closure.paths.into_iter().filter(|path| !self.refuses(path)));
         Ok(())
     }

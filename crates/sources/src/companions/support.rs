@@ -92,7 +92,11 @@ fn pin(pinning: &mut Pinning<'_>, suite: &Suite, names: &[&str]) -> Result<Vec<I
             let offered = names.iter().filter(|name| index.has_package(name));
             let packages = offered.map(|name| name.parse()).collect::<Result<Vec<_>>>()?;
             if resolved.is_none() && !packages.is_empty() {
-                resolved = Some(index.resolve(&Request { packages: &packages, preferred: &preferred, ..Request::default() })?);
+                resolved = Some(index.resolve(&Request {
+                    packages: &packages,
+                    preferred: &preferred,
+                    ..Request::default()
+                })?);
             }
             Ok(resolved.iter().flatten().filter(|file| file.name == *name).cloned().collect())
         })?);
