@@ -99,7 +99,11 @@ impl<'a> Populator<'a> {
             };
             let meta = Meta { uid: entry.meta.uid, gid: entry.meta.gid, ..Meta::with_mode(mode) };
             let origin = origins.iter().find(|(package, _)| package.files.contains_key(path));
-            let origin = origin.map_or(&kept.origin, |(_, origin)| origin).clone();
+            let origin = match origin {
+                Some((package, origin)) if package.generated.contains(path) => origin.generated(),
+                Some((_, origin)) => origin.clone(),
+                None => kept.origin.clone(),
+            };
             placer.put_as_it_is(path, Entry { kind, meta, origin })?;
         }
         // A database that the entry took as a file speaks for these too.
