@@ -75,14 +75,17 @@ fn openssl_has_its_providers_its_settings_and_both_forms_of_the_roots() {
 }
 
 #[test]
-fn a_lifted_interpreter_has_its_standard_library() {
-    let python = Project::new("[[add]]\ndeb = ['python3']\ninclude = ['/usr/bin/python3']\nlibs = true");
-    let script = "import socket, sqlite3, ssl; print(socket.getprotobyname('udp'), len(ssl.create_default_context().get_ca_certs()) > 99)";
-    let sandbox = Sandbox::start();
-    assert_eq!(Runc::new(&sandbox).run(&build(&python), &["python3", "-c", script]).succeed(), "17 True\n");
+fn python_has_its_standard_library() {
+    let image = build(&Project::new("[[add]]\ndeb = ['python3']\ninclude = ['/usr/bin/python3']\nlibs = true"));
+    let script = "import socket, sqlite3, ssl; \
+                  print(socket.getprotobyname('udp'), len(ssl.create_default_context().get_ca_certs()) > 99)";
+    assert_eq!(Runc::new(&Sandbox::start()).run(&image, &["python3", "-c", script]).succeed(), "17 True\n");
+}
 
+#[test]
+fn perl_out_of_another_image_has_its_standard_library() {
     let source = format!("oci:{}", debian_image().layout.display());
-    let perl = Project::new(&format!("[[add]]\nimage = {source:?}\ninclude = ['/usr/bin/perl']\nlibs = true"));
+    let image = build(&Project::new(&format!("[[add]]\nimage = {source:?}\ninclude = ['/usr/bin/perl']\nlibs = true")));
     let words = ["perl", "-Mstrict", "-MPOSIX", "-e", "print floor(2.5)"];
-    assert_eq!(Runc::new(&sandbox).run(&build(&perl), &words).succeed(), "2");
+    assert_eq!(Runc::new(&Sandbox::start()).run(&image, &words).succeed(), "2");
 }
