@@ -33,7 +33,7 @@ fn both_list_the_packages_of_a_program_taken_from_a_full_image() {
     let image = Project::new(&format!("config.entrypoint = ['ls']\nadd = [{{ {source} }}]")).build();
     assert_eq!(Runc::new(&Sandbox::start()).run(&image, &["/usr/bin"]).succeed(), "ls\nscratchkit-init\n");
     let found = listed(&image, "pkg:deb/debian/", "distro=debian-12");
-    assert_eq!(found, ["coreutils", "libc6", "libpcre2-8-0", "libselinux1"]);
+    assert_eq!(found, ["coreutils", "libc-bin", "libc6", "libpcre2-8-0", "libselinux1"]);
 }
 
 #[test]
