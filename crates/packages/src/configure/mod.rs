@@ -2,6 +2,7 @@
 
 mod accounts;
 mod alternatives;
+mod caches;
 mod debconf;
 mod dpkg;
 mod effects;
@@ -97,6 +98,7 @@ impl Installation {
             }
         }
 
+        notes.faults.extend(std::mem::take(&mut self.debian.caches.omissions));
         let accounts = self.effects.apply(&self.machine, root, &mut notes.unknown_files)?;
         wrappers::replace(root)?;
         Ok(Configured { accounts, unknown_settings: notes.unknown_settings(), notes: notes.sentences() })

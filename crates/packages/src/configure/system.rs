@@ -1,6 +1,7 @@
 //! Debian's own programs, as maintainer scripts see them.
 
 use super::alternatives::Alternatives;
+use super::caches::Caches;
 use super::debconf::Debconf;
 use super::{accounts, dpkg, graphviz, systemd};
 use scratchkit_shell::{Call, Status, System, Treatment, status};
@@ -40,6 +41,7 @@ struct Skipped {
 pub(super) struct Debian {
     pub(super) database: dpkg::Database,
     pub(super) debconf: Debconf,
+    pub(super) caches: Caches,
     alternatives: Alternatives,
 }
 
@@ -48,6 +50,7 @@ impl Debian {
         Self {
             database: dpkg::Database::new(architecture),
             debconf: Debconf::default(),
+            caches: Caches::default(),
             alternatives: Alternatives::default(),
         }
     }
@@ -64,6 +67,9 @@ fn model(name: &str) -> Option<fn(&mut Debian, &mut Call<'_>) -> Status> {
         "usermod" | "gpasswd" => |_, call| accounts::change_user(call),
         "systemd-sysusers" => |_, call| systemd::sysusers(call),
         "systemd-tmpfiles" => |_, call| systemd::tmpfiles(call),
+        "update-mime-database" => |debian, call| debian.caches.update_mime_database(call),
+        "gdk-pixbuf-query-loaders" => |debian, call| debian.caches.query_loaders(call),
+        "glib-compile-schemas" => |debian, call| debian.caches.compile_schemas(call),
         // A file with capabilities cannot start where they are dropped. If this failed, scripts would make it setuid.
         "setcap" => |_, _| status(true),
         _ if name.starts_with("libgvc") && name.ends_with("-config-update") => |_, call| graphviz::list_plugins(call),
