@@ -1,5 +1,6 @@
 //! Building from a lock, with generated packages and with no apt on PATH.
 
+mod caches;
 mod configuring;
 mod conflicts;
 mod interpreters;
