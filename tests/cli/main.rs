@@ -19,6 +19,7 @@ mod inheritance;
 mod launch;
 mod layouts;
 mod libraries;
+mod loading;
 mod lock;
 mod outputs;
 mod platforms;

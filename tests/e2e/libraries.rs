@@ -107,3 +107,23 @@ fn musl_gets_its_path_file() {
     let (loader, settings) = (format!("/lib/ld-musl-{arch}.so.1"), format!("/etc/ld-musl-{arch}.path"));
     runs_with_libraries_in_opt(compiler.get_program().to_str().unwrap(), &[loader], &settings);
 }
+
+#[test]
+fn musl_binds_every_function_before_a_program_starts() {
+    let project = Project::new("config.cmd = ['app']\n[[add]]\npath = 'root'\nto = '/'");
+    let (compiler, root) = (required("musl-gcc", "musl-tools"), project.path().join("root"));
+    let (compiler, library) = (compiler.get_program().to_str().unwrap(), root.join("usr/lib/libv.so"));
+    let loader = format!("/lib/ld-musl-{}.so.1", std::env::consts::ARCH);
+    fs::copy(&loader, project.write(&format!("root/usr{loader}"), "")).unwrap();
+    let flags = ["-shared", "-Wl,-soname,libv.so"];
+    compile_c(compiler, "void rare(void) {}", &library, &flags);
+    let main = "void rare(void); int main(int count, char **words) { if (count > 1) rare(); }";
+    compile_c(compiler, main, &root.join("usr/bin/app"), &[library.to_str().unwrap(), "-Wl,-z,lazy"]);
+    project.build();
+
+    compile_c(compiler, "void other(void) {}", &library, &flags);
+    let output =
+        Command::new(builder()).current_dir(project.path()).args(["build", "--out", "refused"]).output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(message.contains("could not start: /usr/bin/app needs the symbol rare"), "{message}");
+}

@@ -32,9 +32,10 @@ pub fn examine(subject: &Subject<'_>, policy: &Policy) -> Result<Vec<Finding>> {
     let &Subject { tree, run, tools, .. } = subject;
     let loader = subject.platform.as_ref().map(|platform| Loader::of_image(tree, *platform));
     let (user, root) = (Accounts::of(tree)?.run_as(&run.user), RunAs::only(Ids::ROOT));
+    let started = &Default::default();
     let container = loader.as_ref().map(|loader| {
         let (user, creates_working_folder) = (user.as_ref().unwrap_or(&root), subject.is_finished);
-        Container { tree, platform: loader.platform, loader, user, run, tools, creates_working_folder }
+        Container { tree, platform: loader.platform, loader, user, run, tools, creates_working_folder, started }
     });
 
     let mut findings = match (&user, container) {

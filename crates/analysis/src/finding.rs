@@ -72,6 +72,11 @@ impl Finding {
         self
     }
 
+    /// The end of a hint, which says how to accept this finding at `path`.
+    pub(crate) fn waiver(&self, path: &ImagePath) -> String {
+        format!("add `waive.{} = [{:?}]` under [policy]", self.check, globset::escape(&path.to_string()))
+    }
+
     /// It is an error unless the policy says otherwise.
     pub(crate) fn grave(self) -> Self {
         Self { severity: Severity::Error, ..self }

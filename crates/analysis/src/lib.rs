@@ -1,7 +1,7 @@
 //! What can be told of an image by reading it: whether it starts, what its programs load, and what should not be in it.
 //!
-//! Nothing is run, so every answer holds for any architecture. Each module uses only those before it: `finding`, `elf`,
-//! `loader`, `closure`, `start`, `audit`, `examine`.
+//! Nothing is run, so every answer holds for any architecture. Each module uses only those before it: `finding`,
+//! `mounts`, `elf`, `loader`, `closure`, `start`, `audit`, `examine`.
 
 mod audit;
 pub mod closure;
@@ -9,6 +9,7 @@ mod elf;
 mod examine;
 mod finding;
 mod loader;
+mod mounts;
 mod start;
 
 pub use elf::imports::imported_symbols;

@@ -137,7 +137,7 @@ impl fmt::Display for Builtin {
             Self::Tools => "[runtime] tools",
             Self::Launcher | Self::LaunchSettings => "[launch]",
             Self::Volumes => "[config] volumes",
-            Self::LoaderCache => "the folders of /etc/ld.so.conf",
+            Self::LoaderCache => "the list of the image's libraries",
         })
     }
 }

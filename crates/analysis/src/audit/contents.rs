@@ -128,7 +128,7 @@ fn source_path(path: &ImagePath, entry: &Entry) -> Vec<u8> {
 }
 
 /// It is neither a package's file nor part of a library that the user's folder has a copy of.
-fn is_users_own(path: &ImagePath, entry: &Entry) -> bool {
+pub(super) fn is_users_own(path: &ImagePath, entry: &Entry) -> bool {
     let is_below = |path: &[u8], folders: &[&str]| {
         let is_python =
             |name: &[u8]| name.strip_prefix(b"python3.").is_some_and(|minor| minor.iter().all(u8::is_ascii_digit));

@@ -1,13 +1,12 @@
 //! Findings that need no file to be opened.
 
 use crate::finding::Finding;
+use crate::mounts;
 use scratchkit_definition::Check;
 use scratchkit_oci::RunConfig;
 use scratchkit_tree::{Entry, Ids, ImagePath, Kind, Tree, Unresolved};
 use std::collections::HashSet;
 
-/// What a runtime mounts or creates.
-const SUPPLIED: [&str; 7] = ["/proc", "/dev", "/sys", "/run", "/etc/hosts", "/etc/hostname", "/etc/resolv.conf"];
 const STICKY: u32 = 0o1000;
 /// Hosts that remap users, as rootless Docker and podman do, give a container this range of ids by default.
 const MAX_MAPPED_ID: u32 = 65535;
@@ -72,10 +71,7 @@ fn of_link(tree: &Tree, run: &RunConfig, path: &ImagePath, target: &[u8]) -> Opt
             _ => None,
         });
         let places = [Some(missing.clone()), last_target, Some(path.link_target(target))];
-        let mounts = SUPPLIED.into_iter().chain(run.volumes.keys().map(String::as_str));
-        let mut mounts = mounts.filter_map(|mount| ImagePath::parse(mount).ok());
-        let is_below = |place: &ImagePath, top: &ImagePath| format!("{place}/").starts_with(&format!("{top}/"));
-        if mounts.any(|mount| places.iter().flatten().any(|place| is_below(place, &mount))) {
+        if places.iter().flatten().any(|place| mounts::covers(tree, run, place)) {
             return None;
         }
     }

@@ -1,9 +1,13 @@
 //! Whether programs and libraries load. They are tried as root, since an image may keep some from its own user.
 
+use super::binaries::Binaries;
 use super::contents::File;
+use super::plugins::{Host, Plugins};
+use super::variants::Variants;
 use crate::finding::{Checked, Finding};
-use crate::loader::{Cause, Loader, is_named_like_library};
-use crate::start::{self, Container};
+use crate::loader::{Loader, PRELOAD_FILE, Preload, is_named_like_library};
+use crate::mounts;
+use crate::start::{self, Container, Loaded};
 use scratchkit_common::Result;
 use scratchkit_definition::{Check, Policy};
 use scratchkit_oci::Platform;
@@ -33,38 +37,82 @@ pub(crate) fn check(
         }
     }
 
-    let (mut libraries, mut loaded) = (Vec::new(), BTreeSet::new());
+    let (started, all) = (container.started.borrow().clone(), Binaries::new(container.loader, binaries));
+    let mut plugins = Plugins { container, binaries: &all, hosts: Vec::new(), loaded: BTreeSet::new() };
+    let (mut libraries, mut preloads, mut failing, mut working) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (path, entry) in binaries.iter().filter(|(path, _)| !path.relative().starts_with(DEBUG_FOLDER)) {
         let mut check = || -> Checked {
             let Some(elf) = container.elf(path, entry)?.filter(|elf| elf.is_linked) else { return Ok(()) };
-            container.check_architecture(path, &elf)?;
-            if policy.static_only && !elf.is_static() {
+            if policy.static_only && !elf.is_static() && elf.platform == Ok(container.platform) {
                 let hint = "link it statically (CGO_ENABLED=0, -static, or a `cargo` source), or leave it out";
                 findings.push(Finding::about(Check::StaticOnly, path, "is linked dynamically", hint).grave());
             }
             if elf.loader.is_none() || !elf.has_entry_point || entry.meta.mode & 0o111 == 0 {
-                libraries.push((path, entry, elf));
+                libraries.extend((!done.contains(path)).then_some((path, *entry, elf)));
                 return Ok(());
             }
-            loaded.extend(container.load(path, entry, elf).0);
-            let found = Resolved { path: path.clone(), entry, links: Vec::new() };
-            if done.contains(path) { Ok(()) } else { container.check_found(&found) }
+            container.check_architecture(path, &elf)?;
+            let mut loaded = container.load(path, entry, elf.clone());
+            plugins.loaded.extend(loaded.objects.iter().map(|object| object.path.clone()));
+            preloads.append(&mut loaded.preloads);
+            if elf.loader.as_ref().is_some_and(|loader| container.resolve(loader).is_ok()) {
+                let lends_folders = elf.dynamic.rpath.is_some() || loaded.is_musl && elf.dynamic.runpath.is_some();
+                plugins.hosts.push(Host { path, is_musl: loaded.is_musl, lends_folders });
+            }
+            if !done.contains(path) {
+                container.check_found(&Resolved { path: path.clone(), entry, links: Vec::new() })?;
+            }
+            if !findings.iter().any(|finding| finding.is_fatal && finding.path.as_ref() == Some(path)) {
+                findings.extend(of_lazy_calls(&loaded, &all, started.contains(path)));
+            }
+            Ok(())
         };
-        let finding = check().err().filter(|_| !done.contains(path));
-        findings.extend(finding.map(|finding| finding.at_path(path)));
-    }
-
-    let loader = container.loader;
-    for (path, entry, elf) in libraries.into_iter().filter(|(path, _, elf)| !loaded.contains(path) && !elf.is_static())
-    {
-        let (_, mut faults) = container.load(path, entry, elf);
-        // The program that opens a plug-in may have loaded its libraries already, from anywhere.
-        faults.retain(|fault| !matches!(fault.cause, Cause::Missing) || loader.anywhere(&fault.name).is_none());
-        if !faults.is_empty() {
-            findings.push(start::explain(loader, path, &faults).at_path(path));
+        match check() {
+            Ok(()) => working.push(path),
+            Err(finding) => failing.extend((!done.contains(path)).then_some((path, finding))),
         }
     }
+    if !failing.is_empty() {
+        let working = Variants::of(working.into_iter());
+        failing.retain(|(path, _)| all.is_packaged(path) || !working.include(path));
+    }
+    findings.extend(failing.into_iter().map(|(path, finding)| finding.at_path(path)));
+    findings.extend(plugins.check(&libraries));
+    findings.extend(of_preloads(&container, &preloads));
     Ok(())
+}
+
+/// The functions that a program starts without, and ends at when it calls one.
+fn of_lazy_calls(loaded: &Loaded, all: &Binaries<'_>, is_started: bool) -> Option<Finding> {
+    let (objects, program) = (&loaded.objects, &loaded.objects.first().filter(|_| loaded.faults.is_empty())?.path);
+    let mut unbound = loaded.unbound();
+    // A library may leave a function to those programs that use it in a certain way, or to another library.
+    unbound.retain(|(index, import)| {
+        let is_distributions =
+            || [index].into_iter().chain(&objects[*index].needs).all(|it| all.is_packaged(&objects[*it].path));
+        *index == 0 || import.version.is_some() || !is_distributions() && !all.define(import, loaded.is_musl)
+    });
+    let mut finding = start::explain_unbound(objects, &unbound)?.at_path(program);
+    finding.hint += &format!("; if it is never called, {}", finding.waiver(program));
+    Some(if is_started { finding.grave() } else { finding })
+}
+
+/// A loader goes on without a library that it cannot preload, so the image would run without what it is there for.
+fn of_preloads(container: &Container<'_>, preloads: &[Preload]) -> Vec<Finding> {
+    let mut settled = BTreeSet::from_iter(preloads.iter().filter(|it| it.is_loaded).map(|it| &it.name));
+    let is_mounted = |name: &str| {
+        name.starts_with('/') && name.parse().is_ok_and(|path| mounts::covers(container.tree, container.run, &path))
+    };
+    let missing = preloads.iter().filter(|it| settled.insert(&it.name) && !is_mounted(&it.name));
+    let finding = |Preload { name, is_in_file, .. }: &Preload| {
+        let place = if *is_in_file { PRELOAD_FILE } else { "LD_PRELOAD" };
+        let (whereabouts, cure) = start::whereabouts(container.loader, name);
+        let hint =
+            format!("{cure}; if it is mounted when the container starts, list its folder in `volumes` under [config]");
+        let finding = Finding::new(Check::MissingLibrary, format!("{place} names {name}, which {whereabouts}"), hint);
+        Finding { path: PRELOAD_FILE.parse().ok().filter(|_| *is_in_file), ..finding.grave() }
+    };
+    missing.map(finding).collect()
 }
 
 fn of_program_on_path(container: &Container<'_>, found: &Resolved<'_>) -> Option<Finding> {

@@ -3,9 +3,10 @@
 #[cfg(test)]
 mod tests;
 
+pub use crate::loader::Variables;
 use crate::loader::{Fault, Loader, each_process};
 use scratchkit_common::Result;
-use scratchkit_oci::{DEFAULT_PATH, Platform, RunConfig};
+use scratchkit_oci::{DEFAULT_PATH, Platform};
 use scratchkit_syntax::env;
 use scratchkit_syntax::script::{self, Script};
 use scratchkit_tree::{ImagePath, Kind, Tree};
@@ -24,22 +25,6 @@ pub struct Missing {
     pub name: String,
 }
 
-/// The variables that decide which interpreters and libraries a program gets.
-#[derive(Default)]
-pub struct Variables {
-    pub path: Option<String>,
-    pub library_path: Option<String>,
-    pub preload: Option<String>,
-}
-
-impl Variables {
-    pub fn of(run: &RunConfig) -> Self {
-        let [path, library_path, preload] =
-            ["PATH", "LD_LIBRARY_PATH", "LD_PRELOAD"].map(|name| run.var(name).map(str::to_owned));
-        Self { path, library_path, preload }
-    }
-}
-
 /// `programs` may hold any chosen path; what is no program is passed over.
 pub fn of(
     tree: &Tree,
@@ -55,7 +40,7 @@ pub fn of(
         return Ok(closure);
     }
     let (mut opened, mut unfound) = (BTreeSet::new(), BTreeSet::from_iter(dlopen));
-    each_process(&loader, &binaries, variables.library_path.as_deref(), |process| {
+    each_process(&loader, &binaries, variables, |process| {
         for name in dlopen.iter().filter(|name| process.dlopen(name)) {
             unfound.remove(name);
         }

@@ -3,7 +3,7 @@ use crate::{CACHE_PATH, loader_cache};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use scratchkit_oci::RunConfig;
-use scratchkit_tree::{Content, Entry, OnConflict, Origin};
+use scratchkit_tree::{AddEntry, Content, Entry, OnConflict, Origin, Provider};
 
 const NEEDED: u64 = 1;
 const RPATH: u64 = 15;
@@ -177,6 +177,20 @@ fn imports_are_what_a_file_takes_from_others() {
     }
 }
 
+#[test]
+fn only_glibc_from_debians_packages_gets_a_cache_that_no_library_needs() {
+    for source in ["deb", "path"] {
+        let [place, subject, layer] = Default::default();
+        let entry =
+            AddEntry { number: 0, place, source: source.to_owned(), subject, layer, is_local: false, top: None };
+        let libc = Content::memory(elf(Platform::Amd64, None, &[]));
+        let mut root = Root::app(GLIBC, &[(NEEDED, "libc.so.6")]);
+        root.put("/usr/lib/libc.so.6", Entry::file(libc, 0o755, &Origin::new(Provider::Add(entry))));
+        root.add_loader_cache(Platform::Amd64);
+        assert_eq!(Loader::of_image(&root.0, Platform::Amd64).cache().contains_key("libc.so.6"), source == "deb");
+    }
+}
+
 /// Where a library lies, whether behind a link, and which others it needs.
 type Library = (usize, bool, Vec<usize>);
 /// A default folder, one that ld.so.conf names, one on the program's RPATH, and one that nothing leads to.
@@ -233,7 +247,7 @@ proptest! {
         image.add_loader_cache(platform);
         prop_assert_eq!(image.0.resolve(CACHE_PATH).is_ok(), expected.contains("/etc/ld.so.conf"));
         let mut unloaded = BTreeSet::new();
-        each_process(&Loader::of_image(&image.0, platform), &["/opt/app".parse().unwrap()], None, |process| {
+        each_process(&Loader::of_image(&image.0, platform), &["/opt/app".parse().unwrap()], &Variables::default(), |process| {
             unloaded.extend(process.faults.drain(..).map(|fault| fault.name));
         });
         prop_assert_eq!(unloaded, lost);

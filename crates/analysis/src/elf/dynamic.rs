@@ -12,6 +12,8 @@ const MAX_READ: u64 = 1 << 20;
 #[derive(Default)]
 pub(crate) struct Dynamic {
     pub(crate) needed: Vec<String>,
+    /// The libraries that this one is a filter for, and whether each must be there, as with `-F` and not with `-f`.
+    pub(crate) filtered: Vec<(String, bool)>,
     pub(crate) soname: Option<String>,
     pub(crate) rpath: Option<String>,
     pub(crate) runpath: Option<String>,
@@ -49,6 +51,9 @@ impl Dynamic {
         for &(tag, value) in &layout.entries {
             match tag {
                 elf::DT_NEEDED => dynamic.needed.push(tables.string(value)?),
+                elf::DT_FILTER | elf::DT_AUXILIARY => {
+                    dynamic.filtered.push((tables.string(value)?, tag == elf::DT_FILTER))
+                }
                 elf::DT_SONAME => dynamic.soname = Some(tables.string(value)?),
                 elf::DT_RPATH => dynamic.rpath = Some(tables.string(value)?),
                 elf::DT_RUNPATH => dynamic.runpath = Some(tables.string(value)?),

@@ -14,7 +14,7 @@ use std::ffi::CStr;
 /// The bit of a symbol's version that keeps it from those who do not ask for that version.
 pub(super) const HIDDEN: u16 = 0x8000;
 
-#[allow(dead_code)]
+#[derive(Clone)]
 pub(crate) struct Import {
     pub(crate) name: String,
     pub(crate) version: Option<String>,

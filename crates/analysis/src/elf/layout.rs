@@ -1,7 +1,7 @@
 //! Where the tables of an ELF file lie, so that the large ones can be read when they are needed.
 
-use object::Endianness;
 use object::elf::DynamicTag;
+use object::{Endian, Endianness};
 use scratchkit_common::{Context, Result, ensure};
 use scratchkit_tree::Content;
 use std::io::{Read, Seek, SeekFrom};
@@ -40,5 +40,11 @@ impl Layout {
         file.seek(SeekFrom::Start(offset))?;
         file.read_exact(&mut bytes)?;
         Ok(bytes)
+    }
+
+    /// The same for a table of 32-bit words.
+    pub(super) fn words(&self, content: &Content, tag: DynamicTag, start: u64, count: u64) -> Result<Vec<u32>> {
+        let bytes = self.read(content, tag, start, count.saturating_mul(4))?;
+        Ok(bytes.as_chunks().0.iter().map(|word| self.endian.read_u32(*word)).collect())
     }
 }

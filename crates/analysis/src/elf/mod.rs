@@ -1,6 +1,7 @@
 //! What the kernel and the loader read of an ELF file.
 
 mod dynamic;
+pub(crate) mod exports;
 pub(crate) mod imports;
 mod layout;
 

@@ -1,13 +1,17 @@
 //! One program's libraries, loaded breadth-first as its loader would.
 
-use super::files::folder_of;
+use super::binding::Symbols;
+use super::files::{self, folder_of};
 use super::libc::Libc;
-use super::state::{Loader, Start};
+use super::state::{Loader, Start, Variables};
 use crate::elf::Elf;
 use scratchkit_common::Result;
 use scratchkit_tree::{ImagePath, Resolved};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
+
+pub(crate) const PRELOAD_FILE: &str = "/etc/ld.so.preload";
+const MAX_PRELOAD_FILE: u64 = 64 << 10;
 
 pub(crate) struct Process<'a> {
     pub(crate) loader: &'a Loader<'a>,
@@ -19,8 +23,9 @@ pub(crate) struct Process<'a> {
     names: HashMap<String, usize>,
     /// Every path that was opened, as it was spelled, and the files of settings that led to it.
     pub(crate) opened: Vec<String>,
-    /// Some library was found only because ld.so.conf names its folder.
-    pub(crate) needs_cache: bool,
+    /// The names and paths of libraries that are in a folder of ld.so.conf, but that ldconfig would pass over.
+    pub(crate) disregarded: Vec<(String, String)>,
+    pub(crate) preloads: Vec<Preload>,
     pub(crate) faults: Vec<Fault>,
 }
 
@@ -30,14 +35,27 @@ pub(crate) struct Object {
     /// `$ORIGIN`: for a library, the folder that it was found in, even if it is a link to another.
     pub(crate) origin: String,
     pub(crate) needed_by: Option<usize>,
+    /// The objects that it names itself.
+    pub(crate) needs: Vec<usize>,
+    pub(crate) symbols: Rc<Symbols>,
 }
 
+/// A library that is to be loaded before all others. A loader goes on without one that it cannot load.
+pub(crate) struct Preload {
+    pub(crate) name: String,
+    /// [`PRELOAD_FILE`] names it, and not LD_PRELOAD.
+    pub(crate) is_in_file: bool,
+    pub(crate) is_loaded: bool,
+}
+
+#[derive(Clone)]
 pub(crate) struct Fault {
     pub(crate) needed_by: ImagePath,
     pub(crate) name: String,
     pub(crate) cause: Cause,
 }
 
+#[derive(Clone)]
 pub(crate) enum Cause {
     Missing,
     /// The search ends at this file. The text completes a sentence that starts with its path.
@@ -53,8 +71,10 @@ impl<'a> Process<'a> {
     /// With no `program`, it can only [`dlopen`](Self::dlopen).
     pub(crate) fn new(loader: &'a Loader<'a>, start: &'a Start<'a>, program: Option<(&ImagePath, Rc<Elf>)>) -> Self {
         let interpreter = loader.loader_for(program.as_ref().map(|(_, elf)| &**elf));
-        let (libc, (objects, names, opened, needs_cache, faults)) = (loader.libc(&interpreter), Default::default());
-        let mut process = Self { loader, start, libc, objects, names, opened, needs_cache, faults };
+        let (libc, (objects, names, opened, disregarded, preloads, faults)) =
+            (loader.libc(&interpreter), Default::default());
+        let mut process = Self { loader, start, libc, objects, names, opened, disregarded, preloads, faults };
+        let has_program = program.is_some();
         if let Some((path, elf)) = program {
             process.add(path, elf, &path.to_string(), None);
         }
@@ -64,8 +84,25 @@ impl<'a> Process<'a> {
             process.add(&found.path, elf, &spelling, None);
             process.opened.push(spelling);
         }
+        if has_program {
+            process.preload();
+        }
         process.load_from(0);
         process
+    }
+
+    fn preload(&mut self) {
+        let variable = self.start.preload.filter(|_| !self.start.is_privileged).unwrap_or_default();
+        // musl has no such file.
+        let file = files::text_of(self.loader.tree, PRELOAD_FILE, MAX_PRELOAD_FILE).filter(|_| !self.libc.is_musl);
+        let lines = file.iter().flat_map(|text| text.lines()).filter_map(|line| line.split('#').next());
+        for (list, is_in_file) in [(variable, false)].into_iter().chain(lines.map(|line| (line, true))) {
+            for name in list.split([' ', '\t', ':']).filter(|name| !name.is_empty()) {
+                let is_loaded = self.load(name, Some(0)).is_ok();
+                self.opened.extend((is_loaded && is_in_file).then(|| PRELOAD_FILE.to_owned()));
+                self.preloads.push(Preload { name: name.to_owned(), is_in_file, is_loaded });
+            }
+        }
     }
 
     /// Loads `name` for the first object that can find it, and says whether one could.
@@ -79,9 +116,20 @@ impl<'a> Process<'a> {
     fn load_from(&mut self, first: usize) {
         let mut next = first;
         while let Some(elf) = self.objects.get(next).map(|object| object.elf.clone()) {
-            for name in &elf.dynamic.needed {
-                if let Err(cause) = self.load(name, Some(next)) {
-                    self.faults.push(Fault { needed_by: self.objects[next].path.clone(), name: name.clone(), cause });
+            // musl ignores filters.
+            let filtered = if self.libc.is_musl { &[][..] } else { &elf.dynamic.filtered };
+            let needed = elf.dynamic.needed.iter().map(|name| (name, true));
+            for (name, is_required) in needed.chain(filtered.iter().map(|(name, is_required)| (name, *is_required))) {
+                match self.load(name, Some(next)) {
+                    Ok(()) => self.objects[next].needs.extend(self.names.get(name)),
+                    Err(cause) if is_required => {
+                        self.faults.push(Fault {
+                            needed_by: self.objects[next].path.clone(),
+                            name: name.clone(),
+                            cause,
+                        });
+                    }
+                    Err(_) => {}
                 }
             }
             // musl ignores symbol versions.
@@ -98,9 +146,9 @@ impl<'a> Process<'a> {
         }
         let hit = self.search(name, needed_by).ok_or(Cause::Missing)?;
         self.opened.extend(hit.settings.into_iter().chain([hit.spelling.clone()]));
-        self.needs_cache |= hit.needs_cache;
+        self.disregarded.extend(hit.is_disregarded.then(|| (name.to_owned(), hit.spelling.clone())));
         let elf = self.library(&hit.found).map_err(|cause| Cause::Unusable(hit.found.path.clone(), cause))?;
-        let index = self.add(&hit.found.path, elf, &hit.spelling, needed_by);
+        let index = self.add(&hit.found.path, elf, &hit.spelling, needed_by).ok_or(Cause::Missing)?;
         self.names.insert(name.to_owned(), index);
         Ok(())
     }
@@ -111,16 +159,17 @@ impl<'a> Process<'a> {
         if elf.platform == Ok(self.loader.platform) { Ok(elf) } else { Err(format!("is for {}", elf.architecture())) }
     }
 
-    fn add(&mut self, path: &ImagePath, elf: Rc<Elf>, spelling: &str, needed_by: Option<usize>) -> usize {
+    fn add(&mut self, path: &ImagePath, elf: Rc<Elf>, spelling: &str, needed_by: Option<usize>) -> Option<usize> {
         if let Some(index) = self.objects.iter().position(|object| object.path == *path) {
-            return index;
+            return Some(index);
         }
+        let (symbols, origin) = (self.loader.symbols(path, &elf)?, folder_of(spelling).to_owned());
         // musl knows a library only by the name that it was found under.
         if let Some(soname) = elf.dynamic.soname.clone().filter(|_| !self.libc.is_musl) {
             self.names.entry(soname).or_insert(self.objects.len());
         }
-        self.objects.push(Object { path: path.clone(), elf, origin: folder_of(spelling).to_owned(), needed_by });
-        self.objects.len() - 1
+        self.objects.push(Object { path: path.clone(), elf, origin, needed_by, needs: Vec::new(), symbols });
+        Some(self.objects.len() - 1)
     }
 
     fn compare_versions(&mut self, index: usize) {
@@ -142,12 +191,12 @@ impl<'a> Process<'a> {
 pub(crate) fn each_process(
     loader: &Loader<'_>,
     paths: &[ImagePath],
-    library_path: Option<&str>,
+    variables: &Variables,
     mut visit: impl FnMut(&mut Process<'_>),
 ) {
     let mut files: Vec<_> = paths.iter().filter_map(|path| Some((path, loader.dynamic(path)?))).collect();
     files.sort_by_key(|(_, elf)| elf.loader.is_none());
-    let (start, mut loaded) = (Start::by_root(library_path), BTreeSet::new());
+    let (start, mut loaded) = (Start::by_root(variables), BTreeSet::new());
     for (path, elf) in &files {
         if elf.loader.is_some() || !loaded.contains(*path) {
             let mut process = Process::new(loader, &start, Some((path, elf.clone())));

@@ -1,7 +1,7 @@
 //! Where a loader looks for one library, in the order of glibc's `_dl_map_object` and musl's `load_library`.
 
 use super::process::{Object, Process};
-use super::{cache, libc};
+use super::{cache, files, libc};
 use scratchkit_tree::Resolved;
 
 pub(crate) struct Hit<'a> {
@@ -9,7 +9,8 @@ pub(crate) struct Hit<'a> {
     pub(crate) found: Resolved<'a>,
     /// Files without which it would not have been found.
     pub(crate) settings: Vec<String>,
-    pub(crate) needs_cache: bool,
+    /// ldconfig would not have entered it into the cache.
+    pub(crate) is_disregarded: bool,
 }
 
 impl<'a> Process<'a> {
@@ -44,21 +45,31 @@ impl<'a> Process<'a> {
         let is_default = |path: &str| self.libc.folders.iter().any(|folder| path.starts_with(&format!("{folder}/")));
         let open = |path: &str| self.open(path).filter(|_| !(shuns_default_folders && is_default(path)));
         let plain = self.in_folders(name, &self.libc.folders).filter(|_| !shuns_default_folders);
-        let cached = self.loader.cache().get(name).and_then(|path| open(path));
+        let listed_in = |cache: &cache::Cache| open(cache.get(name)?.first()?);
+        let cached = listed_in(self.loader.cache());
         if !self.loader.is_unfinished {
             return cached.or(plain);
         }
-        let mut configured = self.loader.conf().iter().filter_map(|folder| {
-            let hit = open(&format!("{}/{name}", folder.path))?;
-            Some(Hit { settings: folder.named_in.clone(), ..hit })
-        });
-        let Some(cached) = cached else {
-            return plain.or_else(|| configured.next().map(|hit| Hit { needs_cache: true, ..hit }));
+
+        let conf = self.loader.conf();
+        let mut configured = Vec::from_iter(conf.iter().filter_map(|folder| open(&format!("{}/{name}", folder.path))));
+        let is_cached = cached.is_some();
+        let is_plain = |hit: &Hit<'_>| plain.as_ref().is_some_and(|plain| plain.found.path == hit.found.path);
+        let has_rival = !configured.iter().all(is_plain);
+        let chosen = cached.or_else(|| (has_rival || plain.is_none()).then(|| listed_in(self.loader.index()))?);
+        let chosen = match chosen {
+            Some(chosen) if has_rival || !is_plain(&chosen) => chosen,
+            None if plain.is_none() => Hit { is_disregarded: true, ..configured.drain(..).next()? },
+            _ => return plain,
         };
-        // A source's cache describes all of that source, so it is taken only where nothing else leads to the file.
-        let is_same = |hit: &Hit<'_>| hit.found.path == cached.found.path;
-        let other_way = plain.filter(is_same).or_else(|| configured.find(is_same));
-        other_way.or(Some(Hit { settings: vec![cache::PATH.to_owned()], ..cached }))
+        // The image makes its own cache, so it needs what gives this file's folder its place in the order.
+        let real = |folder: &str| self.loader.tree.resolve(folder).ok().map(|found| found.path);
+        let folder = real(files::folder_of(&chosen.spelling));
+        let settings = match conf.iter().find(|named| real(&named.path) == folder) {
+            Some(named) => named.named_in.clone(),
+            None => Vec::from_iter((is_cached && !is_default(&chosen.spelling)).then(|| cache::PATH.to_owned())),
+        };
+        Some(Hit { settings, ..chosen })
     }
 
     fn search_as_musl(&self, name: &str, object: Option<&Object>) -> Option<Hit<'a>> {
@@ -130,6 +141,11 @@ impl<'a> Process<'a> {
         // glibc passes over a library for another machine. Any other fault ends the search.
         let elf = self.loader.elf(&found.path, found.entry);
         let is_foreign = matches!(elf, Ok(Some(elf)) if elf.platform != Ok(self.loader.platform));
-        (self.libc.is_musl || !is_foreign).then_some(Hit { spelling, found, settings: Vec::new(), needs_cache: false })
+        (self.libc.is_musl || !is_foreign).then_some(Hit {
+            spelling,
+            found,
+            settings: Vec::new(),
+            is_disregarded: false,
+        })
     }
 }

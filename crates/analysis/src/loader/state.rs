@@ -1,11 +1,11 @@
 //! What all programs of one tree share, each part read once.
 
-use super::files;
+use super::binding::Symbols;
 use super::libc::{self, Libc};
-use super::{cache, conf};
+use super::{cache, conf, files, index};
 use crate::elf::Elf;
 use scratchkit_common::Result;
-use scratchkit_oci::Platform;
+use scratchkit_oci::{Platform, RunConfig};
 use scratchkit_tree::{Entry, ImagePath, Resolved, Tree};
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
@@ -20,32 +20,52 @@ pub(crate) struct Loader<'a> {
     /// The tree is not an image yet: it will get a cache for what ld.so.conf names, and may get a merged /usr.
     pub(crate) is_unfinished: bool,
     files: RefCell<HashMap<ImagePath, ReadElf>>,
+    symbols: RefCell<HashMap<ImagePath, Rc<Symbols>>>,
     libcs: RefCell<HashMap<String, Rc<Libc>>>,
     cache: OnceCell<cache::Cache>,
+    index: OnceCell<cache::Cache>,
     conf: OnceCell<Vec<conf::Folder>>,
     libraries: OnceCell<HashMap<Vec<u8>, ImagePath>>,
+}
+
+/// The variables that decide which interpreters and libraries a program gets.
+#[derive(Default)]
+pub struct Variables {
+    pub path: Option<String>,
+    pub library_path: Option<String>,
+    pub preload: Option<String>,
+}
+
+impl Variables {
+    pub fn of(run: &RunConfig) -> Self {
+        let [path, library_path, preload] =
+            ["PATH", "LD_LIBRARY_PATH", "LD_PRELOAD"].map(|name| run.var(name).map(str::to_owned));
+        Self { path, library_path, preload }
+    }
 }
 
 /// How a program is started.
 pub(crate) struct Start<'a> {
     pub(crate) library_path: Option<&'a str>,
+    pub(crate) preload: Option<&'a str>,
     pub(crate) working_folder: &'a str,
     /// Whether the user may enter a folder, or read a file.
     pub(crate) may_use: &'a dyn Fn(&Entry) -> bool,
-    /// It gains privileges, so the loader ignores LD_LIBRARY_PATH and the program's `$ORIGIN`.
+    /// It gains privileges, so the loader ignores LD_LIBRARY_PATH, LD_PRELOAD and the program's `$ORIGIN`.
     pub(crate) is_privileged: bool,
 }
 
 impl<'a> Start<'a> {
-    pub(crate) fn by_root(library_path: Option<&'a str>) -> Self {
-        Self { library_path, working_folder: "/", may_use: &|_| true, is_privileged: false }
+    pub(crate) fn by_root(variables: &'a Variables) -> Self {
+        let (library_path, preload) = (variables.library_path.as_deref(), variables.preload.as_deref());
+        Self { library_path, preload, working_folder: "/", may_use: &|_| true, is_privileged: false }
     }
 }
 
 impl<'a> Loader<'a> {
     pub(crate) fn of_image(tree: &'a Tree, platform: Platform) -> Self {
-        let (files, libcs, cache, conf, libraries) = Default::default();
-        Self { tree, platform, is_unfinished: false, files, libcs, cache, conf, libraries }
+        let (files, symbols, libcs, cache, index, conf, libraries) = Default::default();
+        Self { tree, platform, is_unfinished: false, files, symbols, libcs, cache, index, conf, libraries }
     }
 
     pub(crate) fn of_unfinished(tree: &'a Tree, platform: Platform) -> Self {
@@ -56,6 +76,15 @@ impl<'a> Loader<'a> {
         let Some(content) = entry.content() else { return Ok(None) };
         let read = || Elf::read(content).map(|elf| elf.map(Rc::new)).map_err(|error| error.message());
         self.files.borrow_mut().entry(path.clone()).or_insert_with(read).clone()
+    }
+
+    /// `elf` is the file at the real path `path`.
+    pub(crate) fn symbols(&self, path: &ImagePath, elf: &Rc<Elf>) -> Option<Rc<Symbols>> {
+        let mut all = self.symbols.borrow_mut();
+        if !all.contains_key(path) {
+            all.insert(path.clone(), Rc::new(Symbols::new(elf.clone(), self.tree.get(path)?.content()?.clone())));
+        }
+        all.get(path).cloned()
     }
 
     pub(crate) fn native(&self, found: &Resolved<'_>) -> Option<Rc<Elf>> {
@@ -98,6 +127,11 @@ impl<'a> Loader<'a> {
 
     pub(crate) fn cache(&self) -> &cache::Cache {
         self.cache.get_or_init(|| cache::read(self.tree, self.platform))
+    }
+
+    /// What ldconfig would put into the cache.
+    pub(crate) fn index(&self) -> &cache::Cache {
+        self.index.get_or_init(|| index::of(self, index::folders(self)))
     }
 
     pub(crate) fn conf(&self) -> &[conf::Folder] {

@@ -68,7 +68,7 @@ impl Container<'_> {
             Runtime::INIT_PATH => self.check_command(&self.behind_init(arguments)?, wrappers + 1),
             Launch::PROGRAM_PATH => self.check_launched(arguments, wrappers + 1),
             _ if super::splitter::is_splitter(found.entry) => self.check_split(&text(program), arguments),
-            _ => Ok(()),
+            _ => self.check_script_argument(&text(program), &found, arguments),
         }
     }
 

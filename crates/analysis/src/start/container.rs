@@ -4,7 +4,9 @@ use crate::finding::{Finding, unloadable};
 use crate::loader::Loader;
 use scratchkit_common::Result;
 use scratchkit_oci::{Platform, RunConfig};
-use scratchkit_tree::{Entry, Ids, Resolved, RunAs, Tree, Unresolved};
+use scratchkit_tree::{Entry, Ids, ImagePath, Resolved, RunAs, Tree, Unresolved};
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 pub(crate) const READ: u32 = 4;
 pub(crate) const EXECUTE: u32 = 1;
@@ -20,6 +22,8 @@ pub(crate) struct Container<'a> {
     pub(crate) tools: &'a [&'a str],
     /// A missing working folder is left to the runtime, which makes one that belongs to root.
     pub(crate) creates_working_folder: bool,
+    /// The dynamically linked programs that the checks have started so far.
+    pub(crate) started: &'a RefCell<BTreeSet<ImagePath>>,
 }
 
 impl<'a> Container<'a> {

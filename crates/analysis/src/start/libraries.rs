@@ -1,9 +1,10 @@
 //! Whether a program's libraries load, and the cure if not.
 
 use super::container::{Container, EXECUTE, READ};
+use super::symbols::{Unbound, explain_unbound};
 use crate::elf::Elf;
 use crate::finding::{Checked, Finding};
-use crate::loader::{Cause, Fault, Loader, Process, Start};
+use crate::loader::{Cause, Fault, Loader, Object, Preload, Process, Start, unbound};
 use scratchkit_definition::Check;
 use scratchkit_tree::{Entry, ImagePath, Resolved};
 use std::rc::Rc;
@@ -11,22 +12,38 @@ use std::rc::Rc;
 const SETUID: u32 = 0o4000;
 const SETGID: u32 = 0o2000;
 
+/// What gets loaded with a file, which comes first, and what goes wrong.
+pub(crate) struct Loaded {
+    pub(crate) objects: Vec<Object>,
+    pub(crate) faults: Vec<Fault>,
+    pub(crate) preloads: Vec<Preload>,
+    pub(crate) is_musl: bool,
+}
+
+impl Loaded {
+    pub(crate) fn unbound(&self) -> Vec<Unbound> {
+        let of = |index| unbound(&self.objects, index, self.is_musl).into_iter().map(move |import| (index, import));
+        (0..self.objects.len()).flat_map(of).collect()
+    }
+}
+
 impl Container<'_> {
-    /// The paths that get loaded with `path`, and what goes wrong.
-    pub(crate) fn load(&self, path: &ImagePath, entry: &Entry, elf: Rc<Elf>) -> (Vec<ImagePath>, Vec<Fault>) {
+    pub(crate) fn load(&self, path: &ImagePath, entry: &Entry, elf: Rc<Elf>) -> Loaded {
         let start = Start {
             library_path: self.run.var("LD_LIBRARY_PATH"),
+            preload: self.run.var("LD_PRELOAD"),
             working_folder: &self.run.working_dir,
             may_use: &|entry| self.may(if entry.is_folder() { EXECUTE } else { READ }, entry),
             is_privileged: self.gains_privileges(entry),
         };
-        let process = Process::new(self.loader, &start, Some((path, elf)));
-        (process.objects.into_iter().map(|object| object.path).collect(), process.faults)
+        let Process { objects, faults, preloads, libc, .. } = Process::new(self.loader, &start, Some((path, elf)));
+        Loaded { objects, faults, preloads, is_musl: libc.is_musl }
     }
 
     pub(crate) fn check_libraries(&self, program: &Resolved<'_>, elf: Rc<Elf>) -> Checked {
-        let (_, faults) = self.load(&program.path, program.entry, elf);
-        let Some(first) = faults.first() else { return Ok(()) };
+        self.started.borrow_mut().insert(program.path.clone());
+        let loaded = self.load(&program.path, program.entry, elf);
+        let Some(first) = loaded.faults.first() else { return self.check_symbols(&loaded) };
         let name = first.name.as_str();
         match self.loader.anywhere(name).filter(|_| matches!(first.cause, Cause::Missing)) {
             Some(found) if self.resolve(found.path.to_string()).is_err() || !self.may(READ, found.entry) => {
@@ -48,8 +65,16 @@ impl Container<'_> {
                 )
                 .into())
             }
-            _ => Err(explain(self.loader, &program.path, &faults)),
+            _ => Err(explain(self.loader, &program.path, &loaded.faults)),
         }
+    }
+
+    /// Only those without which the program does not start. The audit reports the functions that fail when called.
+    fn check_symbols(&self, loaded: &Loaded) -> Checked {
+        let binds_all = loaded.is_musl || self.run.var("LD_BIND_NOW").is_some_and(|value| !value.is_empty());
+        let mut unbound = loaded.unbound();
+        unbound.retain(|(_, import)| binds_all || !import.is_lazy);
+        explain_unbound(&loaded.objects, &unbound).map_or(Ok(()), |finding| Err(finding.into()))
     }
 
     fn gains_privileges(&self, program: &Entry) -> bool {
@@ -91,7 +116,8 @@ pub(crate) fn explain(loader: &Loader<'_>, program: &ImagePath, faults: &[Fault]
     Finding::new(check, format!("{program} needs {text}"), cure).into()
 }
 
-fn whereabouts(loader: &Loader<'_>, name: &str) -> (String, String) {
+/// Where a library is that was not found, and the cure.
+pub(crate) fn whereabouts(loader: &Loader<'_>, name: &str) -> (String, String) {
     let Some(found) = loader.anywhere(name) else {
         let cure = "set `libs = true` on the program's source, or add the library or its package";
         return ("is not in the image".to_owned(), cure.to_owned());

@@ -3,9 +3,13 @@
 mod command;
 mod container;
 mod exec;
+mod interpreters;
 mod libraries;
+mod script_argument;
 mod splitter;
+mod symbols;
 
 pub(crate) use container::Container;
-pub(crate) use libraries::explain;
+pub(crate) use libraries::{Loaded, explain, whereabouts};
 pub(crate) use splitter::is_splitter;
+pub(crate) use symbols::explain_unbound;

@@ -42,6 +42,9 @@ impl Container<'_> {
                 "the tool `sh` knows quotes, && and exec",
             ),
         })?;
-        first.first().map_or(Ok(()), |name| self.check_found(&self.find_program(&text(name))?))
+        let Some((name, arguments)) = first.split_first() else { return Ok(()) };
+        let found = self.find_program(&text(name))?;
+        self.check_found(&found)?;
+        self.check_script_argument(&text(name), &found, &Vec::from_iter(arguments.iter().map(Vec::as_slice)))
     }
 }

@@ -12,6 +12,8 @@ const SYSTEM: &str = "system";
 const RUNTIME: &str = "runtime";
 /// The launcher's settings have a layer of their own, so that images with different ones share [`RUNTIME`].
 const LAUNCH: &str = "launch";
+/// The loader's cache depends on the libraries of all layers, so in any of them it would keep images from sharing it.
+const LOADER_CACHE: &str = "loader cache";
 
 /// Lowest first. Each repeats its parent folders, since unpackers invent metadata for a missing one.
 pub(crate) fn plan_layers<'tree>(checked: &'tree Checked<'_>) -> Result<Vec<NewLayer<'tree>>> {
@@ -29,9 +31,15 @@ pub(crate) fn plan_layers<'tree>(checked: &'tree Checked<'_>) -> Result<Vec<NewL
         }
     }
 
+    // It lies right above the last of those, since a runtime shares only layers that have the same ones below them.
+    let libraries = checked.image.tree.iter().filter(|(path, _)| is_for_loader(path));
+    let places =
+        libraries.filter_map(|(_, entry)| names.iter().position(|name| Some(*name) == layer_of(&entry.origin)));
+    names.insert(places.max().map_or(names.len(), |last| last + 1), LOADER_CACHE);
+
     let mut layers =
         Vec::from_iter(names.iter().map(|name| NewLayer { name: (*name).to_owned(), entries: Vec::new() }));
-    let top = layers.len() - 1;
+    let top = names.iter().rposition(|name| *name != LOADER_CACHE).unwrap_or(0);
     let mut parents: Vec<(ImagePath, &Entry)> = Vec::new();
     for (path, entry) in checked.image.tree.iter() {
         while parents.last().is_some_and(|(parent, _)| !is_below(&path, parent)) {
@@ -55,17 +63,21 @@ pub(crate) fn plan_layers<'tree>(checked: &'tree Checked<'_>) -> Result<Vec<NewL
     Ok(layers)
 }
 
-/// `None` for what depends on all other files, and so goes on top.
+/// `None` for what no entry provides, which goes on top.
 fn layer_of(origin: &Origin) -> Option<&str> {
     match &origin.provider {
         Provider::Add(entry) => Some(&entry.layer),
         Provider::Builtin(Builtin::Init | Builtin::Tools | Builtin::Launcher) => Some(RUNTIME),
         Provider::Builtin(Builtin::LaunchSettings) => Some(LAUNCH),
-        Provider::Builtin(Builtin::LoaderCache | Builtin::Volumes) | Provider::Layer { .. } | Provider::Named(_) => {
-            None
-        }
+        Provider::Builtin(Builtin::LoaderCache) => Some(LOADER_CACHE),
+        Provider::Builtin(Builtin::Volumes) | Provider::Layer { .. } | Provider::Named(_) => None,
         Provider::Builtin(_) => Some(SYSTEM),
     }
+}
+
+/// A library, or ld.so.conf.
+fn is_for_loader(path: &ImagePath) -> bool {
+    path.names().any(|name| name.ends_with(b".so") || name.windows(4).any(|part| part == b".so."))
 }
 
 fn is_below(path: &ImagePath, folder: &ImagePath) -> bool {
