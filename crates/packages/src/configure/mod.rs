@@ -88,6 +88,7 @@ impl Installation {
             self.run(control, "config", &["configure", ""], &mut Notes::default());
             self.run(control, "postinst", &["configure", ""], &mut notes);
             systemd::make_folders_of_services(&mut self.machine, &self.debian.database.packages[control.name()].files);
+            caches::add_settings(&mut self.machine, control.name());
             self.effects.take(&mut self.machine, control.name());
         }
         for control in &root.controls {

@@ -5,9 +5,11 @@ mod gvdb;
 mod mime;
 mod pixbuf;
 mod schemas;
+mod settings;
 
 use roxmltree::{Document, Node, ParsingOptions};
 use scratchkit_shell::{Call, Machine, Options, Status, decode, status};
+pub(super) use settings::add_settings;
 use std::collections::BTreeSet;
 
 /// The largest source, the common list of MIME types, has 2.5 MB.
