@@ -14,6 +14,7 @@ pub(crate) static KNOWLEDGE: LazyLock<Knowledge> =
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Knowledge {
     install_only: Vec<InstallOnly>,
+    pub(crate) on_demand: Vec<OnDemand>,
     pub(crate) wrapper: Vec<Wrapper>,
     pub(crate) need: Vec<Need>,
     commands: BTreeMap<String, Vec<String>>,
@@ -26,6 +27,14 @@ struct InstallOnly {
     beside: Option<Vec<String>>,
     #[serde(default)]
     needs_the_others: bool,
+    #[serde(rename = "reason")]
+    _reason: IgnoredAny,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct OnDemand {
+    pub(crate) folder: String,
     #[serde(rename = "reason")]
     _reason: IgnoredAny,
 }

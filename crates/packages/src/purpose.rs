@@ -3,6 +3,7 @@
 use crate::configure::UnknownSetting;
 use crate::control::{dependencies, in_order};
 use crate::interpreter::Interpreter;
+use crate::knowledge::{KNOWLEDGE, find_all};
 use crate::root::Root;
 use scratchkit_common::Result;
 use scratchkit_tree::{Content, Entry, ImagePath, Kind, Origin};
@@ -78,6 +79,19 @@ impl Root {
             self.leave_out(&Vec::from_iter(dropped));
         }
         Ok(Essentials { scripts: essential, settings })
+    }
+
+    /// What the dependencies have that an image only needs if one of its programs asks for it.
+    pub fn on_demand(&self, all_named: &[&str]) -> Vec<ImagePath> {
+        let is_named = |folder: &ImagePath| {
+            self.folders.get(folder).into_iter().flatten().any(|name| all_named.contains(&&**name))
+        };
+        let folders = KNOWLEDGE
+            .on_demand
+            .iter()
+            .flat_map(|row| find_all(&self.tree, &row.folder))
+            .filter(|folder| !is_named(folder));
+        folders.flat_map(|folder| self.tree.at_and_below(&folder)).map(|(path, _)| path).collect()
     }
 
     /// What a package has on PATH, each with its interpreter if it is a script.

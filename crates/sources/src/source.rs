@@ -177,6 +177,8 @@ pub(crate) struct SourceTree {
     pub(crate) variables: Variables,
     /// What is taken whatever the patterns say, such as licences.
     pub(crate) required: Vec<ImagePath>,
+    /// What is not taken until a program turns out to need it.
+    pub(crate) on_demand: Vec<ImagePath>,
     /// The paths that its top had before, from which a user may have written a pattern by mistake.
     pub(crate) former_tops: Vec<String>,
     /// Two entries with the same value have the same files, whatever they call them. `None` leaves it to their subjects.

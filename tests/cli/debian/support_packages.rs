@@ -52,3 +52,28 @@ fn a_repository_may_lack_them_unless_a_locale_is_asked_for() {
     let folder = with_glibc(&format!("system.locales = ['en_US.UTF-8']\n{GLIBC}"), &[("locales-all", &[])]);
     assert_mentions(&failed(attempt(&folder)), &["has the locale \"en_US.UTF-8\""]);
 }
+
+#[test]
+fn a_dependencys_converters_wait_for_a_program_that_imports_iconv() {
+    let glibc = deb(
+        "libc6",
+        &[
+            "- 0644 usr/lib/libc.so.6 \x7fELF",
+            "d 0755 usr/lib/x-linux-gnu/gconv",
+            "- 0644 usr/lib/x-linux-gnu/gconv/gconv-modules x",
+        ],
+    );
+    let packages = [deb("app", &["- 0644 a x"]), glibc];
+    let has_converters = |names: &str, function: &str| {
+        let definition = format!(
+            "policy.findings.missing-library = 'allow'\nadd = [{{ deb = {:?} }}, {{ path = 'tool', to = '/opt/tool', mode = '0644' }}]",
+            Vec::from_iter(names.split(' '))
+        );
+        let folder = locked(&definition, &[(names, &packages)]);
+        let program = format!("void f(void) __asm__(\"{function}\"); int main(void) {{ f(); }}");
+        scratchkit_tests::compile_c("cc", &program, &folder.path("tool"), &[]);
+        build(&folder).has("/usr/lib/x-linux-gnu/gconv/gconv-modules")
+    };
+    assert!(!has_converters("app", "getpid"));
+    assert!(has_converters("app", "iconv_open") && has_converters("app libc6", "getpid"));
+}

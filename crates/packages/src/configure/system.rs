@@ -10,11 +10,12 @@ use serde::de::IgnoredAny;
 use std::sync::LazyLock;
 
 /// Scripts of our own, which do the part of a Perl or C program's work that maintainer scripts ask for.
-const STAND_INS: [(&str, &str); 8] = [
+const STAND_INS: [(&str, &str); 9] = [
     ("a2enmod a2dismod a2enconf a2disconf a2ensite a2dissite a2query", include_str!("stand-ins/apache.sh")),
     ("lighty-enable-mod lighttpd-enable-mod", include_str!("stand-ins/lighttpd.sh")),
     ("odbcinst", include_str!("stand-ins/odbcinst.sh")),
     ("pam-auth-update", include_str!("stand-ins/pam.sh")),
+    ("rndc-confgen", include_str!("stand-ins/rndc-confgen.sh")),
     ("su runuser", include_str!("stand-ins/su.sh")),
     ("ucf", include_str!("stand-ins/ucf.sh")),
     ("update-xmlcatalog", include_str!("stand-ins/xml-catalog.sh")),

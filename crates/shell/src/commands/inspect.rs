@@ -8,11 +8,25 @@ use crate::text::{self, UNKNOWN};
 use scratchkit_tree::{Accounts, Kind};
 
 pub(super) fn ls(call: &mut Call<'_>) -> Status {
-    let options = Options::parse(call.arguments, "").only("1 A a d L v U b")?;
+    let options = Options::parse(call.arguments, "").only("1 A a d L v U b l n")?;
     let (here, mut is_whole) = ([".".to_owned()], true);
     for name in if options.operands.is_empty() { &here } else { &options.operands[..] } {
         let path = call.path(name);
-        if call.machine.is_folder(&path) && !options.has("d") {
+        if options.has("l n") {
+            // Scripts read the owner from it. The rest is not modelled.
+            let meta = call.machine.find(&path).filter(|(_, it)| !it.is_folder() || options.has("d"))?.1.meta.clone();
+            let user = call
+                .machine
+                .user(&meta.uid.to_string())
+                .filter(|_| !options.has("n"))
+                .map_or(meta.uid.to_string(), |it| it.name);
+            let group = call
+                .machine
+                .group(&meta.gid.to_string())
+                .filter(|_| !options.has("n"))
+                .map_or(meta.gid.to_string(), |it| it.name);
+            call.print_line(format!("- 1 {user} {group} 0 Jan 1 2000 {name}"));
+        } else if call.machine.is_folder(&path) && !options.has("d") {
             let names = call.machine.list(&path);
             names
                 .iter()

@@ -41,10 +41,13 @@ pub(super) fn apply(image: &mut Populator<'_>, stocks: &mut [Stock<'_>], binarie
     Ok(())
 }
 
-/// An entry that took all of its source has nothing left to bring from there.
+/// An entry that took its packages whole only lacks what other packages have, and what waits for an import.
 fn may_bring(row: &Row, stock: &Stock<'_>) -> bool {
     completes_its_libraries(stock.add)
-        && (stock.add.selection.include.is_some() || row.debian.is_some() || !row.links.is_empty())
+        && (stock.add.selection.include.is_some()
+            || row.debian.is_some()
+            || !row.imports.is_empty()
+            || !row.links.is_empty())
 }
 
 /// `user` is the file that needs them. Returns the size of what was added.

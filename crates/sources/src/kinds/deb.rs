@@ -70,6 +70,7 @@ impl Source for Deb {
         let is_whole = request.add.selection.include.is_none();
         let (named, all_named) = (names([self]), names(source::sources_among::<Self>(request.entries)));
         let essentials = is_whole.then(|| root.keep_to_purpose(&named, &all_named, unknown_settings)).transpose()?;
+        let on_demand = if is_whole { root.on_demand(&all_named) } else { Vec::new() };
         if !self.docs {
             root.drop_docs();
         }
@@ -89,7 +90,8 @@ impl Source for Deb {
             accounts,
             essentials,
         });
-        Ok(Supply::derived(SourceTree { tree: root.tree, packages, ..SourceTree::default() }.into()).or_to("/"))
+        Ok(Supply::derived(SourceTree { tree: root.tree, packages, on_demand, ..SourceTree::default() }.into())
+            .or_to("/"))
     }
 }
 

@@ -35,6 +35,7 @@ impl<'a> Chosen<'a> {
                 chosen.paths.insert(path);
             }
         }
+        source.on_demand.iter().for_each(|path| _ = chosen.paths.remove(path));
         if selection.wants_libraries() {
             chosen.add_libraries(selection, platform, &source.variables)?;
         }
