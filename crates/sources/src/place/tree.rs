@@ -149,7 +149,13 @@ impl TreePlacer<'_, '_> {
             |package: &&Installed| packages.dependencies.contains(&package.name) && !self.placer.keys.overwrite;
         for package in packages.installed.iter().filter(is_shared) {
             for path in package.files.keys() {
-                if self.placer.find(&to.join(path.relative())?).is_some_and(|(at, _)| self.records.has(package, &at)) {
+                let Some((at, old)) = self.placer.find(&to.join(path.relative())?) else { continue };
+                // But its triggers may have added this entry's files to a cache.
+                let is_renewed = match (old.content(), source.get(path).and_then(Entry::content)) {
+                    (Some(old), Some(new)) if package.generated.contains(path) => !old.same_bytes(new)?,
+                    _ => false,
+                };
+                if !is_renewed && self.records.has(package, &at) {
                     chosen.remove(path);
                 }
             }
