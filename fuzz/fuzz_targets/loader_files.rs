@@ -24,7 +24,10 @@ fuzz_target!(|input: &[u8]| {
     // One of each byte order.
     for platform in [Platform::Amd64, Platform::S390x] {
         if let Some(entries) = cache::decode(input, platform) {
-            assert_eq!(cache::decode(&cache::encode(&entries, &cache::Cache::new(), platform), platform), Some(entries));
+            assert_eq!(
+                cache::decode(&cache::encode(&entries, &cache::Cache::new(), platform), platform),
+                Some(entries)
+            );
         }
     }
     let tree = tree_of(&FILES, input);

@@ -2,7 +2,7 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use scratchkit_shell::{Call, Machine, Status, System, Treatment,  decode, run_script};
+use scratchkit_shell::{Call, Machine, Status, System, Treatment, decode, run_script};
 use scratchkit_tree::{Accounts, Tree};
 
 struct Plain;

@@ -16,6 +16,7 @@ pub(crate) struct Knowledge {
     install_only: Vec<InstallOnly>,
     pub(crate) on_demand: Vec<OnDemand>,
     pub(crate) wrapper: Vec<Wrapper>,
+    pub(crate) after: Vec<After>,
     pub(crate) need: Vec<Need>,
     commands: BTreeMap<String, Vec<String>>,
 }
@@ -53,11 +54,21 @@ pub(crate) struct Wrapper {
 pub(crate) struct Need {
     pub(crate) file: String,
     pub(crate) needs: String,
+    pub(crate) tool: Option<String>,
     #[serde(default)]
     pub(crate) is_essential: bool,
     /// It completes a sentence that starts with the file.
     pub(crate) reason: String,
     pub(crate) cure: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct After {
+    pub(crate) package: String,
+    pub(crate) script: String,
+    #[serde(rename = "reason")]
+    _reason: IgnoredAny,
 }
 
 impl Knowledge {

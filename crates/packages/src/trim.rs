@@ -9,20 +9,23 @@ use scratchkit_common::{Error, Observer, Result, bail, ensure, error, text};
 use scratchkit_tree::{Entry, ImagePath, Kind, OnConflict, Tree, Unresolved};
 use std::collections::{BTreeMap, BTreeSet};
 
+/// The builder's own tools that the packages need, each with its path.
+pub type Tools = BTreeSet<(&'static str, &'static str)>;
+
 pub struct Trimming<'a> {
     /// Whether an entry came with a whole package, and was not asked for by its own path.
     pub came_along: &'a dyn Fn(&Entry) -> bool,
     pub essentials: &'a [Essentials],
     /// The names of the programs that the image's configuration starts.
     pub started: &'a [&'a str],
+    /// The policy allows a program of that name on PATH.
+    pub may_have_sh: bool,
     pub observer: &'a dyn Observer,
 }
 
 impl Trimming<'_> {
-    /// Returns the builder's own tools that the remaining scripts need, each with its path.
-    pub fn run(&self, tree: &mut Tree) -> Result<BTreeSet<(&'static str, &'static str)>> {
-        self.check_needs(tree)?;
-        let (mut stranded, mut tools) = (Vec::new(), BTreeSet::new());
+    pub fn run(&self, tree: &mut Tree) -> Result<Tools> {
+        let (mut stranded, mut tools) = (Vec::new(), self.check_needs(tree)?);
         let is_in_bin = |path: &ImagePath| matches!(path.parent().name(), Some(b"bin" | b"sbin" | b"games"));
         for (path, _) in tree.iter().filter(|(path, entry)| (self.came_along)(entry) && is_in_bin(path)) {
             let Ok(script) = tree.resolve(path.relative()).map(|found| found.entry) else { continue };
@@ -69,7 +72,7 @@ impl Trimming<'_> {
             || self.started.iter().any(|name| path.name() == Some(name.as_bytes()))
     }
 
-    fn check_needs(&self, tree: &Tree) -> Result<()> {
+    fn check_needs(&self, tree: &Tree) -> Result<Tools> {
         let mut settings = self.essentials.iter().flat_map(|it| &it.settings);
         if let Some(UnknownSetting { path, package, programs }) =
             settings.find(|it| tree.get(&it.path).is_some_and(|it| it.origin.is_generated))
@@ -79,18 +82,22 @@ impl Trimming<'_> {
                 hint = "put your own file there with a later [[add]]; or, to do without it, write `exclude = [\"{path}\"]`"
             );
         }
+        let mut tools = Tools::new();
         for need in &KNOWLEDGE.need {
             let mut files = find_all(tree, &need.file).into_iter();
             let Some(file) = files.find(|path| tree.get(path).is_some_and(self.came_along)) else { continue };
             // A script may have made an empty file to stand in its place.
             let is_empty = |path: &ImagePath| tree.get(path).and_then(Entry::content).is_none_or(|it| it.size() == 0);
             match find_all(tree, &need.needs).iter().all(is_empty) {
+                true if need.tool.as_ref().is_some_and(|tool| tool != "sh" || self.may_have_sh) => {
+                    tools.extend(need.tool.as_deref().map(|tool| (tool, &*need.needs)))
+                }
                 true if need.is_essential => bail!("{file} {}", need.reason, hint = "{}", need.cure),
                 true => self.observer.note(&format!("{file} {}; for that, {}", need.reason, need.cure)),
                 false => {}
             }
         }
-        Ok(())
+        Ok(tools)
     }
 
     /// Those that lead to a script or a package that is not in the image. A link to anywhere else may await a mount.

@@ -33,6 +33,10 @@ const KNOWN: &[&str] = &[
     "exec ",
     "\n",
     "\r",
+    " >f",
+    " >> f ",
+    " 2>&1",
+    " >&2 ",
     "%",
     "]",
     "=",
@@ -59,21 +63,32 @@ fn the_splitter_agrees_with_dash() {
         }
         let arguments = random.pick(ARGUMENTS);
         let run = |shell: &std::ffi::OsStr| {
-            let mut shell = Command::new(shell);
+            let (mut shell, files) = (Command::new(shell), tempfile::tempdir_in(&folder).unwrap());
             shell
                 .args(["-c", "--", &script])
                 .args(arguments)
-                .current_dir(&folder)
+                .current_dir(&files)
                 .env_clear()
                 .env("PATH", folder.path());
             let output = shell.env("A", "x y").env("HOME", "/home").output().unwrap();
             // For a command that cannot start, such as "", shells disagree about 126 and 127.
-            (output.status.code().map(|code| code.min(126)), String::from_utf8(output.stdout).unwrap())
+            let code = output.status.code().map(|code| code.min(126));
+            let written = std::fs::read_dir(&files)
+                .unwrap()
+                .map(|file| file.unwrap())
+                .map(|file| (file.file_name(), std::fs::read(file.path()).unwrap()));
+            let has_begun = String::from_utf8_lossy(&output.stderr).contains("cannot open");
+            (
+                (code, String::from_utf8(output.stdout).unwrap(), std::collections::BTreeMap::from_iter(written)),
+                has_begun,
+            )
         };
         match run(ours.as_os_str()) {
-            (Some(2), printed) => assert_eq!(printed, "", "{script:?} was refused after it had begun"),
-            result => {
-                assert_eq!(result, run(dash.get_program()), "{script:?} with {arguments:?}");
+            ((Some(2), printed, files), false) => {
+                assert!(printed.is_empty() && files.is_empty(), "{script:?} was refused after it had begun")
+            }
+            (result, _) => {
+                assert_eq!(result, run(dash.get_program()).0, "{script:?} with {arguments:?}");
                 accepted += usize::from(!result.1.is_empty());
             }
         }

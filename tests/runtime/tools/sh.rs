@@ -24,6 +24,15 @@ fn a_chain_stops_at_the_first_failure_with_its_code() {
 }
 
 #[test]
+fn streams_are_redirected_from_left_to_right() {
+    run(r#"
+        echo one > a
+        sh -c 'cat < "a" >b && cat a >> b && cat b > c'; holds c "$(printf 'one\none')"
+        exits 1 "" sh -c 'exec cat missing > d 2>&1'; grep -q missing d
+        exits 2 "cannot open 'missing'" sh -c 'cat < missing && cp a e'; names . a b c d"#);
+}
+
+#[test]
 fn the_last_command_replaces_it() {
     run(r#"sh -c 'test a && readlink /proc/self' > pid & wait; holds pid $!"#);
 }
@@ -36,7 +45,7 @@ fn anything_else_is_named_before_any_of_it_runs() {
         refuses "the pipe '|'" 'cat a | cat'
         refuses "the operator '||'" 'cat a || cat a'
         refuses "the separator ';'" 'cat a; cat a'
-        refuses "the redirection '>'" 'cat a > c'
+        refuses "the redirection '>'" 'cat a>c'
         refuses "the variable expansion" 'cat "$HOME"'
         refuses "the command substitution" 'cat `cat a`'
         refuses "the file name pattern '*'" 'cp * /tmp'

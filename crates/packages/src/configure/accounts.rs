@@ -12,10 +12,22 @@ const NO_SHELL: &str = "/usr/sbin/nologin";
 const WITH_VALUES: &str =
     "home home-dir shell ingroup gecos comment uid gid groups firstuid lastuid conf root d s c u g G K k e p";
 
+/// The words of each line.
+fn standard() -> impl Iterator<Item = Vec<&'static str>> {
+    let lines = include_str!("../../data/accounts.txt").lines().filter(|line| !line.starts_with('#'));
+    lines.map(|line| line.split(' ').collect())
+}
+
+pub(super) fn use_standard(machine: &mut Machine) {
+    for words in standard() {
+        machine.user(words[0]);
+        machine.group(words[0]);
+    }
+}
+
 /// `image`, and those of Debian's own accounts whose names and numbers it leaves free.
 pub(super) fn standard_beside(mut image: Accounts) -> Accounts {
-    for line in include_str!("../../data/accounts.txt").lines().filter(|line| !line.starts_with('#')) {
-        let words = Vec::from_iter(line.split(' '));
+    for words in standard() {
         let (name, id) =
             (words[0].to_owned(), |place: usize| words[place].parse().expect("the list has numbers there"));
         // The builder's own name for that group is `nobody`.

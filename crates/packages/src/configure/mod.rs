@@ -15,12 +15,13 @@ mod wrappers;
 pub use notes::UnknownSetting;
 
 use crate::control::{self, Control};
+use crate::knowledge::{KNOWLEDGE, find_all};
 use crate::root::Root;
 use effects::Effects;
 use notes::Notes;
 use scratchkit_common::Result;
 use scratchkit_shell::{Machine, run_script};
-use scratchkit_tree::{Accounts, Kind, OnConflict, Tree};
+use scratchkit_tree::{Accounts, Claim, Entry, Kind, OnConflict, Origin, Tree};
 use std::collections::BTreeSet;
 use system::Debian;
 
@@ -88,6 +89,9 @@ impl Installation {
             self.run(control, "config", &["configure", ""], &mut Notes::default());
             self.run(control, "postinst", &["configure", ""], &mut notes);
             systemd::make_folders_of_services(&mut self.machine, &self.debian.database.packages[control.name()].files);
+            for after in KNOWLEDGE.after.iter().filter(|after| after.package == control.name()) {
+                run_script(&after.script, &["sh"], &[], &mut self.machine, &mut self.debian);
+            }
             caches::add_settings(&mut self.machine, control.name());
             self.effects.take(&mut self.machine, control.name());
         }
@@ -102,6 +106,7 @@ impl Installation {
         notes.faults.extend(std::mem::take(&mut self.debian.caches.omissions));
         let accounts = self.effects.apply(&self.machine, root, &mut notes.unknown_files)?;
         wrappers::replace(root)?;
+        add_state_folders(root)?;
         Ok(Configured { accounts, unknown_settings: notes.unknown_settings(), notes: notes.sentences() })
     }
 
@@ -117,7 +122,8 @@ impl Installation {
             }
         }
         for folder in FOLDERS {
-            self.machine.make_folder(folder, 0o755);
+            self.machine
+                .make_folder(folder, if matches!(folder, "/run/lock" | "/tmp" | "/var/tmp") { 0o1777 } else { 0o755 });
         }
         for (path, target) in LINKS {
             if self.machine.find_link(path).is_none() {
@@ -132,6 +138,10 @@ impl Installation {
             let owners = BTreeSet::from_iter(
                 files.filter(|it| !matches!(it.kind, Kind::Symlink(_))).map(|it| (it.meta.uid, it.meta.gid)),
             );
+            if package.files.keys().any(|path| path.parent().relative() == b"usr/sbin") {
+                // A server's settings and defaults may name any of them.
+                accounts::use_standard(&mut self.machine);
+            }
             for (uid, gid) in owners {
                 self.machine.user(&uid.to_string());
                 self.machine.group(&gid.to_string());
@@ -174,4 +184,20 @@ impl Installation {
             .extend(report.not_followed.union(&report.not_answered).cloned());
         notes.not_followed.entry(name.to_owned()).or_default().extend(report.not_followed);
     }
+}
+
+/// Programs take these for granted. A root that has only libraries or data gets none.
+fn add_state_folders(root: &mut Root) -> Result<()> {
+    let has_programs =
+        ["/usr/bin", "/usr/sbin"].iter().any(|folder| !find_all(&root.tree, &format!("{folder}/*")).is_empty());
+    let origin = Origin::named("a system");
+    let folder = |mode| Entry::folder(Claim::Exists, mode, &origin);
+    let folders = ["/var/cache", "/var/lib", "/var/log", "/var/spool"].map(|path| (path, folder(0o755)));
+    let locks = [("/run/lock", folder(0o1777)), ("/var/lock", Entry::symlink("/run/lock", &origin))];
+    for (path, entry) in folders.into_iter().chain(locks).filter(|_| has_programs) {
+        if root.tree.resolve(path).is_err() {
+            root.tree.insert(&path.parse()?, entry, OnConflict::Unpack)?;
+        }
+    }
+    Ok(())
 }

@@ -40,6 +40,7 @@ impl Completion {
             came_along: &|entry| matches!(&entry.origin.provider, Provider::Add(add) if self.entries.contains(&add.number)),
             essentials: &self.essentials,
             started: &started,
+            may_have_sh: !keys.policy.no_shell,
             observer: workplace.observer,
         };
         // They are far smaller than the packages that Debian takes for granted.

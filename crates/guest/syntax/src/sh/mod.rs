@@ -1,8 +1,10 @@
-//! What our `sh -c` accepts: words with quotes and backslashes, `"$@"`, `&&` and `exec`.
+//! What our `sh -c` accepts: words with quotes and backslashes, `"$@"`, `&&`, `exec` and redirections.
 
+mod redirection;
 mod refusal;
 mod split;
 
+pub use redirection::{Redirection, Target};
 pub use refusal::Refusal;
 
 use alloc::vec::Vec;
@@ -23,19 +25,20 @@ pub struct Command {
     /// It stood behind `exec`, so the commands after it never run.
     pub is_exec: bool,
     pub words: Vec<Vec<u8>>,
+    pub redirections: Vec<Redirection>,
 }
 
 /// Reads the arguments after `sh`. `is_present` tells whether a program of that name is on PATH.
 pub fn commands(arguments: &[&[u8]], is_present: &dyn Fn(&[u8]) -> bool) -> Result<Vec<Command>, Refusal> {
     let (string, arguments) = command_string(arguments)?;
     let mut commands = Vec::new();
-    for mut words in split::split(string, arguments)? {
+    for (mut words, redirections) in split::split(string, arguments)? {
         let is_exec = words.first().is_some_and(|first| first == b"exec");
         if is_exec {
             words.remove(0);
         }
         words.first().map_or(Ok(()), |name| refuse_built_in(name, is_exec, is_present))?;
-        commands.push(Command { is_exec, words });
+        commands.push(Command { is_exec, words, redirections });
     }
     Ok(commands)
 }

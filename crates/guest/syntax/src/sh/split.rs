@@ -1,12 +1,14 @@
 //! Splits a command string into words. Whatever it accepts, a POSIX shell splits the same way.
 
+use super::redirection::{Redirection, Target};
 use super::refusal::Refusal;
 use crate::expand::is_name;
 use crate::text::join;
 use alloc::vec;
 use alloc::vec::Vec;
 
-type Command = Vec<Vec<u8>>;
+/// A command's words, and its redirections.
+type Command = (Vec<Vec<u8>>, Vec<Redirection>);
 type Outcome<T = ()> = Result<T, Refusal>;
 
 const ARGUMENTS: &[u8] = br#""$@""#;
@@ -23,7 +25,7 @@ pub(super) fn is_among(word: &[u8], names: &str) -> bool {
 
 /// The commands of `a && b && c`, with `arguments` in place of `"$@"`.
 pub(super) fn split(script: &[u8], arguments: &[&[u8]]) -> Outcome<Vec<Command>> {
-    let (mut rest, mut commands, mut words) = (script, Vec::new(), Command::new());
+    let (mut rest, mut commands, mut command) = (script, Vec::new(), Command::default());
     // `"$@"` starts a command even when it gives no word.
     let mut is_started = false;
     loop {
@@ -35,8 +37,13 @@ pub(super) fn split(script: &[u8], arguments: &[&[u8]]) -> Outcome<Vec<Command>>
             [b'\n', ..] => return Err(unsupported("a second line after", b"\n", "join the commands with &&")),
             [b'&', b'&', ..] if !is_started => return Err(Refusal::Malformed("no command stands before '&&'")),
             [b'&', b'&', after @ ..] => {
-                commands.push(core::mem::take(&mut words));
+                commands.push(core::mem::take(&mut command));
                 is_started = false;
+                after
+            }
+            [b'<' | b'>', ..] | [b'0'..=b'2', b'<' | b'>', ..] if command.0.iter().any(|word| word != b"exec") => {
+                let (redirection, after) = read_redirection(rest)?;
+                command.1.push(redirection);
                 after
             }
             _ => {
@@ -44,14 +51,36 @@ pub(super) fn split(script: &[u8], arguments: &[&[u8]]) -> Outcome<Vec<Command>>
                     Some(after) => (arguments.iter().map(|argument| argument.to_vec()).collect(), after),
                     None => read_word(rest, !is_started).map(|(word, after)| (vec![word], after))?,
                 };
-                words.extend::<Command>(word);
+                command.0.extend::<Vec<_>>(word);
                 is_started = true;
                 after
             }
         };
     }
-    commands.push(words);
+    commands.push(command);
     Ok(commands)
+}
+
+fn read_redirection(text: &[u8]) -> Outcome<(Redirection, &[u8])> {
+    let (stream, rest) = match text {
+        [digit @ b'0'..=b'2', rest @ ..] => (digit - b'0', rest),
+        _ => (u8::from(text[0] == b'>'), text),
+    };
+    let (target, mut rest): (fn(Vec<u8>) -> Target, _) = match rest {
+        [b'>', b'&', digit @ (b'1' | b'2'), after @ ..] if ends_word(after) => {
+            return Ok((Redirection { stream, target: Target::Stream(digit - b'0') }, after));
+        }
+        [b'>', b'>', after @ ..] => (Target::Append, after),
+        [b'>', after @ ..] => (Target::Write, after),
+        _ => (Target::Read, &rest[1..]),
+    };
+    while let [b' ' | b'\t', after @ ..] | [b'\\', b'\n', after @ ..] = rest {
+        rest = after;
+    }
+    if ends_word(rest) {
+        return Err(Refusal::Malformed("no file follows a redirection"));
+    }
+    read_word(rest, false).map(|(path, after)| (Redirection { stream, target: target(path) }, after))
 }
 
 fn ends_word(rest: &[u8]) -> bool {
@@ -124,7 +153,7 @@ fn refuse_special(rest: &[u8], starts_word: bool) -> Outcome {
         [b'|', ..] => ("the pipe", 1, "only && joins commands"),
         [b';', ..] => ("the separator", 1, "join the commands with &&"),
         [b'&', ..] => ("the background operator", 1, "use a second container"),
-        [b'<' | b'>', ..] => ("the redirection", 1, "let the program open the file"),
+        [b'<' | b'>', ..] => ("the redirection", 1, "only <, >, >>, 2>&1 and the like are, as words after the program"),
         [b'(' | b')', ..] => ("the subshell", 1, QUOTE_IT),
         [b'$', b'(', ..] => ("the command substitution", 2, QUOTE_IT),
         [b'`', ..] => ("the command substitution", 1, QUOTE_IT),

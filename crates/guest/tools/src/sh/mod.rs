@@ -1,5 +1,6 @@
-//! `sh -c`, as a word splitter: quotes, backslash, `"$@"`, `&&` and `exec`.
+//! `sh -c`, as a word splitter: quotes, backslash, `"$@"`, `&&`, `exec` and redirections.
 
+mod redirect;
 mod signals;
 
 use crate::start::become_program;
@@ -30,7 +31,7 @@ fn run(invocation: &Invocation) -> Outcome<u8> {
     };
     let commands = sh::commands(&args, &is_present).map_err(explain)?;
     let signals = Signals::hold().map_err(|errno| text!("cannot wait for signals: ", errno))?;
-    for (number, Command { is_exec, words }) in commands.iter().enumerate() {
+    for (number, command @ Command { is_exec, words, .. }) in commands.iter().enumerate() {
         if words.is_empty() {
             continue;
         }
@@ -39,10 +40,9 @@ fn run(invocation: &Invocation) -> Outcome<u8> {
         }
         // The last command replaces this process, so that signals reach it.
         if *is_exec || number + 1 == commands.len() {
-            signals.release();
-            become_program("sh", words, &invocation.env);
+            start(command, invocation, &signals);
         }
-        if let code @ 1.. = run_child(words, invocation, &signals)
+        if let code @ 1.. = run_child(command, invocation, &signals)
             .map_err(|errno| text!("cannot run ", Quoted(&words[0]), ": ", errno))?
         {
             return Ok(code);
@@ -64,11 +64,19 @@ fn explain(refusal: Refusal) -> Vec<u8> {
     }
 }
 
-fn run_child(words: &[Vec<u8>], invocation: &Invocation, signals: &Signals) -> rustix::io::Result<u8> {
+fn start(command: &Command, invocation: &Invocation, signals: &Signals) -> ! {
+    signals.release();
+    if let Err(message) = command.redirections.iter().try_for_each(redirect::apply) {
+        complain!("sh: ", message);
+        raw::exit(2);
+    }
+    become_program("sh", &command.words, &invocation.env)
+}
+
+fn run_child(command: &Command, invocation: &Invocation, signals: &Signals) -> rustix::io::Result<u8> {
     let child = raw::fork()?;
     if child == 0 {
-        signals.release();
-        become_program("sh", words, &invocation.env);
+        start(command, invocation, signals);
     }
     signals.wait_for(child)
 }

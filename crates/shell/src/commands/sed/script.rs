@@ -105,7 +105,9 @@ impl Parser<'_> {
 
     fn regex(&mut self, pattern: String, ignores_case: bool) -> Option<Regex> {
         if !pattern.is_empty() {
-            self.last_pattern = pattern;
+            // sed replaces these first, so they also count in brackets.
+            let pieces = pattern.split("\\\\").map(|piece| piece.replace("\\t", "\t").replace("\\n", "\n"));
+            self.last_pattern = Vec::from_iter(pieces).join("\\\\");
         }
         pattern::regex(&self.last_pattern, self.is_extended, ignores_case)
     }
