@@ -74,11 +74,11 @@ impl Trimming<'_> {
 
     fn check_needs(&self, tree: &Tree) -> Result<Tools> {
         let mut settings = self.essentials.iter().flat_map(|it| &it.settings);
-        if let Some(UnknownSetting { path, package, programs }) =
+        if let Some(UnknownSetting { path, package, program }) =
             settings.find(|it| tree.get(&it.path).is_some_and(|it| it.origin.is_generated))
         {
             bail!(
-                "installing {package} makes {path} with {programs}, and a build runs no program",
+                "installing {package} makes {path} with {program}, and a build runs no program",
                 hint = "put your own file there with a later [[add]]; or, to do without it, write `exclude = [\"{path}\"]`"
             );
         }

@@ -2,6 +2,7 @@
 
 use crate::text::{self, UNKNOWN};
 use scratchkit_tree::{Accounts, Claim, Content, Entry, Group, ImagePath, Kind, Meta, OnConflict, Origin, Tree, User};
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -17,14 +18,32 @@ pub struct Machine {
     pub used_users: BTreeSet<String>,
     pub used_groups: BTreeSet<String>,
     /// By their identity, the contents that are partly unknown. Holding them keeps the identity theirs.
-    unknown: HashMap<usize, (Content, String)>,
+    unknown: HashMap<usize, Unknown>,
+    /// The program that gave the latest unknown text. `None` if that text was meant to be unknown, as a random one is.
+    pub(crate) unmodelled: RefCell<Option<String>>,
     origin: Arc<Origin>,
+}
+
+#[derive(Clone)]
+struct Unknown {
+    content: Content,
+    text: String,
+    unmodelled: Option<String>,
 }
 
 impl Machine {
     pub fn new(tree: Tree, accounts: Accounts) -> Self {
-        let (changed, used_users, used_groups, unknown) = Default::default();
-        Self { tree, accounts, changed, used_users, used_groups, unknown, origin: Origin::named("a script") }
+        let (changed, used_users, used_groups, unknown, unmodelled) = Default::default();
+        Self {
+            tree,
+            accounts,
+            changed,
+            used_users,
+            used_groups,
+            unknown,
+            unmodelled,
+            origin: Origin::named("a script"),
+        }
     }
 
     /// The real path and the entry. A final symlink is followed.
@@ -83,11 +102,15 @@ impl Machine {
             return Some(String::new());
         }
         if path.starts_with("/dev/") || path.starts_with("/proc/sys/kernel/random/") {
+            self.unmodelled.take();
             return Some(UNKNOWN.into());
         }
         let content = self.find(path)?.1.content()?;
         Some(match self.unknown.get(&content.identity()) {
-            Some((_, text)) => text.clone(),
+            Some(unknown) => {
+                self.unmodelled.replace(unknown.unmodelled.clone());
+                unknown.text.clone()
+            }
             None => content.read_at_most(MAX_TEXT as u64).map_or(UNKNOWN.into(), |bytes| text::decode(&bytes)),
         })
     }
@@ -97,11 +120,16 @@ impl Machine {
         entry.content().is_some_and(|content| self.unknown.contains_key(&content.identity()))
     }
 
+    /// The program for want of whose model the entry is unknown. One that holds a key or a date has none.
+    pub fn unmodelled_source(&self, entry: &Entry) -> Option<&str> {
+        self.unknown.get(&entry.content()?.identity())?.unmodelled.as_deref()
+    }
+
     /// The same bytes, but no hard link.
     pub(crate) fn copy_of(&mut self, content: &Content) -> Content {
         let copy = content.detached();
-        if let Some((_, text)) = self.unknown.get(&content.identity()) {
-            self.unknown.insert(copy.identity(), (copy.clone(), text.clone()));
+        if let Some(unknown) = self.unknown.get(&content.identity()) {
+            self.unknown.insert(copy.identity(), Unknown { content: copy.clone(), ..unknown.clone() });
         }
         copy
     }
@@ -116,7 +144,12 @@ impl Machine {
         let bytes = text::encode(text);
         let (is_known, content) = (bytes.is_some(), Content::memory(bytes.unwrap_or_default()));
         if !is_known {
-            self.unknown.insert(content.identity(), (content.clone(), text.to_owned()));
+            let unknown = Unknown {
+                content: content.clone(),
+                text: text.to_owned(),
+                unmodelled: self.unmodelled.borrow().clone(),
+            };
+            self.unknown.insert(unknown.content.identity(), unknown);
         }
         let meta = self.tree.get(&place).map_or(Meta::with_mode(mode), |old| old.meta.clone());
         self.put(&Self::spell(&place), Kind::File(content), meta)

@@ -127,7 +127,7 @@ fn settings_are_made_of_debconfs_answers_and_a_later_entry_finds_an_earlier_one(
 #[test]
 fn nothing_of_one_machine_reaches_the_image() {
     let script = "ssh-keygen -f /etc/host_key; echo \"password=$(pwgen | tr -d 0)\" >/etc/secret; cp /etc/secret /etc/copy\n\
-                  head -c 9 /dev/urandom >/etc/seed; date >>/etc/kept; sed -i \"s/x/$RANDOM/\" /etc/edited; echo 1 >/etc/machine-id\n\
+                  check-settings; head -c 9 /dev/urandom >/etc/seed; date >>/etc/kept; sed -i \"s/x/$RANDOM/\" /etc/edited; echo 1 >/etc/machine-id\n\
                   until pidof app; do sleep 1; done; echo done >/etc/last";
     let folder = with_postinst(ONE, script, &["- 0644 etc/kept x", "- 0644 etc/edited x"]);
     let built = build(&folder);

@@ -26,7 +26,7 @@ fn modelled(script: &str) -> Vec<String> {
     let mut machine = Machine::new(Tree::default(), Accounts::default());
     machine.make_folder("/w", 0o755);
     let report = run_script(&format!("cd /w\n{script}"), &["sh", "a b", "c"], &[], &mut machine, &mut Plain);
-    assert_eq!((report.fault, report.not_followed.len(), report.not_answered.len()), (None, 0, 0), "{script}");
+    assert_eq!((report.fault, report.not_followed.len()), (None, 0), "{script}");
     let describe = |(path, entry): (String, scratchkit_tree::Entry)| {
         let text = match entry.kind {
             Kind::Symlink(target) => String::from_utf8(target).unwrap(),

@@ -7,7 +7,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const SHELLS_AND_PACKAGE_MANAGERS: [&str; 6] = ["sh", "dash", "bash", "apt", "apt-get", "dpkg"];
+/// Debian's `sh` is a link to dash, and the builder's own is no shell.
+const SHELLS_AND_PACKAGE_MANAGERS: [&str; 5] = ["dash", "bash", "apt", "apt-get", "dpkg"];
 /// How the paths start of what an installation generates for one machine.
 const MACHINE_SECRETS: [&str; 3] = ["etc/ssh/ssh_host_", "etc/ssl/private/", "var/lib/dbus/machine-id"];
 

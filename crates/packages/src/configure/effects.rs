@@ -1,5 +1,6 @@
 //! What the scripts have changed, for which package, and carrying that over to an entry's files.
 
+use super::notes::Notes;
 use crate::root::Root;
 use scratchkit_common::Result;
 use scratchkit_shell::Machine;
@@ -45,12 +46,7 @@ impl Effects {
     }
 
     /// Applies those of the packages in `root`, and returns their accounts.
-    pub(super) fn apply(
-        &self,
-        machine: &Machine,
-        root: &mut Root,
-        unknown_files: &mut Vec<(ImagePath, String)>,
-    ) -> Result<Accounts> {
+    pub(super) fn apply(&self, machine: &Machine, root: &mut Root, notes: &mut Notes) -> Result<Accounts> {
         let places: HashMap<String, usize> =
             root.packages.iter().map(|package| package.name.clone()).zip(0..).collect();
         for (path, package) in self.paths.iter().filter(|(path, _)| !is_discarded(path)) {
@@ -58,7 +54,7 @@ impl Effects {
                 (None, _) => {}
                 (Some(_), None) => root.remove(path),
                 (Some(_), Some(entry)) if machine.is_unknown(entry) => {
-                    unknown_files.push((path.clone(), package.clone()))
+                    notes.add_unknown(path, package, machine.unmodelled_source(entry))
                 }
                 // Such as a process's id, or a request to restart.
                 (Some(_), Some(entry)) if entry.content().is_some() && path.relative().starts_with(b"run/") => {}

@@ -104,10 +104,14 @@ impl Installation {
         }
 
         notes.faults.extend(std::mem::take(&mut self.debian.caches.omissions));
-        let accounts = self.effects.apply(&self.machine, root, &mut notes.unknown_files)?;
+        let accounts = self.effects.apply(&self.machine, root, &mut notes)?;
         wrappers::replace(root)?;
         add_state_folders(root)?;
-        Ok(Configured { accounts, unknown_settings: notes.unknown_settings(), notes: notes.sentences() })
+        Ok(Configured {
+            accounts,
+            unknown_settings: std::mem::take(&mut notes.unknown_settings),
+            notes: notes.sentences(),
+        })
     }
 
     /// Adds the packages at the places `new`. What scripts have changed stays.
@@ -177,11 +181,6 @@ impl Installation {
         notes
             .faults
             .extend(report.fault.map(|fault| format!("the {script} of {name} was only followed in part: {fault}")));
-        notes
-            .guessed
-            .entry(name.to_owned())
-            .or_default()
-            .extend(report.not_followed.union(&report.not_answered).cloned());
         notes.not_followed.entry(name.to_owned()).or_default().extend(report.not_followed);
     }
 }

@@ -24,8 +24,9 @@ impl Shell<'_> {
             }
             let is_expected =
                 matches!(shell.system.treatment(name), Some(Treatment::Skipped)) || name.contains(UNKNOWN);
-            let list = if shell.is_asking() { &mut shell.report.not_answered } else { &mut shell.report.not_followed };
-            list.extend((!is_expected && !name.is_empty()).then(|| name.to_owned()));
+            let unmodelled = (!is_expected && !name.is_empty()).then(|| name.to_owned());
+            shell.report.not_followed.extend(unmodelled.clone().filter(|_| !shell.is_asking()));
+            shell.machine.unmodelled.replace(unmodelled);
             shell.guess()
         })
     }

@@ -33,10 +33,9 @@ pub enum Treatment {
 
 #[derive(Default)]
 pub struct Report {
-    /// The programs that were called to do something, and whose effect is not known.
+    /// The programs that were called to do something, and not only asked, and whose effect is not known.
     pub not_followed: BTreeSet<String>,
-    /// The same for those that were only asked something.
-    pub not_answered: BTreeSet<String>,
+
     /// Why the script was not followed to its end.
     pub fault: Option<String>,
 }

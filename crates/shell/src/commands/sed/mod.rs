@@ -23,6 +23,9 @@ pub(super) fn sed(call: &mut Call<'_>) -> Status {
         return call.filter(&options.operands, |text| Some(edit(&steps?, text, is_quiet)));
     }
     let mut is_whole = true;
+    if steps.is_none() {
+        call.machine.unmodelled.replace(Some(call.name.to_owned()));
+    }
     for (name, text) in call.inputs(&options.operands) {
         // A file that was edited in an unknown way is not known either.
         let edited = text.map(|text| steps.as_ref().map_or(UNKNOWN.into(), |steps| edit(steps, &text, is_quiet)));
