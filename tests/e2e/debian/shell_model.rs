@@ -1,6 +1,7 @@
 //! The model of the shell, against the real one and GNU's tools: the same output, and the same files afterwards.
 
 use scratchkit_shell::{Call, Machine, Status, System, Treatment, run_script};
+use scratchkit_tests::Seeded;
 use scratchkit_tree::{Accounts, Kind, Tree};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
@@ -66,4 +67,43 @@ fn the_model_of_the_shell_does_what_the_shell_does() {
     let outcomes = scripts.map(|script| (modelled(&script), real(&script), script));
     let differences = Vec::from_iter(outcomes.filter(|(ours, theirs, _)| ours != theirs));
     assert!(differences.is_empty(), "{differences:#?}");
+}
+
+#[test]
+fn a_damaged_script_never_panics_the_model() {
+    let (mut random, scripts) = (Seeded::new(0x5e11), Vec::from_iter(SCRIPTS.split("\n\n")));
+    let pieces = [
+        "",
+        "",
+        "é",
+        "\u{fffd}",
+        "\\",
+        "'",
+        "\"",
+        "$",
+        "${",
+        "$((",
+        "(",
+        ")",
+        "[",
+        "/",
+        "-",
+        "..",
+        "0",
+        "99999999999999999999",
+        " ",
+        "\n",
+    ];
+    let mut whole = 0;
+    for _ in 0..400 {
+        let mut script = Vec::from_iter(random.pick(&scripts).chars());
+        for _ in 0..=random.below(4) {
+            let at = random.below(script.len());
+            script.splice(at..at + random.below(2), random.pick(&pieces).chars());
+        }
+        let mut machine = Machine::new(Tree::default(), Accounts::default());
+        whole +=
+            usize::from(run_script(&String::from_iter(script), &["sh"], &[], &mut machine, &mut Plain).fault.is_none());
+    }
+    assert!(whole > 100, "only {whole} scripts were followed to their end");
 }
