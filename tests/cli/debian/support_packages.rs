@@ -66,7 +66,7 @@ fn a_dependencys_converters_wait_for_a_program_that_imports_iconv() {
     let packages = [deb("app", &["- 0644 a x"]), glibc];
     let has_converters = |names: &str, function: &str| {
         let definition = format!(
-            "policy.findings.missing-library = 'allow'\nadd = [{{ deb = {:?} }}, {{ path = 'tool', to = '/opt/tool', mode = '0644' }}]",
+            "policy.findings.missing-library = 'allow'\nadd = [{{ deb = {:?} }}, {{ path = 'tool', to = '/opt/tool' }}]",
             Vec::from_iter(names.split(' '))
         );
         let folder = locked(&definition, &[(names, &packages)]);
