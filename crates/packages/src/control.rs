@@ -40,7 +40,7 @@ impl Control {
     }
 
     /// The names in a field of relations, with those of all alternatives.
-    fn related(&self, field: &str) -> impl Iterator<Item = &str> {
+    pub(crate) fn related(&self, field: &str) -> impl Iterator<Item = &str> {
         self.fields.get(field).split([',', '|']).filter_map(|relation| relation.trim().split([' ', '(', ':']).next())
     }
 }

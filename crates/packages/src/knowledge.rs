@@ -16,6 +16,7 @@ pub(crate) struct Knowledge {
     install_only: Vec<InstallOnly>,
     pub(crate) on_demand: Vec<OnDemand>,
     pub(crate) wrapper: Vec<Wrapper>,
+    pub(crate) absent: Vec<Absent>,
     pub(crate) after: Vec<After>,
     pub(crate) need: Vec<Need>,
     commands: BTreeMap<String, Vec<String>>,
@@ -69,6 +70,15 @@ pub(crate) struct After {
     pub(crate) script: String,
     #[serde(rename = "reason")]
     _reason: IgnoredAny,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Absent {
+    pub(crate) package: String,
+    pub(crate) script: String,
+    /// It completes a sentence that starts with a package that depends on this one.
+    pub(crate) note: String,
 }
 
 impl Knowledge {

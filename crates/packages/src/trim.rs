@@ -5,7 +5,7 @@ use crate::interpreter::{Interpreter, find_program};
 use crate::knowledge::{KNOWLEDGE, find_all};
 use crate::one_command::{self, ENV, SPLITTER};
 use crate::purpose::Essentials;
-use scratchkit_common::{Error, Observer, Result, bail, ensure, error, text};
+use scratchkit_common::{Error, Observer, Result, ensure, error, text};
 use scratchkit_tree::{Entry, ImagePath, Kind, OnConflict, Tree, Unresolved};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,6 +20,8 @@ pub struct Trimming<'a> {
     pub started: &'a [&'a str],
     /// The policy allows a program of that name on PATH.
     pub may_have_sh: bool,
+    /// The lock is from a release that built such an image, and a released lock keeps building.
+    pub must_build: bool,
     pub observer: &'a dyn Observer,
 }
 
@@ -32,8 +34,8 @@ impl Trimming<'_> {
             let Some(interpreter) = Interpreter::of(script) else { continue };
             if interpreter.is_in(tree) {
                 tools.extend(interpreter.uses_env.then_some(("env", ENV)));
-                if let Some(packages) =
-                    self.is_essential(&path).then(|| missing_packages(tree, script, &interpreter)).flatten()
+                let packages = self.is_essential(&path).then(|| missing_packages(tree, script, &interpreter));
+                if let Some(packages) = packages.filter(|it| !it.is_empty()).map(|it| as_list(&it, interpreter.name()))
                 {
                     self.observer.warn(&format!("{path} calls programs that the image lacks; add {packages} to `deb`"));
                 }
@@ -47,20 +49,25 @@ impl Trimming<'_> {
         // A side script alone is not worth two more programs.
         let has_splitter = stranded.iter().any(|(path, ..)| self.is_essential(path));
         tools.extend([("env", ENV), ("sh", SPLITTER)].into_iter().filter(|_| has_splitter));
-        let mut unusable = BTreeMap::<String, Vec<ImagePath>>::new();
+        let mut unusable = BTreeMap::<String, (Vec<ImagePath>, BTreeSet<&str>)>::new();
         for (path, interpreter, line) in stranded {
-            match line.filter(|_| has_splitter) {
-                Some(line) => drop(tree.insert(&path, line, OnConflict::Replace)?),
-                None => unusable.entry(interpreter.name().to_owned()).or_default().push(path),
+            if let Some(line) = line.filter(|_| has_splitter) {
+                tree.insert(&path, line, OnConflict::Replace)?;
+                continue;
             }
+            let (paths, packages) = unusable.entry(interpreter.name().to_owned()).or_default();
+            packages.extend(missing_packages(tree, tree.resolve(path.relative())?.entry, &interpreter));
+            paths.push(path);
         }
-        for (interpreter, paths) in unusable {
+        for (interpreter, (paths, packages)) in unusable {
             paths.iter().for_each(|path| tree.remove(path));
-            let names = BTreeSet::from_iter(paths.iter().filter_map(ImagePath::name).map(String::from_utf8_lossy));
-            let (names, package) =
-                (Vec::from_iter(names).join(", "), KNOWLEDGE.package_with(&interpreter).unwrap_or(&interpreter));
+            let short = |path: &ImagePath| {
+                path.to_string().trim_start_matches("/usr/bin/").trim_start_matches("/usr/sbin/").to_owned()
+            };
+            let (names, packages) =
+                (Vec::from_iter(paths.iter().map(short)).join(", "), as_list(&packages, &interpreter));
             self.observer.note(&format!(
-                "left out the scripts that need {interpreter}: {names}; to have them, add {package:?} to `deb`"
+                "left out the scripts that need {interpreter}: {names}; to have them, add {packages} to `deb`"
             ));
         }
         self.remove_dead_links(tree);
@@ -72,15 +79,21 @@ impl Trimming<'_> {
             || self.started.iter().any(|name| path.name() == Some(name.as_bytes()))
     }
 
-    fn check_needs(&self, tree: &Tree) -> Result<Tools> {
-        let mut settings = self.essentials.iter().flat_map(|it| &it.settings);
-        if let Some(UnknownSetting { path, package, program }) =
-            settings.find(|it| tree.get(&it.path).is_some_and(|it| it.origin.is_generated))
-        {
-            bail!(
-                "installing {package} makes {path} with {program}, and a build runs no program",
-                hint = "put your own file there with a later [[add]]; or, to do without it, write `exclude = [\"{path}\"]`"
-            );
+    fn refuse(&self, error: Error) -> Result<()> {
+        ensure!(self.must_build, error);
+        self.observer.warn(&format!("{}; {}", error.message(), error.hint().unwrap_or_default()));
+        Ok(())
+    }
+
+    fn check_needs(&self, tree: &mut Tree) -> Result<Tools> {
+        for UnknownSetting { path, package, program } in self.essentials.iter().flat_map(|it| &it.settings) {
+            if tree.get(path).is_some_and(|it| it.origin.is_generated) {
+                self.refuse(error!(
+                    "installing {package} makes {path} with {program}, and a build runs no program",
+                    hint = "put your own file there with a later [[add]]; or, to do without it, write `exclude = [\"{path}\"]`"
+                ))?;
+                tree.remove(path);
+            }
         }
         let mut tools = Tools::new();
         for need in &KNOWLEDGE.need {
@@ -92,7 +105,7 @@ impl Trimming<'_> {
                 true if need.tool.as_ref().is_some_and(|tool| tool != "sh" || self.may_have_sh) => {
                     tools.extend(need.tool.as_deref().map(|tool| (tool, &*need.needs)))
                 }
-                true if need.is_essential => bail!("{file} {}", need.reason, hint = "{}", need.cure),
+                true if need.is_essential => self.refuse(error!("{file} {}", need.reason, hint = "{}", need.cure))?,
                 true => self.observer.note(&format!("{file} {}; for that, {}", need.reason, need.cure)),
                 false => {}
             }
@@ -109,8 +122,7 @@ impl Trimming<'_> {
 }
 
 fn refusal(tree: &Tree, path: &ImagePath, script: &Entry, interpreter: &Interpreter) -> Error {
-    let packages = missing_packages(tree, script, interpreter)
-        .unwrap_or_else(|| format!("the package that has {}", interpreter.name()));
+    let packages = as_list(&missing_packages(tree, script, interpreter), interpreter.name());
     let package = script.origin.package.as_ref().map(|it| format!(" of {}", it.name)).unwrap_or_default();
     error!(
         "{path}{package} is a script that needs {}, which the image does not have",
@@ -119,15 +131,19 @@ fn refusal(tree: &Tree, path: &ImagePath, script: &Entry, interpreter: &Interpre
     )
 }
 
-/// As a list for `deb`: the packages of the interpreter, and of the usual programs that a shell script calls.
-fn missing_packages(tree: &Tree, script: &Entry, interpreter: &Interpreter) -> Option<String> {
+/// The packages of the interpreter, and of the usual programs that a shell script calls.
+fn missing_packages(tree: &Tree, script: &Entry, interpreter: &Interpreter) -> BTreeSet<&'static str> {
     let bytes =
         script.content().filter(|_| interpreter.is_shell()).and_then(|it| it.read_at_most(text::MAX_FILE_SIZE).ok());
     let called = scratchkit_shell::command_names(&scratchkit_shell::decode(&bytes.unwrap_or_default()));
     let called =
         called.iter().filter(|name| find_program(tree, name).is_none()).filter_map(|name| name.rsplit('/').next());
     let missing = called.chain((!interpreter.is_in(tree)).then(|| interpreter.name()));
-    let packages =
-        BTreeSet::from_iter(missing.filter_map(|name| KNOWLEDGE.package_with(name)).map(|name| format!("{name:?}")));
-    (!packages.is_empty()).then(|| Vec::from_iter(packages).join(", "))
+    missing.filter_map(|name| KNOWLEDGE.package_with(name)).collect()
+}
+
+/// As `deb` takes them. Without any, the package of the `interpreter` is not known.
+fn as_list(packages: &BTreeSet<&str>, interpreter: &str) -> String {
+    let list = Vec::from_iter(packages.iter().map(|name| format!("{name:?}"))).join(", ");
+    if list.is_empty() { format!("the package that has {interpreter}") } else { list }
 }

@@ -17,6 +17,8 @@ pub struct Machine {
     /// The names of the users that were made or looked up.
     pub used_users: BTreeSet<String>,
     pub used_groups: BTreeSet<String>,
+    /// The files that were to belong to an account which does not exist.
+    pub unowned: BTreeSet<ImagePath>,
     /// By their identity, the contents that are partly unknown. Holding them keeps the identity theirs.
     unknown: HashMap<usize, Unknown>,
     /// The program that gave the latest unknown text. `None` if that text was meant to be unknown, as a random one is.
@@ -33,13 +35,14 @@ struct Unknown {
 
 impl Machine {
     pub fn new(tree: Tree, accounts: Accounts) -> Self {
-        let (changed, used_users, used_groups, unknown, unmodelled) = Default::default();
+        let (changed, used_users, used_groups, unowned, unknown, unmodelled) = Default::default();
         Self {
             tree,
             accounts,
             changed,
             used_users,
             used_groups,
+            unowned,
             unknown,
             unmodelled,
             origin: Origin::named("a script"),
@@ -225,6 +228,7 @@ impl Machine {
         let uid = self.user(user).map(|user| user.ids.uid).or(user.parse().ok());
         let gid = self.group(group).map(|group| group.gid).or(group.parse().ok());
         let is_known = uid.is_some() != user.is_empty() && gid.is_some() != group.is_empty();
+        self.unowned.extend(self.find(path).map(|(place, _)| place).filter(|_| !is_known));
         is_known
             && self.change(path, |meta, _| (meta.uid, meta.gid) = (uid.unwrap_or(meta.uid), gid.unwrap_or(meta.gid)))
     }

@@ -93,8 +93,7 @@ fn what_packages_declare_for_systemd_is_made() {
         "- 0644 usr/lib/tmpfiles.d/app.conf d /var/run/app 0770 app web -\nL /etc/app - - - - /srv/app\nd /srv/app - app -",
         "- 0644 usr/lib/systemd/system/app.service [Service]\nUser=app\nStateDirectory=app\nStateDirectoryMode=0700",
     ];
-    let script =
-        "if command -v systemd-sysusers; then systemd-sysusers app.conf; systemd-tmpfiles --create app.conf; fi";
+    let script = "if command -v systemd-sysusers; then systemd-sysusers; systemd-tmpfiles --create app.conf; fi";
     let built = build(&with_postinst(ONE, script, &files));
     assert_mentions(built.text("/etc/group"), &["web:x:701:app\n"]);
     let summaries = ["/run/app", "/srv/app", "/var/lib/app"].map(|path| &*built.get(path).summary);
@@ -166,8 +165,21 @@ fn a_script_that_cannot_be_followed_ends_with_a_note() {
         ("if true; then", "`fi` was expected on line 1"),
         (&"(".repeat(10_000), "less nesting"),
         ("#!/usr/bin/perl\n", "no shell script"),
+        ("chown nobody-made-me /a", "their account is missing (/a)"),
         ("/usr/bin/mystery --set-up", "(app: mystery)"),
     ] {
         assert_mentions(&notes(&with_postinst(ONE, script, &["- 0644 a x"])), &[note, "built "]);
     }
+}
+
+#[test]
+fn a_package_that_expects_the_machines_own_certificate_says_where_to_mount_one() {
+    let script = "adduser --system app; adduser app ssl-cert";
+    let folder =
+        locked(ONE, &[("app", &[scripted("app", "Depends: ssl-cert\n", &[("postinst", script)], &["- 0644 a x"])])]);
+    let built = build(&folder);
+    let group = built.text("/etc/group").lines().find(|line| line.starts_with("ssl-cert:")).unwrap();
+    let [_, _, gid, "app"] = Vec::from_iter(group.split(':'))[..] else { panic!("{group}") };
+    assert_eq!(built.get("/etc/ssl/private").summary, format!("d 0710 0:{gid}"));
+    assert_mentions(&notes(&folder), &["app may expect", "/etc/ssl/private/ssl-cert-snakeoil.key; mount"]);
 }

@@ -41,7 +41,7 @@ fn side_scripts_are_left_out_with_the_perl_that_only_they_need() {
     assert!(built.has("/usr/bin/app") && gone.iter().all(|path| !built.has(path)));
     assert_mentions(
         &notes(&folder),
-        &["need perl: report; to have them, add \"perl\"", "need sh: tidy; to have them, add \"dash\""],
+        &["need perl: report; to have them, add \"perl\"", "need sh: tidy; to have them, add \"coreutils\", \"dash\""],
     );
 
     assert!(build(&locked("add = [{ deb = ['app', 'perl'] }]", &[("app perl", &packages)])).has("/usr/bin/report"));

@@ -77,3 +77,18 @@ fn a_dependencys_converters_wait_for_a_program_that_imports_iconv() {
     assert!(!has_converters("app", "getpid"));
     assert!(has_converters("app", "iconv_open") && has_converters("app libc6", "getpid"));
 }
+
+#[test]
+fn a_released_lock_still_builds_what_a_new_one_refuses() {
+    let packages =
+        [deb("libc6", &["- 0644 usr/lib/libc.so.6 \x7fELF"]), deb("words", &["- 0644 usr/share/aspell/en.cwl.gz x"])];
+    let definition = "add = [{ deb = ['words'] }]";
+    assert_mentions(
+        &notes(&locked(definition, &[("words", &packages)])),
+        &["warning: /usr/share/aspell/en.cwl.gz is a word list", "built "],
+    );
+    assert_mentions(
+        &failed(attempt(&locked(definition, &[("words", &packages[1..])]))),
+        &["aspell must compile", "use hunspell"],
+    );
+}

@@ -5,7 +5,7 @@ use super::contents::File;
 use super::plugins::{Host, Plugins};
 use super::variants::Variants;
 use crate::finding::{Checked, Finding};
-use crate::loader::{Loader, PRELOAD_FILE, Preload, is_named_like_library};
+use crate::loader::{Cause, Fault, Loader, PRELOAD_FILE, Preload, is_named_like_library};
 use crate::mounts;
 use crate::start::{self, Container, Loaded};
 use scratchkit_common::Result;
@@ -118,9 +118,9 @@ fn of_preloads(container: &Container<'_>, preloads: &[Preload]) -> Vec<Finding> 
 fn of_program_on_path(container: &Container<'_>, found: &Resolved<'_>) -> Option<Finding> {
     let mode = found.entry.meta.mode;
     if mode & 0o111 != 0 {
-        let mut finding = container.check_found(found).err()?.at_path(&found.path).fatal();
+        let mut finding = container.check_found(found).err()?.at_path(&found.path);
         finding.hint += "; or leave the program out with `exclude`";
-        return Some(finding);
+        return Some(if is_broken_as_packaged(container, found) { finding } else { finding.fatal() });
     }
     // A distribution means its modes. CI artifacts and zip files lose the executable bit.
     let is_suspect = found.entry.origin.package.is_none() && !is_named_like_library(&found.path);
@@ -128,6 +128,20 @@ fn of_program_on_path(container: &Container<'_>, found: &Resolved<'_>) -> Option
     let hint = "give its [[add]] mode = \"0755\", or run `chmod +x` on the file";
     let finding = is_suspect.then(|| Finding::about(Check::NotExecutable, &found.path, &what, hint))?;
     Some(if matches!(found.entry.origin.provider, Provider::Add(_)) { finding.grave() } else { finding })
+}
+
+/// A distribution's private library may fail to find another beside it. No definition could mend that, and a program
+/// that the image starts is checked anyway.
+fn is_broken_as_packaged(container: &Container<'_>, found: &Resolved<'_>) -> bool {
+    let Some(elf) = container.loader.native(found).filter(|_| found.entry.origin.package.is_some()) else {
+        return false;
+    };
+    let faults = container.load(&found.path, found.entry, elf).faults;
+    let lies_beside = |fault: &Fault| {
+        let library = container.loader.anywhere(&fault.name).filter(|_| matches!(fault.cause, Cause::Missing));
+        library.is_some_and(|library| library.path.parent() == fault.needed_by.parent())
+    };
+    !faults.is_empty() && faults.iter().all(lies_beside)
 }
 
 /// Folders on PATH also hold libraries, data, and text for a shell to read.

@@ -51,7 +51,7 @@ pub(crate) fn populate<'a>(
     }
     let loaded_by_name = companions::add(&mut populator, keys, &added, &mut placed)?;
 
-    let mut tree = populator.finish()?;
+    let mut tree = populator.finish(variant.unpinned.iter().any(|packages| !packages.is_empty()))?;
     system::add_defaults(&mut tree, &keys.system)?;
     Ok(Populated { variant, tree, accounts, placed, loaded_by_name })
 }

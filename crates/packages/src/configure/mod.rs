@@ -26,7 +26,7 @@ use std::collections::BTreeSet;
 use system::Debian;
 
 /// What scripts take for granted. None of it reaches an image unless a script changes it.
-const FOLDERS: [&str; 18] = [
+const FOLDERS: [&str; 17] = [
     "/etc/default",
     "/etc/ssl/certs",
     "/home",
@@ -42,7 +42,6 @@ const FOLDERS: [&str; 18] = [
     "/var/cache",
     "/var/lib/misc",
     "/var/log",
-    "/var/mail",
     "/var/spool",
     "/var/tmp",
 ];
@@ -85,6 +84,7 @@ impl Installation {
         let mut notes = Notes::default();
         for control in new.iter().map(|place| &root.controls[*place]) {
             self.debian.debconf.load(control.file("templates").unwrap_or_default());
+            self.stand_in_for_dependencies(control, &mut notes);
             self.run(control, "preinst", &["install"], &mut notes);
             self.run(control, "config", &["configure", ""], &mut Notes::default());
             self.run(control, "postinst", &["configure", ""], &mut notes);
@@ -103,6 +103,7 @@ impl Installation {
             }
         }
 
+        notes.unowned.extend(std::mem::take(&mut self.machine.unowned).iter().map(ToString::to_string));
         notes.faults.extend(std::mem::take(&mut self.debian.caches.omissions));
         let accounts = self.effects.apply(&self.machine, root, &mut notes)?;
         wrappers::replace(root)?;
@@ -154,6 +155,17 @@ impl Installation {
             self.debian.database.add(control.clone(), package.files.keys().map(Machine::spell).collect());
         }
         Ok(())
+    }
+
+    fn stand_in_for_dependencies(&mut self, control: &Control, notes: &mut Notes) {
+        for absent in
+            KNOWLEDGE.absent.iter().filter(|absent| control.related("Depends").any(|name| name == absent.package))
+        {
+            if !self.debian.database.packages.contains_key(&absent.package) {
+                run_script(&absent.script, &["sh"], &[], &mut self.machine, &mut self.debian);
+            }
+            notes.faults.push(format!("{} {}", control.name(), absent.note));
+        }
     }
 
     fn run(&mut self, control: &Control, script: &str, arguments: &[&str], notes: &mut Notes) {

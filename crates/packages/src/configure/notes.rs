@@ -10,6 +10,8 @@ pub(super) struct Notes {
     pub(super) not_followed: BTreeMap<String, BTreeSet<String>>,
     /// Those that hold what only a real program could give.
     pub(super) unknown_files: Vec<String>,
+    /// Those that were to belong to an account which no script made.
+    pub(super) unowned: Vec<String>,
     pub(super) unknown_settings: Vec<UnknownSetting>,
 }
 
@@ -40,6 +42,7 @@ impl Notes {
         let lists = [
             ("a real installation also runs programs, whose effects the image lacks", calls.join("; ")),
             ("left out the files that only a real installation can make", self.unknown_files.join(", ")),
+            ("some files stay root's, since their account is missing", self.unowned.join(", ")),
         ];
         let lists =
             lists.into_iter().filter(|(_, list)| !list.is_empty()).map(|(what, list)| format!("{what} ({list})"));

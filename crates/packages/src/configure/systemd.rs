@@ -11,12 +11,15 @@ const SERVICE_FOLDERS: [(&str, &str); 4] = [
     ("CacheDirectory", "/var/cache"),
 ];
 
-/// The fields of each line of the files that a call names. `-` is an empty field.
+/// The fields of each line of the files that a call names, or else of all of that kind. `-` is an empty field.
 fn lines(call: &mut Call<'_>, kind: &str) -> Vec<Vec<String>> {
     let in_folder =
         |name: String| if name.contains('/') || name == "-" { name } else { format!("/usr/lib/{kind}.d/{name}") };
-    let names =
-        Vec::from_iter(Options::parse(call.arguments, "root replace prefix").operands.into_iter().map(in_folder));
+    let mut names = Options::parse(call.arguments, "root replace prefix").operands;
+    if names.is_empty() {
+        names.extend(call.machine.list(&in_folder(String::new())).into_iter().filter(|name| name.ends_with(".conf")));
+    }
+    let names = Vec::from_iter(names.into_iter().map(in_folder));
     let text = Vec::from_iter(call.inputs(&names).into_iter().filter_map(|(_, text)| text)).join("\n");
     let fields = |line: &str| {
         Some(shlex::split(line)?.into_iter().map(|it| if it == "-" { String::new() } else { it }).collect())

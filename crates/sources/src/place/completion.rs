@@ -22,7 +22,13 @@ impl Completion {
         }
     }
 
-    pub(super) fn run(&self, tree: &mut Tree, keys: &Definition, workplace: Workplace<'_>) -> Result<()> {
+    pub(super) fn run(
+        &self,
+        tree: &mut Tree,
+        keys: &Definition,
+        workplace: Workplace<'_>,
+        has_older_lock: bool,
+    ) -> Result<()> {
         java_trust::add(tree)?;
         if self.entries.is_empty() {
             return Ok(());
@@ -40,6 +46,7 @@ impl Completion {
             came_along: &|entry| matches!(&entry.origin.provider, Provider::Add(add) if self.entries.contains(&add.number)),
             essentials: &self.essentials,
             started: &started,
+            must_build: has_older_lock,
             may_have_sh: !keys.policy.no_shell,
             observer: workplace.observer,
         };

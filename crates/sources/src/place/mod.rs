@@ -144,8 +144,8 @@ impl<'a> Populator<'a> {
     }
 
     /// The tree, with the records that scanners read of the packages that it ends up with.
-    pub fn finish(mut self) -> Result<Tree> {
-        self.completion.run(&mut self.tree, self.keys, self.workplace)?;
+    pub fn finish(mut self, has_older_lock: bool) -> Result<Tree> {
+        self.completion.run(&mut self.tree, self.keys, self.workplace, has_older_lock)?;
         self.records.write(&mut self.tree, self.workplace.platform, self.workplace.observer)?;
         Ok(self.tree)
     }
