@@ -4,7 +4,7 @@
 //! must build and pass its tests. An `sh` block must succeed. `text`, `console` and `json` blocks are only shown, as is
 //! one marked `rust,ignore` or `toml,ignore`.
 //!
-//! A page with a `deb` or `recipe` source in an example is built outside the sandbox, and may only have `toml` blocks.
+//! A page with a `deb` or `recipe` source in an example is built outside the sandbox, and may only have `toml` and `text` blocks.
 
 use crate::workloads::recipe_project;
 use scratchkit_tests::{DockerLike, Registry, Sandbox, Succeed, debian_image, dist_builder, required, workspace_root};
@@ -156,7 +156,7 @@ fn the_examples_work() {
 #[test]
 fn the_examples_with_debians_packages_and_recipes_build() {
     let examples = pages().into_iter().map(|page| blocks(&page)).filter(|blocks| uses_debian(blocks)).flatten();
-    let examples: Vec<_> = examples.collect();
+    let examples: Vec<_> = examples.filter(|(language, _)| language != "text").collect();
     assert!(examples.len() >= 3);
     for (language, text) in examples {
         assert_eq!(language, "toml", "{text}");
