@@ -1,6 +1,7 @@
 //! Whatever our `sh` accepts, dash runs with the same arguments and the same exit code.
 
 use scratchkit_tests::{Seeded, install_runtime_program, required, scratch, write_executable};
+use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 /// Pieces that the splitter knows, and pieces that a shell treats specially.
@@ -44,7 +45,12 @@ const KNOWN: &[&str] = &[
 const SPECIAL: &[&str] =
     &["$", "$@", "$A", "`", "*", "?", "[", "~", "#", "!", "{", "}", "(", ")", ";", "&", "|", "<", ">", ":", "if", "2>"];
 const STARTS: &[&str] = &["show ", "show ", "show ", "exec show ", " sh\\\now ", "'show'", "\"$@\" ", "\n", ""];
-const ARGUMENTS: &[&[&str]] = &[&[], &["zero"], &["zero", "show", "", "a b", "*", "'"], &["zero", "exec", "show"]];
+const ARGUMENTS: &[&[&str]] = &[&[], &["sh"], &["sh", "show", "", "a b", "*", "'"], &["sh", "exec", "show"]];
+
+/// A redirection may bring a shell's own message here. It comes last, and its words differ.
+fn without_message(bytes: &[u8]) -> String {
+    str::from_utf8(bytes).unwrap().split("sh: ").next().unwrap().to_owned()
+}
 
 #[test]
 fn the_splitter_agrees_with_dash() {
@@ -65,6 +71,7 @@ fn the_splitter_agrees_with_dash() {
         let run = |shell: &std::ffi::OsStr| {
             let (mut shell, files) = (Command::new(shell), tempfile::tempdir_in(&folder).unwrap());
             shell
+                .arg0("sh")
                 .args(["-c", "--", &script])
                 .args(arguments)
                 .current_dir(&files)
@@ -76,12 +83,10 @@ fn the_splitter_agrees_with_dash() {
             let written = std::fs::read_dir(&files)
                 .unwrap()
                 .map(|file| file.unwrap())
-                .map(|file| (file.file_name(), std::fs::read(file.path()).unwrap()));
-            let has_begun = String::from_utf8_lossy(&output.stderr).contains("cannot open");
-            (
-                (code, String::from_utf8(output.stdout).unwrap(), std::collections::BTreeMap::from_iter(written)),
-                has_begun,
-            )
+                .map(|file| (file.file_name(), without_message(&std::fs::read(file.path()).unwrap())));
+            let has_begun =
+                [&output.stdout, &output.stderr].iter().any(|it| String::from_utf8_lossy(it).contains("cannot open"));
+            ((code, without_message(&output.stdout), std::collections::BTreeMap::from_iter(written)), has_begun)
         };
         match run(ours.as_os_str()) {
             ((Some(2), printed, files), false) => {
