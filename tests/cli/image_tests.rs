@@ -42,6 +42,17 @@ fn what_cannot_fail_is_refused() {
 }
 
 #[test]
+fn a_server_needs_one_way_to_start_and_something_to_try() {
+    for (keys, parts) in [
+        ("start = []", ["image.toml:2", "nothing tells whether this server works", "`healthcheck`"]),
+        ("start = []\nargs = ['a']", ["image.toml:3", "`start` or `args`, not both", "arguments in `start`"]),
+        ("start = []\nrun = []", ["image.toml:3", "must start with a program", "run = []"]),
+    ] {
+        assert_mentions(&Folder::with(&format!("[[test]]\n{keys}")).fail(&["test"]), &parts);
+    }
+}
+
+#[test]
 fn a_trace_needs_strace() {
     let folder = Folder::with("[[test]]\nrun = ['scratchkit-init']");
     let said = crate::support::failed(folder.command(&["test", "--trace"]).env("PATH", "").output().unwrap());

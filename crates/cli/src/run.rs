@@ -78,6 +78,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         mounts: [arguments.volumes, arguments.tmpfs].concat(),
         capabilities: arguments.cap_add,
         host_network: arguments.network == "host",
+        probe: None,
         tracer: None,
     };
     let container = Container::new(&image.config, &tree, &settings, arguments.runtime)?;

@@ -15,10 +15,14 @@ pub struct TestEntry {
     pub name: Option<At<String>>,
     /// The platforms that have this test. Default: all.
     pub platforms: Option<Vec<Parsed<Platform>>>,
-    /// A program and its arguments. It bypasses the entrypoint, like a pod's `command:`.
+    /// A program and its arguments. It bypasses the entrypoint, like a pod's `command:`. With `start`, it is
+    /// tried in the running container until it passes.
     pub run: Option<At<Vec<String>>>,
     /// Arguments for the image's entrypoint, like a pod's `args:`. With [], the image's `cmd` is used.
     pub args: Option<At<Vec<String>>>,
+    /// Arguments for an entrypoint that stays up, or [] for the image's `cmd`. Then `run`, or else the health check, must
+    /// pass in that container, and the container must end cleanly on its stop signal.
+    pub start: Option<At<Vec<String>>>,
 
     pub env: Option<At<BTreeMap<String, String>>>,
     /// "USER" or "USER:GROUP", by name or number. Default: the image's.
@@ -31,7 +35,7 @@ pub struct TestEntry {
     pub mounts: Option<At<Vec<Fixture>>>,
     /// Capabilities to keep, such as "net_bind_service". Default: none.
     pub cap_add: Option<At<Vec<String>>>,
-    /// Default: "60s".
+    /// How long the command may take, or with `start` all its tries together. Default: "60s".
     pub timeout: Option<At<Parsed<Duration>>>,
 
     /// Default: 0.

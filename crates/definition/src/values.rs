@@ -75,20 +75,36 @@ impl FromStr for Time {
 #[derive(Clone)]
 pub struct Signal(pub String);
 
+impl Signal {
+    /// In the order of their numbers, but for the last.
+    const NAMES: &str = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT \
+                         STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS RTMIN";
+
+    pub fn number(&self) -> u8 {
+        let name = self.0.strip_prefix("SIG").unwrap_or(&self.0);
+        match name.strip_prefix("RTMIN") {
+            // Engines count from glibc's first one.
+            Some(offset) => 34 + offset.parse().unwrap_or(0),
+            None => {
+                let named = (1..).zip(Self::NAMES.split(' ')).find(|(_, known)| *known == name);
+                named.map_or_else(|| name.parse().expect("it is a name or a number"), |(number, _)| number)
+            }
+        }
+    }
+}
+
 impl FromStr for Signal {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        const NAMES: &str = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT \
-                             STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS RTMIN";
         let upper = text.to_ascii_uppercase();
         let name = upper.strip_prefix("SIG").unwrap_or(&upper);
         if let Ok(number @ 1..=64) = name.parse::<u8>() {
             return Ok(Self(number.to_string()));
         }
         let real_time = name.strip_prefix("RTMIN+").is_some_and(|offset| matches!(offset.parse(), Ok(1_u8..=15)));
-        if !real_time && !NAMES.split(' ').any(|known| known == name) {
-            bail!("unknown signal {text:?}", hint = "{}", spelling::suggest(name, NAMES.split(' ')));
+        if !real_time && !Self::NAMES.split(' ').any(|known| known == name) {
+            bail!("unknown signal {text:?}", hint = "{}", spelling::suggest(name, Self::NAMES.split(' ')));
         }
         Ok(Self(format!("SIG{name}")))
     }

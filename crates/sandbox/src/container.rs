@@ -14,6 +14,7 @@ pub struct Container {
     /// The image's files, with the mount points.
     pub(crate) tree: Tree,
     pub(crate) command: Vec<String>,
+    pub(crate) probe: Option<Vec<String>>,
     pub(crate) env: BTreeMap<String, String>,
     pub(crate) workdir: ImagePath,
     pub(crate) user: RunAs,
@@ -31,12 +32,13 @@ impl Container {
         let user = Accounts::of(tree)?.run_as(settings.user.as_ref().unwrap_or(&image.user))?;
         let mut tree = tree.clone();
         mounts::add_standard(&mut tree, settings.host_network)?;
-        let mounts = mounts::add(&mut tree, &settings.mounts)?;
+        let mounts = mounts::add(&mut tree, &settings.mounts, image.volumes.keys())?;
         let workdir = settings.workdir.clone().map_or_else(|| image.working_dir.parse(), Ok)?;
         let workdir =
             mounts::make_point(&mut tree, &workdir, true).with_context(|| format!("cannot work in {workdir}"))?;
         let container = Self {
             command: command(image, settings)?,
+            probe: settings.probe.clone(),
             env: environment(image, settings, &user)?,
             capabilities: settings.capabilities.clone(),
             host_network: settings.host_network,
@@ -47,13 +49,16 @@ impl Container {
             user,
             mounts,
         };
-        container.check_program()?;
+        for command in [&container.command].into_iter().chain(&container.probe) {
+            container.check_command(command)?;
+        }
         Ok(container)
     }
 
     /// Runtimes report a missing program with an exit code that the program itself might have given.
-    fn check_program(&self) -> Result<()> {
-        let program = &self.command[0];
+    fn check_command(&self, command: &[String]) -> Result<()> {
+        ensure!(!command.iter().any(|word| word.contains('\0')), "an argument cannot hold a zero byte");
+        let program = command.first().context("a command must start with a program")?;
         let folders = if program.contains('/') { "" } else { &self.env["PATH"] };
         let from_host = |path: &ImagePath| {
             let mut shared = self.mounts.iter().filter(|mount| matches!(mount.source, MountSource::Host { .. }));
@@ -79,6 +84,17 @@ impl Container {
         &self.env["HOME"]
     }
 
+    /// The real paths of its mounts and volumes.
+    pub fn mount_points(&self) -> Vec<ImagePath> {
+        self.mounts.iter().map(|mount| mount.to.clone()).collect()
+    }
+
+    /// Outer ones first.
+    pub(crate) fn volumes(&self) -> Vec<ImagePath> {
+        let volumes = self.mounts.iter().filter(|mount| matches!(mount.source, MountSource::Volume));
+        volumes.map(|mount| mount.to.clone()).collect()
+    }
+
     /// How this run differs from one under a real engine, if that matters to this image.
     pub fn caveat(&self) -> Option<String> {
         if self.runtime.has_real_ids() {
@@ -91,10 +107,12 @@ impl Container {
         if !self.user.groups.is_empty() {
             differences.push("the user lacks its other groups".to_owned());
         }
-        // The root is read-only, so only reading and executing can differ.
+        let volumes = self.volumes();
         let differs = self.tree.iter().find(|(path, entry)| {
             let is_roots_home = path.relative() == b"root" && self.tree.children(path).next().is_none();
-            let changed = (self.user.access(&entry.meta) ^ entry.meta.mode >> 6) & 0o5 != 0;
+            // The root is read-only, so there only reading and executing can differ.
+            let possible = if volumes.iter().any(|volume| mounts::below(path, volume).is_some()) { 0o7 } else { 0o5 };
+            let changed = (self.user.access(&entry.meta) ^ entry.meta.mode >> 6) & possible != 0;
             changed && !is_roots_home && !matches!(entry.kind, Kind::Symlink(_))
         });
         if let Some((path, _)) = differs {
@@ -129,7 +147,6 @@ fn command(image: &RunConfig, settings: &Settings) -> Result<Vec<String>> {
     let arguments = if own { &settings.arguments } else { &image.cmd };
     let command = [settings.entrypoint.as_ref().unwrap_or(&image.entrypoint).as_slice(), arguments].concat();
     ensure!(!command.is_empty(), "the image has no entrypoint and no cmd", hint = "name a program after `--`");
-    ensure!(!command.iter().any(|word| word.contains('\0')), "an argument cannot hold a zero byte");
     Ok(command)
 }
 

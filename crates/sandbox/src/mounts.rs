@@ -27,11 +27,24 @@ pub(crate) fn add_standard(tree: &mut Tree, host_network: bool) -> Result<()> {
     Ok(())
 }
 
-/// Returns the mounts with real paths on both sides, outer ones first.
-pub(crate) fn add(tree: &mut Tree, mounts: &[Mount]) -> Result<Vec<Mount>> {
+/// Returns the mounts, and the `volumes` that none of them replaces, with real paths on both sides, outer ones first.
+pub(crate) fn add<'a>(
+    tree: &mut Tree,
+    mounts: &[Mount],
+    volumes: impl Iterator<Item = &'a String>,
+) -> Result<Vec<Mount>> {
     let blame = |mount: &Mount| format!("cannot mount at {}", mount.to);
     let mut placed =
         mounts.iter().map(|mount| place(tree, mount).with_context(|| blame(mount))).collect::<Result<Vec<_>>>()?;
+    for name in volumes {
+        let volume = name.parse().and_then(|to| place(tree, &Mount { source: MountSource::Volume, to }));
+        let volume = volume.with_context(|| format!("cannot make the image's volume {name}"))?;
+        // These are the runtime's, and its /dev/shm is writable already.
+        let is_standard = matches!(volume.to.names().next(), Some(b"proc" | b"dev"));
+        if !is_standard && placed.iter().all(|other| other.to != volume.to) {
+            placed.push(volume);
+        }
+    }
     placed.sort_by(|a, b| a.to.cmp(&b.to));
     for (index, inner) in placed.iter().enumerate() {
         check_nesting(inner, &placed[..index]).with_context(|| blame(inner))?;
@@ -78,16 +91,18 @@ pub(crate) fn make_point(tree: &mut Tree, path: &ImagePath, is_folder: bool) -> 
     }
 }
 
-/// A runtime would create a missing mount point in the user's own folder.
+/// A runtime would create a missing mount point in the user's own folder. It may do so for a volume, as Docker does.
 fn check_nesting(inner: &Mount, earlier: &[Mount]) -> Result<()> {
     let Some((outer, rest)) = earlier.iter().rev().find_map(|outer| Some((outer, below(&inner.to, &outer.to)?))) else {
         return Ok(());
     };
     ensure!(!rest.is_empty(), "two mounts have this path", hint = "remove one");
-    if let MountSource::Host { path, .. } = &outer.source {
+    if let MountSource::Host { path, writable } = &outer.source {
         let point = path.join(OsStr::from_bytes(rest));
+        let may_create = *writable && matches!(inner.source, MountSource::Volume);
+        let needed = point.ancestors().find(|it| !may_create || it.symlink_metadata().is_ok()).unwrap_or(path);
         ensure!(
-            point.canonicalize().is_ok_and(|real| real == point),
+            needed.canonicalize().is_ok_and(|real| real == needed),
             "it is inside the mount at {}",
             outer.to,
             hint = "create {} first, and not as a symlink",

@@ -2,13 +2,13 @@
 
 use crate::bundle::Bundle;
 use crate::console::{Console, StopRequests};
-use crate::driver::{self, Watchdog};
-use crate::{Container, Lookup, streams, trace};
+use crate::driver::{self, Process, Watchdog};
+use crate::{Container, Lookup, streams};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 use scratchkit_common::{Context, Error, Result, bail, ensure, error};
 use std::io::{self, IsTerminal};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -18,8 +18,8 @@ use std::{fmt, thread};
 const STOPPING: [Signal; 4] = [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT];
 const OTHERS: [Signal; 3] = [Signal::USR1, Signal::USR2, Signal::WINCH];
 /// How long a runtime gets to name the container that is to be killed, before it is killed itself.
-const RUNTIME_PATIENCE: Duration = Duration::from_secs(10);
-const POLL: Duration = Duration::from_millis(10);
+pub(crate) const RUNTIME_PATIENCE: Duration = Duration::from_secs(10);
+pub(crate) const POLL: Duration = Duration::from_millis(10);
 
 /// Runs containers, one after another. It catches no signal: its caller passes them on through a [`SignalSender`].
 pub struct Runner {
@@ -104,15 +104,23 @@ impl Runner {
         self.signals.try_iter().find(|signal| STOPPING.contains(signal)).map_or(Ok(()), |one| Err(Interrupted(one)))
     }
 
+    /// Sleeps, but wakes when a runtime ends or a signal comes.
+    pub(crate) fn nap(&self, time: Duration) -> Result<(), Interrupted> {
+        match self.signals.recv_timeout(time) {
+            Ok(signal) if STOPPING.contains(&signal) => Err(Interrupted(signal)),
+            _ => Ok(()),
+        }
+    }
+
     /// Runs the container with our own streams and signals, and returns its exit code.
     pub fn attach(&self, container: &Container) -> Result<u8> {
         let terminal = io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal();
         let is_oci = container.runtime.is_oci();
-        // crun gives its streams to the container's user, which must not happen to the caller's files.
-        let relayed = is_oci && !terminal;
         let (mut console, sender) = (None, self.sender.clone());
         let (bundle, mut child, watchdog) = self.start(container, terminal, |command| {
-            if relayed {
+            if !terminal {
+                // crun gives its streams to the container's user, which must not happen to the caller's files. And a
+                // program can open /dev/stdout only if that is its own pipe, and no socket.
                 pipe(command);
             } else if is_oci {
                 let opened = Console::open(move || _ = sender.send(Signal::KILL)).context("cannot open a terminal")?;
@@ -131,7 +139,7 @@ impl Runner {
             outputs.push(streams::relay(stderr, streams::unbuffered(io::stderr())?));
         }
         let ending = self.wait(container, &bundle, &mut child, None, console, watchdog)?;
-        let started = driver::has_started(container, &bundle);
+        let started = driver::has_started(container, &bundle, Process::Main);
         drop(bundle);
         for output in outputs {
             match streams::finish(output) {
@@ -155,24 +163,19 @@ impl Runner {
         let stderr = streams::collect(child.stderr.take().expect("it is piped"));
         let ending = self.wait(container, &bundle, &mut child, Some(Instant::now() + limit), None, watchdog)?;
         let (stdout, stderr) = (streams::finish(stdout)?, streams::finish(stderr)?);
-        if ending != Ending::TimedOut && !driver::has_started(container, &bundle) {
+        if ending != Ending::TimedOut && !driver::has_started(container, &bundle, Process::Main) {
             bail!(not_started(container, &format!(": {}", String::from_utf8_lossy(&stderr).trim_end())));
         }
-        let lookups = match driver::pid(container, &bundle).filter(|_| container.tracer.is_some()) {
-            Some(pid) => trace::lookups(&bundle, pid.as_raw_pid().unsigned_abs(), container.workdir.relative())
-                .context("cannot read what strace wrote")?,
-            None => Vec::new(),
-        };
-        Ok(Captured { ending, stdout, stderr, lookups })
+        Ok(Captured { ending, stdout, stderr, lookups: driver::lookups(container, &bundle, Process::Main)? })
     }
 
-    fn start(
+    pub(crate) fn start(
         &self,
         container: &Container,
         terminal: bool,
         connect: impl FnOnce(&mut Command) -> Result<()>,
     ) -> Result<(Bundle, Child, Option<Watchdog>)> {
-        let bundle = Bundle::unpack(&container.tree, container.runtime.has_real_ids())?;
+        let bundle = Bundle::unpack(&container.tree, container.volumes(), container.runtime.has_real_ids())?;
         self.check_interrupted()?;
         let mut launch = driver::launch(container, &bundle, terminal)?;
         connect(&mut launch.command)?;
@@ -188,7 +191,7 @@ impl Runner {
     }
 
     /// With a `deadline` the container is a test's, and gets no signal of ours but KILL.
-    fn wait(
+    pub(crate) fn wait(
         &self,
         container: &Container,
         bundle: &Bundle,
@@ -213,7 +216,7 @@ impl Runner {
                     child.kill()?;
                 }
             }
-            if let Some(pid) = driver::pid(container, bundle) {
+            if let Some(pid) = driver::pid(container, bundle, Process::Main) {
                 deliver(pid, &mut pending);
             }
             let nap = if pending.is_empty() { deadline.map_or(Duration::MAX, |end| end - now) } else { POLL };
@@ -232,7 +235,7 @@ impl Runner {
                 _ => {}
             }
         };
-        if let (Some(_), Some(pid)) = (status.signal(), driver::pid(container, bundle)) {
+        if let (Some(_), Some(pid)) = (status.signal(), driver::pid(container, bundle, Process::Main)) {
             // The runtime was killed, and its container must not outlive its root.
             deliver(pid, &mut vec![Signal::KILL]);
         }
@@ -240,13 +243,17 @@ impl Runner {
         match interruption {
             Some(signal) => Err(Interrupted(signal).into()),
             None if killed_at.is_some() && deadline.is_some() => Ok(Ending::TimedOut),
-            None => Ok(Ending::Exited(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)) as u8)),
+            None => Ok(Ending::Exited(exit_code(status))),
         }
     }
 }
 
+pub(crate) fn exit_code(status: ExitStatus) -> u8 {
+    status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)) as u8
+}
+
 /// In a process group of its own, the runtime does not get a terminal's signals a second time.
-fn pipe(command: &mut Command) {
+pub(crate) fn pipe(command: &mut Command) {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
 }
 
@@ -257,7 +264,7 @@ fn deliver(pid: Pid, pending: &mut Vec<Signal>) {
     }
 }
 
-fn not_started(container: &Container, detail: &str) -> Error {
+pub(crate) fn not_started(container: &Container, detail: &str) -> Error {
     let is_tracers = container.tracer.is_some() && detail.contains("strace: ");
     let cure = if is_tracers {
         "tracing needs strace 5.3 or later, and a machine that allows ptrace"

@@ -46,7 +46,8 @@ impl Runtime {
 pub(crate) fn program_on_path(name: &str) -> Option<PathBuf> {
     let path = std::env::var_os("PATH")?;
     let mut files = std::env::split_paths(&path).map(|folder| folder.join(name));
-    files.find(|file| file.is_file() && rustix::fs::access(file, Access::EXEC_OK).is_ok())
+    let found = files.find(|file| file.is_file() && rustix::fs::access(file, Access::EXEC_OK).is_ok())?;
+    std::path::absolute(found).ok()
 }
 
 pub(crate) struct Found {

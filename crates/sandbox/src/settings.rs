@@ -19,6 +19,8 @@ pub struct Settings {
     pub mounts: Vec<Mount>,
     pub capabilities: Vec<Capability>,
     pub host_network: bool,
+    /// The command that [`Runner::serve`](crate::Runner::serve) tries in the running container.
+    pub probe: Option<Vec<String>>,
     /// With one, [`Captured`](crate::Captured) has the paths that the programs looked up.
     pub tracer: Option<Tracer>,
 }
@@ -33,6 +35,8 @@ pub struct Mount {
 pub enum MountSource {
     /// An empty folder in memory that every user can write.
     Tmpfs,
+    /// The image's own folder, writable and on disk. Each of the image's `volumes` gets one unasked.
+    Volume,
     Host {
         path: PathBuf,
         writable: bool,

@@ -42,6 +42,17 @@ pub(crate) fn collect(mut from: impl Read + Send + 'static) -> JoinHandle<io::Re
     })
 }
 
+/// Keeps the last `count` bytes.
+pub(crate) fn tail(mut from: impl Read + Send + 'static, count: usize) -> JoinHandle<io::Result<Vec<u8>>> {
+    thread::spawn(move || {
+        let mut bytes = Vec::new();
+        while from.by_ref().take(1 << 16).read_to_end(&mut bytes)? > 0 {
+            bytes.drain(..bytes.len().saturating_sub(count));
+        }
+        Ok(bytes)
+    })
+}
+
 pub(crate) fn finish<T>(thread: JoinHandle<io::Result<T>>) -> io::Result<T> {
     thread.join().expect("copying does not panic")
 }

@@ -32,7 +32,7 @@ impl Toolchain {
         for point in mount_points.iter().chain(&["/proc", "/dev", "/tmp"]) {
             crate::mounts::make_point(&mut root, &point.parse()?, true)?;
         }
-        let toolchain = Self { bubblewrap, bundle: Bundle::unpack(&root, false)? };
+        let toolchain = Self { bubblewrap, bundle: Bundle::unpack(&root, Vec::new(), false)? };
         let trial = toolchain.command().arg("true").output().context("cannot start bwrap")?;
         ensure!(
             trial.status.success(),

@@ -1,6 +1,5 @@
 //! Which paths a container's programs look up, as the machine's strace sees it from outside.
 
-use crate::bundle::Bundle;
 use crate::runtime::program_on_path;
 use scratchkit_common::{Context, Result};
 use std::collections::{HashMap, HashSet};
@@ -9,7 +8,6 @@ use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const LOG: &str = "trace";
 /// With `-D` the runtime stays our own child, so signals and the exit code travel as they do without a trace. `-xx` writes
 /// every name in hexadecimal, `-y` names the folder of a relative one, and `status` keeps each call on one line.
 const FLAGS: &str = "-D -f -qq -xx -y --seccomp-bpf -e trace=%file,%process -e status=successful,failed \
@@ -61,16 +59,16 @@ impl Tracer {
     }
 
     /// The runtime's own arguments follow.
-    pub(crate) fn around(&self, runtime: &Path, bundle: &Bundle) -> Command {
+    pub(crate) fn around(&self, runtime: &Path, log: &Path) -> Command {
         let mut command = Command::new(&self.0);
-        command.args(FLAGS.split(' ')).arg(bundle.file(LOG)).arg("--").arg(runtime);
+        command.args(FLAGS.split(' ')).arg(log).arg("--").arg(runtime);
         command
     }
 }
 
-/// `first` is the container's PID 1, as we see it. strace must have ended, which closes the container's standard error.
-pub(crate) fn lookups(bundle: &Bundle, first: u32, workdir: &[u8]) -> io::Result<Vec<Lookup>> {
-    read(BufReader::new(File::open(bundle.file(LOG))?), first, workdir)
+/// `first` is the process that the runtime started, as we see it. strace must have ended, which closes its standard error.
+pub(crate) fn lookups(log: &Path, first: u32, workdir: &[u8]) -> io::Result<Vec<Lookup>> {
+    read(BufReader::new(File::open(log)?), first, workdir)
 }
 
 fn read(log: impl BufRead, first: u32, workdir: &[u8]) -> io::Result<Vec<Lookup>> {

@@ -22,21 +22,13 @@ impl Container<'_> {
         let commands = [
             (default, Setting::DefaultCommand, "the default command could not run"),
             (command, Setting::Command, "the image could not start"),
-            (self.health_command(), Setting::HealthCheck, "the health check could not run"),
+            (self.run.health_command().unwrap_or_default(), Setting::HealthCheck, "the health check could not run"),
         ];
         let failures = commands.into_iter().filter_map(|(command, setting, consequence)| {
             let finding = self.check_command(&Vec::from_iter(command.iter().map(String::as_bytes)), 0).err()?;
             Some(fatal(*finding.within(consequence), setting))
         });
         failures.collect()
-    }
-
-    fn health_command(&self) -> Vec<String> {
-        match self.run.healthcheck.as_ref().and_then(|check| check.test.split_first()) {
-            Some((form, words)) if form == "CMD" => words.to_vec(),
-            Some((form, script)) if form == "CMD-SHELL" => [&["/bin/sh".to_owned(), "-c".to_owned()], script].concat(),
-            _ => Vec::new(),
-        }
     }
 
     fn check_working_folder(&self) -> Checked {

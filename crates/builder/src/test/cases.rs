@@ -2,8 +2,8 @@
 
 use crate::stages::configure::Configured;
 use scratchkit_common::{Context, Result, Span, error};
-use scratchkit_definition::{At, FileEntry, Files, TestEntry, Texts};
-use scratchkit_oci::Platform;
+use scratchkit_definition::{At, FileEntry, Files, Signal, TestEntry, Texts};
+use scratchkit_oci::{Platform, RunConfig};
 use scratchkit_tree::{Accounts, ImagePath};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -29,6 +29,8 @@ pub(crate) struct TestRun {
     /// What replaces the entrypoint.
     pub(crate) command: Option<Vec<String>>,
     pub(crate) arguments: Vec<String>,
+    /// With one, the input and the expectations are its probe's.
+    pub(crate) server: Option<Server>,
     pub(crate) env: Vec<(String, String)>,
     pub(crate) user: Option<String>,
     pub(crate) stdin: String,
@@ -39,6 +41,13 @@ pub(crate) struct TestRun {
     pub(crate) exit_code: Expected<u8>,
     pub(crate) stdout: Vec<Expected<Output>>,
     pub(crate) stderr: Vec<Expected<Output>>,
+}
+
+/// An entrypoint that stays up.
+pub(crate) struct Server {
+    pub(crate) probe: Vec<String>,
+    pub(crate) stop_signal: Signal,
+    pub(crate) place: String,
 }
 
 pub(crate) enum Output {
@@ -53,7 +62,7 @@ pub(crate) enum FileState {
 
 pub(crate) fn of(image: &Configured<'_>) -> Result<Vec<Test>> {
     let (files, definition, platform) = (image.variant.files, &image.variant.keys, image.variant.platform);
-    let reader = Reader { files, accounts: &image.accounts, platform };
+    let reader = Reader { files, accounts: &image.accounts, config: &image.run, platform };
     let mut entries: Vec<&At<TestEntry>> = Vec::new();
     for entry in &definition.test {
         if entry.platforms.as_ref().is_some_and(|chosen| chosen.iter().all(|chosen| chosen.0 != platform)) {
@@ -78,6 +87,7 @@ pub(crate) fn of(image: &Configured<'_>) -> Result<Vec<Test>> {
 struct Reader<'a> {
     files: &'a Files,
     accounts: &'a Accounts,
+    config: &'a RunConfig,
     platform: Platform,
 }
 
@@ -88,12 +98,21 @@ impl Reader<'_> {
 
     fn test(&self, entry: &At<TestEntry>) -> Result<Test> {
         let (run, name) = match (&entry.run, &entry.args) {
+            (_, Some(args)) if entry.start.is_some() => {
+                return Err(error!("a test has `start` or `args`, not both", hint = "put the arguments in `start`")
+                    .at(args.span));
+            }
             (Some(_), Some(args)) => {
                 return Err(
                     error!("a test has `run` or `args`, not both", hint = "put the arguments in `run`").at(args.span)
                 );
             }
             (Some(run), None) if run.is_empty() => return Err(error!("it must start with a program").at(run.span)),
+            (run, None) if entry.start.is_some() => {
+                let start = [vec!["(start)".to_owned()], At::or_default(&entry.start)].concat().join(" ");
+                let probe = run.as_ref().map_or_else(|| "(health check)".to_owned(), |run| run.join(" "));
+                (Some(self.run(entry)?), format!("{start}: {probe}"))
+            }
             (Some(run), None) => (Some(self.run(entry)?), run.join(" ")),
             (None, Some(args)) => {
                 (Some(self.run(entry)?), [&["(entrypoint)".to_owned()], &args[..]].concat().join(" "))
@@ -127,8 +146,9 @@ impl Reader<'_> {
         let fixtures = entry.mounts.iter().flat_map(|mounts| mounts.iter());
         let (code, code_span) = entry.exit_code.as_ref().map_or((0, entry.span), |code| (code.value, code.span));
         Ok(TestRun {
-            command: entry.run.as_deref().cloned(),
-            arguments: At::or_default(&entry.args),
+            command: entry.run.as_deref().filter(|_| entry.start.is_none()).cloned(),
+            arguments: entry.start.as_deref().or(entry.args.as_deref()).cloned().unwrap_or_default(),
+            server: entry.start.as_ref().map(|start| self.server(entry, start.span)).transpose()?,
             env: At::or_default(&entry.env).into_iter().collect(),
             user: entry.user.as_deref().cloned(),
             stdin: At::or_default(&entry.stdin),
@@ -140,6 +160,18 @@ impl Reader<'_> {
             stdout: self.output(entry.stdout.as_ref(), entry.stdout_contains.as_ref())?,
             stderr: self.output(entry.stderr.as_ref(), entry.stderr_contains.as_ref())?,
         })
+    }
+
+    fn server(&self, entry: &TestEntry, start: Span) -> Result<Server> {
+        let Some(probe) = entry.run.as_deref().cloned().or_else(|| self.config.health_command()) else {
+            return Err(error!(
+                "nothing tells whether this server works",
+                hint = "add `run` to the test, or a `healthcheck` under [config]"
+            )
+            .at(start));
+        };
+        let stop_signal = self.config.stop_signal.as_deref().unwrap_or("SIGTERM").parse()?;
+        Ok(Server { probe, stop_signal, place: self.files.short_place(start) })
     }
 
     fn output(&self, exact: Option<&At<String>>, parts: Option<&At<Texts>>) -> Result<Vec<Expected<Output>>> {
@@ -189,7 +221,7 @@ fn check_without_command(entry: &At<TestEntry>) -> Result<()> {
                 .at(key))
         }
         None if entry.files.is_empty() => {
-            Err(error!("this test asserts nothing", hint = "add `run`, `args` or `files`").at(entry.span))
+            Err(error!("this test asserts nothing", hint = "add `run`, `args`, `start` or `files`").at(entry.span))
         }
         None => Ok(()),
     }

@@ -1,11 +1,13 @@
 //! Expected against actual. Each function returns the lines of a failure, or none.
 
-use super::cases::{Expected, FileState, Output, TestRun};
-use scratchkit_sandbox::{Captured, Ending, MAX_OUTPUT};
+use super::cases::{Expected, FileState, Output, Server, TestRun};
+use scratchkit_sandbox::{Captured, Ending, MAX_OUTPUT, Served, ServerEnding, ServerTest};
 use scratchkit_tree::{Entry, ImagePath, Tree};
 
 /// How many bytes of a text are shown.
 const SHOWN: usize = 2000;
+/// How many lines of a server's output are shown.
+const SERVER_LINES: usize = 30;
 
 fn mismatch(place: &str, what: &str, expected: &str, actual: &str) -> Vec<String> {
     vec![format!("{place}: {what}"), format!("  expected: {expected}"), format!("  actual:   {actual}")]
@@ -59,6 +61,39 @@ pub(super) fn run(run: &TestRun, captured: &Captured) -> Vec<String> {
     if !lines.is_empty() {
         lines.extend(context);
     }
+    lines
+}
+
+pub(super) fn server(test: &TestRun, Server { stop_signal, place, .. }: &Server, served: &Served) -> Vec<String> {
+    let (signal, by_signal) = (&stop_signal.0, 128 + stop_signal.number());
+    let stopping = |actual: &str| {
+        let what = format!("the command passed, but the server did not stop cleanly on its stop signal ({signal})");
+        mismatch(place, &what, &format!("exit code 0 or {by_signal}"), actual)
+    };
+    let mut lines = match served.ending {
+        ServerEnding::Stopped(code) if code == 0 || code == by_signal => return Vec::new(),
+        ServerEnding::Stopped(code) => stopping(&format!("exit code {code}")),
+        ServerEnding::NotStopped => {
+            let mut lines = stopping(&format!("still running after {:?}, and killed", ServerTest::STOP_PATIENCE));
+            lines.push("hint: if it stops on another signal, name that as `stop-signal` under [config]".to_owned());
+            lines
+        }
+        ServerEnding::Early(code) => {
+            vec![format!("{place}: the server ended with exit code {code} before it was asked to stop")]
+        }
+        ServerEnding::NeverReady => {
+            vec![format!("{place}: the command did not pass within the timeout of {:?}", test.timeout)]
+        }
+    };
+    let last_try = served.last_try.as_ref().map(|captured| run(test, captured)).unwrap_or_default();
+    lines.extend((!last_try.is_empty()).then(|| "the last try:".to_owned()));
+    lines.extend(last_try.iter().map(|line| format!("  {line}")));
+    let output = String::from_utf8_lossy(&served.output);
+    let output = Vec::from_iter(output.lines());
+    lines.push(
+        if output.is_empty() { "the server wrote nothing" } else { "the server's output ended with:" }.to_owned(),
+    );
+    lines.extend(output[output.len().saturating_sub(SERVER_LINES)..].iter().map(|line| format!("  {line}")));
     lines
 }
 

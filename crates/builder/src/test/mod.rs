@@ -15,7 +15,7 @@ use crate::stages::resolve::{Resolved, resolve};
 use cases::{Test, TestRun};
 use scratchkit_common::{Observer, Result, ensure};
 use scratchkit_oci::{Compression, ImageConfig, Platform, Repository};
-use scratchkit_sandbox::{Captured, Container, Mount, MountSource, Settings, Tracer};
+use scratchkit_sandbox::{Captured, Container, Lookup, Mount, MountSource, ServerTest, Settings, Tracer};
 use scratchkit_tree::{Spool, Tree};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -124,12 +124,10 @@ impl Session<'_> {
         let mut missing = Vec::new();
         let mut failure: Vec<String> = test.files.iter().flat_map(|file| compare::file(file, tree)).collect();
         if let Some(run) = &test.run {
-            match self.capture(run, config, tree) {
-                Ok((captured, home)) => {
-                    failure.extend(compare::run(run, &captured));
-                    let mounted =
-                        Vec::from_iter(run.tmpfs.iter().chain(run.fixtures.iter().map(|(_, to)| to)).cloned());
-                    missing = trace::searches::failed(&captured.lookups, tree, &home, &mounted)?;
+            match self.container(run, config, tree).and_then(|it| Ok((self.execute(run, &it)?, it))) {
+                Ok(((mismatches, lookups), container)) => {
+                    failure.extend(mismatches);
+                    missing = trace::searches::failed(&lookups, tree, container.home(), &container.mount_points())?;
                 }
                 Err(error) if error.downcast_ref::<Interrupted>().is_some() => return Err(error),
                 Err(error) => failure.extend(error.context(format!("{}: not run", test.place)).lines()),
@@ -138,14 +136,14 @@ impl Session<'_> {
         Ok((failure, missing))
     }
 
-    /// It also returns the container's HOME.
-    fn capture(&mut self, run: &TestRun, config: &ImageConfig, tree: &Tree) -> Result<(Captured, String)> {
+    fn container(&mut self, run: &TestRun, config: &ImageConfig, tree: &Tree) -> Result<Container> {
         let writable = run.tmpfs.iter().map(|to| Mount { source: MountSource::Tmpfs, to: to.clone() });
         let fixtures = run.fixtures.iter().cloned();
         let fixtures = fixtures.map(|(path, to)| Mount { source: MountSource::Host { path, writable: false }, to });
         let settings = Settings {
             entrypoint: run.command.clone(),
             arguments: run.arguments.clone(),
+            probe: run.server.as_ref().map(|server| server.probe.clone()),
             user: run.user.clone(),
             env: run.env.clone(),
             mounts: writable.chain(fixtures).collect(),
@@ -157,7 +155,21 @@ impl Session<'_> {
         if let Some(caveat) = container.caveat().filter(|caveat| self.caveats.insert(caveat.clone())) {
             self.observer.note(&caveat);
         }
-        let captured = self.options.runner.capture(&container, run.stdin.clone().into_bytes(), run.timeout)?;
-        Ok((captured, container.home().to_owned()))
+        Ok(container)
+    }
+
+    /// Why it failed, and what its programs looked up.
+    fn execute(&self, run: &TestRun, container: &Container) -> Result<(Vec<String>, Vec<Lookup>)> {
+        let (runner, input) = (&self.options.runner, run.stdin.as_bytes());
+        let Some(server) = &run.server else {
+            let captured = runner.capture(container, input.to_vec(), run.timeout)?;
+            return Ok((compare::run(run, &captured), captured.lookups));
+        };
+        let passes = &|captured: &Captured| compare::run(run, captured).is_empty();
+        let test = ServerTest { input, passes, limit: run.timeout, stop_signal: server.stop_signal.number() };
+        let served = runner.serve(container, &test)?;
+        let mismatches = compare::server(run, server, &served);
+        let of_last_try = served.last_try.into_iter().flat_map(|captured| captured.lookups);
+        Ok((mismatches, served.lookups.into_iter().chain(of_last_try).collect()))
     }
 }

@@ -77,6 +77,17 @@ pub struct RunConfig {
     pub healthcheck: Option<Healthcheck>,
 }
 
+impl RunConfig {
+    /// What an engine executes for the health check.
+    pub fn health_command(&self) -> Option<Vec<String>> {
+        match self.healthcheck.as_ref()?.test.split_first()? {
+            (form, words) if form == "CMD" => Some(words.to_vec()),
+            (form, script) if form == "CMD-SHELL" => Some([&["/bin/sh".to_owned(), "-c".to_owned()], script].concat()),
+            _ => None,
+        }
+    }
+}
+
 /// What Docker and containerd search when an image sets no PATH.
 pub const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
