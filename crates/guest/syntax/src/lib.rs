@@ -15,6 +15,7 @@ pub mod launch;
 pub mod number;
 pub mod options;
 pub mod pattern;
+pub mod regex;
 pub mod script;
 pub mod settings;
 pub mod sh;
