@@ -30,7 +30,8 @@ fn run(report: &Report, args: &[&CStr]) -> Outcome {
     Ok(())
 }
 
-fn pour(file: BorrowedFd<'_>, name: &[u8]) -> Outcome {
+/// Copying a file to its own end would fill the disk.
+pub(crate) fn refuse_own_output(file: BorrowedFd<'_>, name: &[u8]) -> Outcome {
     if let (Ok(from), Ok(to)) = (fs::fstat(file), fs::fstat(stdout()))
         && files::kind(&from).is_file()
         && files::identity(&from) == files::identity(&to)
@@ -38,6 +39,11 @@ fn pour(file: BorrowedFd<'_>, name: &[u8]) -> Outcome {
     {
         return Err(text!(Quoted(name), ": input file is output file"));
     }
+    Ok(())
+}
+
+fn pour(file: BorrowedFd<'_>, name: &[u8]) -> Outcome {
+    refuse_own_output(file, name)?;
     let mut buffer = vec![0; 1 << 17];
     while let read @ 1.. = rustix::io::read(file, &mut buffer[..]).context("cannot read", name)? {
         write_all(stdout(), &buffer[..read]).map_err(|errno| text!("write error: ", errno))?;

@@ -6,9 +6,13 @@ extern crate alloc;
 
 mod accounts;
 pub mod cat;
+pub mod cut;
 pub mod env;
+pub mod grep;
 pub mod id;
 pub mod kill;
+mod lines;
+pub mod listening;
 mod listing;
 pub mod ls;
 pub mod rm;

@@ -4,7 +4,7 @@ mod create;
 mod destination;
 mod extract;
 mod header;
-mod stream;
+pub mod stream;
 
 use crate::listing::{self, harmless};
 use alloc::collections::BTreeMap;

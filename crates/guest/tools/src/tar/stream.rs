@@ -1,4 +1,4 @@
-//! The archive's bytes, with or without gzip (RFC 1952).
+//! The archive's bytes, with or without gzip (RFC 1952). `scratchkit-decompress` reads with this too.
 
 use alloc::boxed::Box;
 use alloc::vec;
@@ -13,7 +13,7 @@ use scratchkit_bare::report::Outcome;
 use scratchkit_bare::text;
 use scratchkit_syntax::format::Format;
 
-pub(super) const BUFFER: usize = 1 << 16;
+pub const BUFFER: usize = 1 << 16;
 const GZIP: [u8; 3] = [0x1f, 0x8b, 8];
 const OTHER_FORMATS: [(&str, Format); 4] =
     [("xz", Format::Xz), ("zstd", Format::Zstd), ("bzip2", Format::Bzip2), ("zip", Format::Zip)];
@@ -37,19 +37,33 @@ impl Trailer {
     }
 }
 
-pub(super) fn cut_short() -> Vec<u8> {
+pub fn cut_short() -> Vec<u8> {
     text!("the archive is cut short")
 }
 
-struct Raw<'a> {
+pub fn not_gzip() -> Vec<u8> {
+    text!("the archive is not in gzip format")
+}
+
+/// A file's bytes as they are.
+pub struct Raw<'a> {
     file: BorrowedFd<'a>,
     buffer: Vec<u8>,
     unread: Range<usize>,
 }
 
-impl Raw<'_> {
+impl<'a> Raw<'a> {
+    pub fn new(file: BorrowedFd<'a>) -> Self {
+        Self { file, buffer: vec![0; BUFFER], unread: 0..0 }
+    }
+
+    /// Passes over bytes that `peek` has shown.
+    pub fn consume(&mut self, count: usize) {
+        self.unread.start += count;
+    }
+
     /// Empty only at the end.
-    fn peek(&mut self) -> Outcome<&[u8]> {
+    pub fn peek(&mut self) -> Outcome<&[u8]> {
         if self.unread.is_empty() {
             let read = rustix::io::read(self.file, &mut self.buffer[..]);
             self.unread = 0..read.map_err(|errno| text!("cannot read the archive: ", errno))?;
@@ -60,7 +74,7 @@ impl Raw<'_> {
     fn bytes(&mut self, count: usize) -> Outcome<Vec<u8>> {
         let mut next = |_| {
             let byte = *self.peek()?.first().ok_or_else(cut_short)?;
-            self.unread.start += 1;
+            self.consume(1);
             Ok(byte)
         };
         (0..count).map(&mut next).collect()
@@ -68,7 +82,7 @@ impl Raw<'_> {
 
     fn skip_gzip_header(&mut self) -> Outcome {
         if self.bytes(GZIP.len())? != GZIP {
-            return Err(text!("the archive is not in gzip format"));
+            return Err(not_gzip());
         }
         let flags = self.bytes(7)?[0];
         let [has_crc, has_extra, has_name, has_comment] = [2, 4, 8, 16].map(|flag| flags & flag != 0);
@@ -83,7 +97,7 @@ impl Raw<'_> {
     }
 }
 
-pub(super) struct Input<'a> {
+pub struct Input<'a> {
     raw: Raw<'a>,
     is_gzip: bool,
     member: Option<Box<InflateState>>,
@@ -92,7 +106,7 @@ pub(super) struct Input<'a> {
 
 impl<'a> Input<'a> {
     pub(super) fn new(file: BorrowedFd<'a>, must_be_gzip: bool) -> Outcome<Self> {
-        let mut raw = Raw { file, buffer: vec![0; BUFFER], unread: 0..0 };
+        let mut raw = Raw::new(file);
         let start = raw.peek()?;
         // A plain archive starts with its first member's name, which may look like the mark of another format.
         let start = if start.get(257..262) == Some(b"ustar") { &[] } else { start };
@@ -100,11 +114,15 @@ impl<'a> Input<'a> {
             return Err(text!("the archive is in ", *name, " format, which is not supported: use tar with gzip"));
         }
         let is_gzip = must_be_gzip || start.starts_with(&GZIP);
-        Ok(Self { raw, is_gzip, member: None, trailer: Trailer::default() })
+        Ok(Self::over(raw, is_gzip))
+    }
+
+    pub fn over(raw: Raw<'a>, is_gzip: bool) -> Self {
+        Self { raw, is_gzip, member: None, trailer: Trailer::default() }
     }
 
     /// Fills `out`, unless the archive ends first. Returns how many bytes it got.
-    pub(super) fn fill(&mut self, out: &mut [u8]) -> Outcome<usize> {
+    pub fn fill(&mut self, out: &mut [u8]) -> Outcome<usize> {
         let mut filled = 0;
         while filled < out.len() {
             let (ahead, room) = (self.raw.peek()?, &mut out[filled..]);
@@ -124,7 +142,7 @@ impl<'a> Input<'a> {
                 }
                 Some(_) => (0, self.inflate(room)?),
             };
-            self.raw.unread.start += consumed;
+            self.raw.consume(consumed);
             filled += written;
         }
         Ok(filled)
@@ -133,7 +151,7 @@ impl<'a> Input<'a> {
     fn inflate(&mut self, room: &mut [u8]) -> Outcome<usize> {
         let Some(member) = &mut self.member else { return Ok(0) };
         let step = inflate::stream::inflate(member, self.raw.peek()?, room, MZFlush::None);
-        self.raw.unread.start += step.bytes_consumed;
+        self.raw.consume(step.bytes_consumed);
         self.trailer.add(&room[..step.bytes_written]);
         match step.status {
             Ok(MZStatus::StreamEnd) if self.raw.bytes(8)? == self.trailer.take() => self.member = None,
