@@ -26,8 +26,9 @@ const FREESTANDING_FLAGS: &[&str] = &[
     "-Clink-arg=--script=crates/embed/discard.ld",
 ];
 
-/// Compiled by a cargo of its own. One cargo would unify features, and give network code to the other programs.
-const NETWORK_PACKAGE: &str = "scratchkit-probe";
+/// Each is compiled by a cargo of its own. One cargo would unify features, and give the other programs the first one's
+/// network code and the second one's features of sha2.
+const SEPARATE_PACKAGES: [&str; 2] = ["scratchkit-probe", "scratchkit-decompress"];
 
 /// It is smaller, and only on x86_64 can a program detect the processor's features without a C library.
 const PORTABLE_CRYPTOGRAPHY: &[&str] = &[
@@ -49,10 +50,13 @@ pub struct Compiler<'a> {
 
 impl Compiler<'_> {
     pub fn programs(&self, packages: &[&Package]) -> Result<Programs> {
-        let (network, local): (Vec<_>, Vec<_>) = packages.iter().partition(|package| package.name == NETWORK_PACKAGE);
+        let (separate, others): (Vec<_>, Vec<_>) =
+            packages.iter().partition(|package| SEPARATE_PACKAGES.contains(&package.name.as_str()));
         let mut programs =
-            self.compile(&local, if self.target.arch == "x86_64" { &[] } else { PORTABLE_CRYPTOGRAPHY })?;
-        programs.extend(self.compile(&network, PORTABLE_CRYPTOGRAPHY)?);
+            self.compile(&others, if self.target.arch == "x86_64" { &[] } else { PORTABLE_CRYPTOGRAPHY })?;
+        for package in separate {
+            programs.extend(self.compile(&[package], PORTABLE_CRYPTOGRAPHY)?);
+        }
         Ok(programs)
     }
 
