@@ -134,6 +134,21 @@ fn sigterm_ends_the_wait() {
 }
 
 #[test]
+fn a_text_is_sent_and_another_expected() {
+    let (url, server) = serve(&[Some("VERSION 1.6 secret\r\n"), Some("ERROR secret\r\n"), Some("")]);
+    let url = url.replace("http", "tcp");
+    let arguments = ["--send", r"secret a\\n\r\nb\n\n", "--expect", r"1.6 secret\r\n", &url];
+    assert_eq!(probe(0, &arguments), format!("{url}: got the expected text"));
+    assert_eq!(probe(1, &arguments), format!("probe: {url}: the server hung up without the expected text"));
+    assert_eq!(probe(0, &[r"--send=quit\n\n", &url]), format!("{url}: connected"));
+    assert_eq!(server.join().unwrap(), ["secret a\\n\nb", "secret a\\n\nb", "quit"]);
+
+    let (_silent, url) = listen();
+    let reason = probe(1, &["-t1", "--expect=secret", &url.replace("http", "tcp")]);
+    assert!(reason.contains("timed out"), "{reason}");
+}
+
+#[test]
 fn wrong_usage_exits_with_1_and_names_the_cause() {
     let (_listener, url) = listen();
     for (arguments, cause) in [
@@ -147,6 +162,10 @@ fn wrong_usage_exits_with_1_and_names_the_cause() {
         (&["--key=k", &url], "--key needs --cert"),
         (&["-k", "--ca=c", &url], "only one"),
         (&["--server-name=a:1", &url], "no port"),
+        (&["--send=secret", &url], "only with tcp://"),
+        (&[r"--send=secret\t", &url], "only the escapes"),
+        (&["--expect=", &url], "not empty"),
+        (&["--expect=a", "--expect=b", &url], "one text"),
         (&["tcp://localhost"], "needs a port"),
         (&[&format!("{}/secret", url.replace("http", "tcp"))], "has a path"),
         (&["http://localhost:secret"], "has a port that"),

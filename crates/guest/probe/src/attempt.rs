@@ -4,7 +4,7 @@ use crate::result::Result;
 use crate::settings::Settings;
 use crate::socket::Socket;
 use crate::target::{Scheme, Target};
-use crate::{http, lookup, tls};
+use crate::{exchange, http, lookup, tls};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -24,7 +24,13 @@ pub fn run(target: &Target, settings: &Settings, enter: &dyn Fn(&str)) -> Result
     enter("connecting");
     let socket = Socket::connect(&addresses, SocketType::STREAM)?;
     if target.scheme == Scheme::Tcp {
-        return Ok("connected".into());
+        if let Some(text) = &settings.send {
+            enter("sending");
+            socket.send(text)?;
+        }
+        let Some(expected) = &settings.expect else { return Ok("connected".into()) };
+        enter("waiting for the expected text");
+        return exchange::read_until(expected, || socket.receive()).map(|()| "got the expected text".into());
     }
 
     let status = if let Some(config) = tls_config {

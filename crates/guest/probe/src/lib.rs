@@ -4,6 +4,7 @@
 extern crate alloc;
 
 mod attempt;
+mod exchange;
 mod http;
 mod lookup;
 mod result;

@@ -1,9 +1,10 @@
 //! The command line. No message repeats a URL, a header or a stray word: any of them can be a credential.
 
+use crate::exchange::unescape;
 use crate::http::Header;
 use crate::result::Result;
 use crate::system::lossy;
-use crate::target::Target;
+use crate::target::{Scheme, Target};
 use alloc::format;
 use alloc::vec::Vec;
 use core::time::Duration;
@@ -20,6 +21,8 @@ A URL is http://HOST[:PORT][/PATH], https://HOST[:PORT][/PATH] or tcp://HOST:POR
   -t, --timeout TIME      limit for everything, such as 500ms, 3s or 2m (default: 5s; with --wait, 60s)
   -w, --wait              try again until one URL answers
   -H, --header 'N: V'     send a header
+      --send TEXT         on tcp://, send this; it may hold \\r, \\n and \\\\
+      --expect TEXT       on tcp://, the answer must contain this
       --ca FILE           trust these certificates, instead of SSL_CERT_FILE or the image's
       --cert FILE         present this client certificate
       --key FILE          its private key (default: the --cert file)
@@ -33,6 +36,8 @@ enum Key {
     Timeout,
     Wait,
     Header,
+    Send,
+    Expect,
     Ca,
     Cert,
     Private,
@@ -45,6 +50,8 @@ const OPTIONS: &[Spec<Key>] = &[
     Spec("t", "timeout", Takes::Value, Key::Timeout),
     Spec("w", "wait", Takes::Nothing, Key::Wait),
     Spec("H", "header", Takes::Value, Key::Header),
+    Spec("", "send", Takes::Value, Key::Send),
+    Spec("", "expect", Takes::Value, Key::Expect),
     Spec("", "ca", Takes::Value, Key::Ca),
     Spec("", "cert", Takes::Value, Key::Cert),
     Spec("", "key", Takes::Value, Key::Private),
@@ -59,6 +66,8 @@ pub struct Settings {
     pub timeout: Duration,
     pub wait: bool,
     pub headers: Vec<Header>,
+    pub send: Option<Vec<u8>>,
+    pub expect: Option<Vec<u8>>,
     pub ca_files: Vec<&'static [u8]>,
     pub cert_file: Option<&'static [u8]>,
     pub key_file: Option<&'static [u8]>,
@@ -80,6 +89,8 @@ impl Settings {
                 }
                 Key::Wait => settings.wait = true,
                 Key::Header => settings.headers.push(Header::parse(value)?),
+                Key::Send => set_text(&mut settings.send, "--send", value)?,
+                Key::Expect => set_text(&mut settings.expect, "--expect", value)?,
                 Key::Ca => settings.ca_files.push(value),
                 Key::Cert => settings.cert_file = Some(value),
                 Key::Private => settings.key_file = Some(value),
@@ -98,6 +109,10 @@ impl Settings {
         if settings.targets.is_empty() {
             return Err("no URL is given; see probe --help".into());
         }
+        let has_exchange = settings.send.is_some() || settings.expect.is_some();
+        if has_exchange && settings.targets.iter().any(|target| target.scheme != Scheme::Tcp) {
+            return Err("--send and --expect work only with tcp:// URLs".into());
+        }
         if settings.key_file.is_some() && settings.cert_file.is_none() {
             return Err("--key needs --cert".into());
         }
@@ -111,6 +126,14 @@ impl Settings {
         settings.timeout = timeout.unwrap_or(Duration::from_secs(if settings.wait { 60 } else { 5 }));
         Ok(Some(settings))
     }
+}
+
+fn set_text(setting: &mut Option<Vec<u8>>, option: &str, value: &[u8]) -> Result<()> {
+    let text = unescape(value).ok_or_else(|| format!(r"{option} knows only the escapes \r, \n and \\"))?;
+    if text.is_empty() || setting.replace(text).is_some() {
+        return Err(format!("{option} needs one text that is not empty"));
+    }
+    Ok(())
 }
 
 /// A number with up to three decimals, and a unit that defaults to seconds.
