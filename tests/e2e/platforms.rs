@@ -87,6 +87,9 @@ fn every_arm64_program_runs_under_qemu() {
     arm.says("ls -l /tmp/a/b", "link -> /etc/passwd");
     arm.says("id", "uid=0(root)");
     arm.says("sleep 0.01", "");
+    arm.says("grep -n ^ro*t: /etc/passwd", "1:root:");
+    arm.says("cut -d: -f1,3 /etc/passwd", "root:0\n");
+    arm.says("date -d @86400", "Fri Jan  2 00:00:00 UTC 1970");
     arm.says("env A=b /qemu /usr/bin/scratchkit-launch -- /qemu /usr/bin/env B=${A}", "B=b\n");
 
     arm.says("env GIT_USERNAME=ci /qemu /usr/bin/git-askpass Username", "ci");
@@ -102,6 +105,7 @@ fn every_arm64_program_runs_under_qemu() {
     let tls = json!({ "certificate": "bundle/rootfs/crt", "key": "key" });
     Registry::start_with(&arm.sandbox, 5000, json!({ "http": { "tls": tls } }));
     arm.says("probe --timeout 2m --ca /crt https://127.0.0.1:5000/v2/", "127.0.0.1:5000");
+    arm.says("listening /qemu /usr/bin/probe tcp://{host}:{port}", "connected");
 }
 
 #[test]

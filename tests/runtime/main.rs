@@ -2,6 +2,7 @@
 
 mod closed_streams;
 mod copy;
+mod decompress;
 mod init;
 mod launch;
 mod no_network;

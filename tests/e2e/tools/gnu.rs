@@ -47,6 +47,38 @@ fn id_and_env_agree() {
     );
 }
 
+#[test]
+fn cut_agrees() {
+    let cases =
+        "-d: -f1-2 /etc/passwd | -d : -f 7,1,3- < /etc/passwd | -c -3,5 s/f s/no s/x | -b 2-4,3-6 - < /etc/passwd
+        | -f2 s/f | -sf2 s/f | -d '' -f1 s/f | -d: -f '1 3' /etc/group | -d: -f99 /etc/group | s/f | -f0 s/f | -f3-1 s/f
+        | -f- s/f | -f1, s/f | -f1 -c1 s/f | -c1 -d: s/f | -c1 -s s/f | -d ab -f1 s/f | -c1 s | -c1 s/secret";
+    compare_all("cut", table(cases, "022"));
+}
+
+#[test]
+fn date_agrees() {
+    let gnu = required("date", "coreutils").get_program().display().to_string();
+    assert!(std::path::Path::new("/usr/share/zoneinfo/Asia/Kathmandu").exists(), "install the package `tzdata`");
+    let specifiers = "aAbBcCdDeFgGhHIjklmMnNpPrRsStTuUVwWxXyYzZ%".chars().map(|letter| format!("%{letter} "));
+    let all = specifiers.collect::<String>() + "%:z %3N %-d %_m %0e %-j %^a %^B";
+    Shell::with(&["date"]).run(&format!(
+        r#"export LC_ALL=C
+        agree() {{ same "$(date "$@" 2>&1)" "$({gnu} "$@")"; }}
+        agree -d @0
+        for zone in '' UTC Europe/Berlin :America/St_Johns /usr/share/zoneinfo/Asia/Kathmandu Australia/Lord_Howe \
+            JST-9 '<-03>3' CET-1CEST,M3.5.0,M10.5.0/3; do
+            export TZ="$zone"
+            for time in 0 951825600 1711846799 1711846800 4118083200; do agree -d @$time '+{all}'; done
+            for flags in '' -u -R -uR -I -Ih -Iminutes -uIseconds --iso-8601=ns +; do agree -d @1720000000 $flags; done
+        done
+        # The turn of the year, in each of the fourteen calendars.
+        for year in $(seq 2000 2028); do for day in -3 -2 -1 0 1 2 3; do
+            agree -d @$(($({gnu} -d $year-01-01 +%s) + day * 86400)) '+%F %G %g %V %U %W %j'
+        done; done"#
+    ));
+}
+
 /// Each packs, and the other unpacks.
 #[test]
 fn tar_exchanges_archives_with_gnu_tar() {

@@ -1,4 +1,7 @@
 mod dash;
+mod decompress;
 mod gitops;
 mod gnu;
+mod grep;
 mod kubernetes;
+mod listening;

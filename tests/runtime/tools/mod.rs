@@ -1,4 +1,6 @@
 mod limits;
+mod listening;
 mod sh;
 mod small;
 mod tar;
+mod text;
