@@ -29,6 +29,7 @@ mod release_flags;
 mod released_formats;
 mod reproducible;
 mod sbom;
+mod script_sh;
 mod secrets;
 mod server;
 mod sources;

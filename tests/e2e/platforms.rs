@@ -15,7 +15,8 @@ const BOTH: &str = "platforms = ['linux/arm64', 'linux/amd64']";
 pub fn every_program() -> String {
     let names = scratchkit_embed::PROGRAMS.iter().map(|program| program.name);
     let tools: BTreeSet<&str> = names.filter(|name| !name.starts_with("scratchkit-")).collect();
-    format!("runtime.tools = {:?}\nlaunch.expand = true", Vec::from_iter(tools))
+    let apart = "runtime.tool-paths.script-sh = '/usr/bin/script-sh'";
+    format!("runtime.tools = {:?}\n{apart}\nlaunch.expand = true", Vec::from_iter(tools))
 }
 
 fn with_every_program(name: &str) -> Project {
@@ -90,6 +91,7 @@ fn every_arm64_program_runs_under_qemu() {
     arm.says("grep -n ^ro*t: /etc/passwd", "1:root:");
     arm.says("cut -d: -f1,3 /etc/passwd", "root:0\n");
     arm.says("date -d @86400", "Fri Jan  2 00:00:00 UTC 1970");
+    assert_eq!(arm.run(&["script-sh", "-c", "A=b; true | command -v /usr/bin/${A:+id}"]).succeed(), "/usr/bin/id\n");
     arm.says("env A=b /qemu /usr/bin/scratchkit-launch -- /qemu /usr/bin/env B=${A}", "B=b\n");
 
     arm.says("env GIT_USERNAME=ci /qemu /usr/bin/git-askpass Username", "ci");

@@ -7,4 +7,5 @@ mod init;
 mod launch;
 mod no_network;
 mod probe;
+mod script_sh;
 mod tools;

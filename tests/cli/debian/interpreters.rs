@@ -76,3 +76,18 @@ fn software_that_is_a_shell_script_is_refused_unless_it_is_one_command() {
     assert_eq!(built.text("/usr/bin/app").trim_end(), line);
     assert!(built.has("/usr/libexec/word-splitter") && !built.has("/usr/bin/sh"));
 }
+
+#[test]
+fn script_sh_meets_a_need_for_sh_and_keeps_no_script() {
+    let files = ["- 0755 usr/sbin/tidy #!/bin/sh\nls\nls"];
+    let app = with_program("app", "", "usr/lib/postgresql/17/bin/initdb", &files);
+    let with_server = with_program("server", "", "usr/bin/server", &["- 0755 usr/bin/report #!/bin/sh\nls\nls"]);
+    let definition = "runtime.tools = ['script-sh']\nadd = [{ deb = ['app', 'server'] }]";
+    let packages = [app, with_server];
+    let built = build(&locked(definition, &[("app server", &packages)]));
+    assert!(!built.has("/usr/sbin/tidy") && !built.has("/usr/bin/report"));
+    assert!(crate::script_sh::has_script_sh(&built, "/usr/bin/sh"));
+
+    let started = locked(&format!("config.cmd = ['tidy']\n{definition}"), &[("app server", &packages)]);
+    assert_mentions(&failed(attempt(&started)), &["/usr/sbin/tidy of app is a script that needs /bin/sh"]);
+}

@@ -5,3 +5,4 @@ mod gnu;
 mod grep;
 mod kubernetes;
 mod listening;
+mod script_sh;

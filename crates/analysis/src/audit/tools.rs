@@ -1,7 +1,7 @@
 //! Shells and package managers, known by their names.
 
 use crate::finding::Finding;
-use crate::start::is_splitter;
+use crate::start::{is_script_sh, is_splitter};
 use scratchkit_common::Result;
 use scratchkit_definition::{Check, Policy};
 use scratchkit_tree::{Entry, ImagePath, Kind, Tree};
@@ -34,11 +34,11 @@ pub(crate) fn of_entry(
             if is_among(PACKAGE_MANAGERS) {
                 return Ok(Some(Finding::about(Check::PackageManager, path, "is a package manager", hint)));
             }
-            if !is_splitter(found.entry) {
+            if !is_splitter(found.entry) && !is_script_sh(found.entry) {
                 return Ok(Some(Finding::about(Check::Shell, path, "is a shell", hint)));
             }
         }
     }
-    let hint = "leave it out; `tool-paths` under [runtime] gives the word splitter another name";
+    let hint = "leave it out; `tool-paths` under [runtime] gives the tools `sh` and `script-sh` another name";
     Ok(is_forbidden_name.then(|| Finding::about(Check::Shell, path, "is on PATH, which `no-shell` forbids", hint)))
 }

@@ -155,21 +155,25 @@ impl<'a> Container<'a> {
         if scripts == MAX_SCRIPTS {
             return Err(unloadable(format!("the `#!` lines from {path} lead in a circle"), "name a real program"));
         }
-        let check = |name: &str, search_path: &str| {
-            self.refuse_splitter_as_interpreter(name)
-                .and_then(|()| self.check_file(&self.find_in(name, search_path)?, scripts + 1))
-                .map_err(|finding| finding.within(&format!("the script {path} needs the interpreter {name}")))
+        let check = |name: &str, search_path: &str, arguments: &[&[u8]]| {
+            let interpreter = self
+                .refuse_splitter_as_interpreter(name)
+                .and_then(|()| self.find_in(name, search_path))
+                .and_then(|found| self.check_file(&found, scripts + 1).map(|()| found))
+                .map_err(|finding| finding.within(&format!("the script {path} needs the interpreter {name}")))?;
+            self.check_interpreted(name, interpreter.entry, arguments)
         };
+        let own_path = path.to_string();
+        let arguments = script.arguments(own_path.as_bytes());
         // The kernel searches no PATH.
         let interpreter = text(script.interpreter);
-        check(&if interpreter.contains('/') { interpreter } else { format!("./{interpreter}") }, "")?;
+        check(&if interpreter.contains('/') { interpreter } else { format!("./{interpreter}") }, "", &arguments)?;
         if !script.uses_env() {
             return Ok(());
         }
 
-        let (own_path, one_word) =
-            (path.to_string(), "Linux passes all that follows `env` as one word: write `env -S`");
-        let request = match env::parse(&script.arguments(own_path.as_bytes()), &|name| self.variable(name)) {
+        let one_word = "Linux passes all that follows `env` as one word: write `env -S`";
+        let request = match env::parse(&arguments, &|name| self.variable(name)) {
             Ok(request) => request,
             Err(cause) => return refuse(&format!("is refused by env: {}", text(&cause)), one_word),
         };
@@ -184,7 +188,8 @@ impl<'a> Container<'a> {
         }
         let inherited = self.run.var("PATH").unwrap_or(DEFAULT_PATH).as_bytes();
         let search_path = text(request.variable(b"PATH", Some(inherited)).unwrap_or(b"/bin:/usr/bin"));
-        check(&name, &search_path).map_err(|mut finding| {
+        let arguments = Vec::from_iter(request.command.iter().skip(1).map(Vec::as_slice));
+        check(&name, &search_path, &arguments).map_err(|mut finding| {
             if name.contains([' ', '\t']) {
                 finding.hint = one_word.to_owned();
             }

@@ -6,10 +6,12 @@ mod exec;
 mod interpreters;
 mod libraries;
 mod script_argument;
+mod script_sh;
 mod splitter;
 mod symbols;
 
 pub(crate) use container::Container;
 pub(crate) use libraries::{Loaded, explain, whereabouts};
+pub(crate) use script_sh::is_script_sh;
 pub(crate) use splitter::is_splitter;
 pub(crate) use symbols::explain_unbound;

@@ -14,7 +14,12 @@ impl Container<'_> {
         if names[0] == "env" {
             return self.check_script_behind_env(arguments);
         }
-        let Some(interpreter) = names.into_iter().find_map(Interpreter::named) else { return Ok(()) };
+        let is_script_sh = super::is_script_sh(found.entry);
+        if is_script_sh {
+            self.check_script_sh(program, arguments)?;
+        }
+        let mut names = is_script_sh.then_some("sh").into_iter().chain(names);
+        let Some(interpreter) = names.find_map(Interpreter::named) else { return Ok(()) };
         // A wrapper with an interpreter's name may do anything with its arguments.
         if self.elf(&found.path, found.entry)?.is_none() {
             return Ok(());
@@ -25,7 +30,7 @@ impl Container<'_> {
         };
 
         let mut places = vec![script.to_owned()];
-        if let Some((variable, default)) = interpreter.search.filter(|_| !script.contains('/')) {
+        if let Some((variable, default)) = interpreter.search.filter(|_| !is_script_sh && !script.contains('/')) {
             let folders = self.run.var(variable).unwrap_or(default).split(':');
             places.extend(folders.filter(|folder| !folder.is_empty()).map(|folder| format!("{folder}/{script}")));
         }

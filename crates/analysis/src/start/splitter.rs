@@ -5,15 +5,20 @@ use crate::finding::{Checked, unloadable};
 use scratchkit_syntax::sh;
 use scratchkit_tree::Entry;
 
-/// Every release of our `sh` is far smaller.
-const MAX_SIZE: u64 = 64 << 10;
+/// Every release of our `sh` and `script-sh` is far smaller.
+const MAX_SIZE: u64 = 256 << 10;
 const NO_SCRIPTS: &str = "the tool `sh` only splits words, and runs no script; \
-                          let [launch] do what the script does, or add a real shell with an [[add]]";
+                          list `script-sh` under [runtime] for a simple one, let [launch] do what the script does, \
+                          or add a real shell with an [[add]]";
 
 /// Whether this is our `sh`, of any release.
 pub(crate) fn is_splitter(entry: &Entry) -> bool {
+    is_signed(entry, sh::SIGNATURE)
+}
+
+pub(super) fn is_signed(entry: &Entry, signature: &str) -> bool {
     let bytes = entry.content().and_then(|content| content.read_at_most(MAX_SIZE).ok()).unwrap_or_default();
-    bytes.starts_with(b"\x7fELF") && memchr::memmem::find(&bytes, sh::SIGNATURE.as_bytes()).is_some()
+    bytes.starts_with(b"\x7fELF") && memchr::memmem::find(&bytes, signature.as_bytes()).is_some()
 }
 
 impl Container<'_> {
@@ -39,7 +44,7 @@ impl Container<'_> {
             sh::Refusal::Script(_) => unloadable(format!("{program} {}", text(&refusal.cause())), NO_SCRIPTS),
             _ => unloadable(
                 format!("{program} would refuse this: {}", text(&refusal.cause())),
-                "the tool `sh` knows quotes, && and exec",
+                "the tool `sh` knows quotes, && and exec; `script-sh` also knows variables, pipes, || and if",
             ),
         })?;
         let Some((name, arguments)) = first.split_first() else { return Ok(()) };

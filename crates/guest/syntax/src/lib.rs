@@ -17,6 +17,7 @@ pub mod options;
 pub mod pattern;
 pub mod regex;
 pub mod script;
+pub mod script_sh;
 pub mod settings;
 pub mod sh;
 pub mod signal;

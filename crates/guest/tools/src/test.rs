@@ -17,7 +17,8 @@ pub fn main(invocation: Invocation) -> u8 {
     )
 }
 
-fn evaluate(words: &[&[u8]]) -> Outcome<bool> {
+/// Whether the expression holds.
+pub fn evaluate(words: &[&[u8]]) -> Outcome<bool> {
     if let [left, operator, right] = words
         && let Some(result) = binary(left, operator, right)
     {

@@ -7,6 +7,9 @@ use scratchkit_oci::Platform;
 use scratchkit_tree::{Builtin, Content, Entry, Origin, Tree};
 use std::collections::BTreeSet;
 
+const SH: &str = "sh";
+/// It is installed under the name `sh`, and does all that the tool of that name does.
+const SCRIPT_SH: &str = "script-sh";
 const TINI: &str = "tini";
 /// Debian's two names, Alpine's place, and the place in tini's own instructions.
 const TINI_PATHS: [&str; 4] = ["/usr/bin/tini", "/usr/bin/tini-static", "/sbin/tini", "/tini"];
@@ -30,10 +33,13 @@ pub(crate) fn program(name: &str, platform: Platform, do_without: &str) -> Resul
 }
 
 pub fn add(tree: &mut Tree, runtime: &Runtime, platform: Platform) -> Result<()> {
+    let path_of = |name: &str| match runtime.tool_paths.get(name) {
+        Some(path) => path.to_string(),
+        None => format!("/usr/bin/{}", if name == SCRIPT_SH { SH } else { name }),
+    };
     let install = |tree: &mut Tree, name: &str, part: Builtin| -> Result<()> {
         let program = program(name, platform, "set `init = false` and no `tools` under [runtime]")?;
-        let path = runtime.tool_paths.get(name).map_or_else(|| format!("/usr/bin/{name}"), |path| path.to_string());
-        put(tree, &path, Entry::file(program, 0o755, &Origin::builtin(part)))
+        put(tree, &path_of(name), Entry::file(program, 0o755, &Origin::builtin(part)))
     };
     for (name, path) in &runtime.tool_paths {
         if name == TINI || !runtime.tools.iter().any(|tool| **tool == *name) {
@@ -45,7 +51,8 @@ pub fn add(tree: &mut Tree, runtime: &Runtime, platform: Platform) -> Result<()>
     if runtime.init.unwrap_or(true) || runtime.tools.iter().any(|tool| **tool == TINI) {
         install(tree, "scratchkit-init", Builtin::Init)?;
     }
-    for tool in &runtime.tools {
+    let replaces_sh = runtime.tools.iter().any(|tool| **tool == SCRIPT_SH) && path_of(SCRIPT_SH) == path_of(SH);
+    for tool in runtime.tools.iter().filter(|tool| !replaces_sh || ***tool != SH) {
         if **tool == TINI {
             TINI_PATHS.iter().try_for_each(|path| {
                 put(tree, path, Entry::symlink(Runtime::INIT_PATH, &Origin::builtin(Builtin::Tools)))

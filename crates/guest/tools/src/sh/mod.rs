@@ -3,15 +3,18 @@
 mod redirect;
 mod signals;
 
+pub use redirect::apply as redirect;
+pub use signals::Signals;
+
 use crate::start::become_program;
 use alloc::vec::Vec;
 use scratchkit_bare::path::Quoted;
 use scratchkit_bare::report::Outcome;
 use scratchkit_bare::{Invocation, complain, exec, files, raw, text};
 use scratchkit_syntax::sh::{self, Command, Refusal};
-use signals::Signals;
 
-const NO_SHELL: &str = "\
+/// The answer to someone who wants to type commands.
+pub const NO_SHELL: &str = "\
 this image has no shell. This program only splits the words of `sh -c 'COMMAND && COMMAND'`.
 To look around, start a container that has one beside it:
     kubectl debug -it POD --image=busybox --target=CONTAINER

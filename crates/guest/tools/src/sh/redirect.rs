@@ -7,7 +7,7 @@ use scratchkit_bare::report::{Outcome, failure};
 use scratchkit_bare::{files, raw, text};
 use scratchkit_syntax::sh::{Redirection, Target};
 
-pub(super) fn apply(Redirection { stream, target }: &Redirection) -> Outcome {
+pub fn apply(Redirection { stream, target }: &Redirection) -> Outcome {
     let open =
         |path: &[u8], flags| files::open(path, flags, 0o666).map_err(|errno| failure("cannot open", path, errno));
     let file = match target {
