@@ -51,6 +51,7 @@ fn each_construct_is_named_with_its_line_before_anything_runs() {
         ("[ ! -t 0 ]", "test's operator '-t'"),
         ("a 3> hunter2", "a stream above 2"),
         ("a >& hunter2", "anything but 1 or 2 after '>&'"),
+        ("a > 2>&1", "no file follows a redirection"),
         ("a <(hunter2)", "the redirection '<('"),
         ("a <<hunter2\nb\n  hunter2", "the here-document is not closed"),
         ("a 'hunter2\nb", "a single quote is not closed"),

@@ -31,7 +31,7 @@ pub fn parse_file(bytes: &[u8], own_name: &[u8], options: &mut Options, is_prese
         text.push(byte);
     }
     if let Some(line) = split_at_first(&text, b'\n').0.strip_prefix(b"#!") {
-        apply_first_line(line, own_name, options).map_err(|refusal| Refusal { line: 1, ..refusal })?;
+        apply_first_line(line, own_name, options).map_err(|refusal| refusal.in_line(1))?;
     }
     super::parse(text, true, is_present)
 }

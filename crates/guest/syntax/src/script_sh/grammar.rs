@@ -4,6 +4,7 @@ use super::parser::{Parser, ends_word};
 use super::tree::{Command, Kind, List, Pipeline, Redirection, When, Word};
 use super::unquoted::{self, Role};
 use super::{Outcome, Refusal, built_ins, is_among};
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 const ENDS_OF_LISTS: &str = "then elif else fi esac }";
@@ -195,7 +196,7 @@ impl Parser<'_> {
         }
     }
 
-    fn unexpected(&mut self) -> Refusal {
+    fn unexpected(&mut self) -> Box<Refusal> {
         let word = self.next_spelling();
         let refusal = match self.peek() {
             Some(b'(') if self.sees("((") => {

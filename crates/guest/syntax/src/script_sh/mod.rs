@@ -14,6 +14,7 @@ mod words;
 pub use file::{MAX_FILE_SIZE, parse_file};
 pub use refusal::Refusal;
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 use parser::Parser;
 use tree::Program;
@@ -24,7 +25,8 @@ pub const SIGNATURE: &str = "this sh runs only simple scripts, and is no full sh
 /// Tells whether a program of that name is on PATH.
 pub type IsPresent<'a> = &'a dyn Fn(&[u8]) -> bool;
 
-type Outcome<T = ()> = Result<T, Refusal>;
+/// The box keeps every result small, and with it the program.
+type Outcome<T = ()> = Result<T, Box<Refusal>>;
 
 /// Reads the string after `-c`.
 pub fn parse_string(text: &[u8], is_present: IsPresent<'_>) -> Outcome<Program> {

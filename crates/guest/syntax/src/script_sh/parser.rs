@@ -3,6 +3,7 @@
 use super::redirections::Announced;
 use super::tree::Word;
 use super::{IsPresent, Outcome, Refusal, line_at};
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 /// Both the parser and the program recurse this deep.
@@ -109,15 +110,15 @@ impl<'a> Parser<'a> {
         self.depth -= 1;
     }
 
-    pub(super) fn place(&self, at: usize, refusal: Refusal) -> Refusal {
-        Refusal { line: line_at(self.text, at), ..refusal }
+    pub(super) fn place(&self, at: usize, refusal: Box<Refusal>) -> Box<Refusal> {
+        refusal.in_line(line_at(self.text, at))
     }
 
-    pub(super) fn malformed(&self, at: usize, cause: &str, cure: &'static str) -> Refusal {
+    pub(super) fn malformed(&self, at: usize, cause: &str, cure: &'static str) -> Box<Refusal> {
         self.place(at, Refusal::new(cause, cure))
     }
 
-    pub(super) fn unsupported(&self, construct: &str, spelling: &[u8], cure: &'static str) -> Refusal {
+    pub(super) fn unsupported(&self, construct: &str, spelling: &[u8], cure: &'static str) -> Box<Refusal> {
         self.place(self.at, Refusal::unsupported(construct, spelling, cure))
     }
 }

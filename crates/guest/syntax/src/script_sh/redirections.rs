@@ -65,7 +65,14 @@ impl Parser<'_> {
                 Access::Read
             }
         };
-        Ok(Target::File(access, self.required_word(Role::Argument)?))
+        self.skip_blanks();
+        let is_number = self.next_spelling().iter().all(u8::is_ascii_digit);
+        let path = self.required_word(Role::Argument)?;
+        // In `> 2>&1`, the number belongs to the second redirection.
+        if is_number && matches!(self.peek(), Some(b'<' | b'>')) {
+            return Err(self.malformed(self.at, "no file follows a redirection", "name one"));
+        }
+        Ok(Target::File(access, path))
     }
 
     fn document(&mut self) -> Outcome<Target> {

@@ -1,6 +1,7 @@
 //! Why `script-sh` does not run what it is given.
 
 use crate::text::{join, quoted};
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -13,15 +14,20 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    pub(super) fn new(cause: &str, cure: &'static str) -> Self {
-        Self { line: 0, cause: cause.into(), cure }
+    pub(super) fn new(cause: &str, cure: &'static str) -> Box<Self> {
+        Box::new(Self { line: 0, cause: cause.into(), cure })
     }
 
-    pub(super) fn about(before: &str, spelling: &[u8], after: &str, cure: &'static str) -> Self {
-        Self { line: 0, cause: join!(before, " ", quoted(spelling), after), cure }
+    pub(super) fn about(before: &str, spelling: &[u8], after: &str, cure: &'static str) -> Box<Self> {
+        Box::new(Self { line: 0, cause: join!(before, " ", quoted(spelling), after), cure })
     }
 
-    pub(super) fn unsupported(construct: &str, spelling: &[u8], cure: &'static str) -> Self {
+    pub(super) fn unsupported(construct: &str, spelling: &[u8], cure: &'static str) -> Box<Self> {
         Self::about(construct, spelling, " is not supported", cure)
+    }
+
+    pub(super) fn in_line(mut self: Box<Self>, line: u32) -> Box<Self> {
+        self.line = line;
+        self
     }
 }
