@@ -25,6 +25,26 @@ fn mismatch(folder: &Folder, arguments: &[&str]) -> (String, Value) {
 }
 
 #[test]
+fn an_entry_may_choose_its_layers_level_and_the_flags_win() {
+    let text: String = (0..20_000u64).map(|number| format!("{} ", number * number % 9973)).collect();
+    let layers = |key: &str, flags: &[&str]| {
+        let folder = Folder::with(&format!("add = [{{ path = 'app', to = '/app'{key} }}]"));
+        succeeded(folder.write("app", &text).command(&["build", "--out", "out"]).args(flags).output().unwrap());
+        succeeded(folder.command(&["verify", ".", "out"]).output().unwrap());
+        let report = succeeded(folder.command(&["inspect", "out"]).output().unwrap());
+        Vec::from_iter(report.lines().filter(|line| line.starts_with("layer")).map(str::to_owned))
+    };
+    let (plain, own, by_flag) = (layers("", &[]), ", compression-level = 12", ["--compression-level", "12"]);
+    assert_eq!(layers(own, &[]), [&plain[..2], &layers("", &by_flag)[2..]].concat());
+    assert_ne!(layers(own, &[]), plain);
+    for flags in [["--compression-level", "1"], ["--compression", "zstd"]] {
+        assert_eq!(layers(own, &flags), layers("", &flags));
+    }
+    Folder::with("add = [{ text = '', to = '/a', compression-level = 13 }]")
+        .refuse(&["levels 1 to 12", "image.toml:1"]);
+}
+
+#[test]
 fn a_rebuild_adopts_the_platforms_the_time_and_the_annotations_of_flags() {
     let (folder, digest) = released(&["--platform", "linux/amd64,linux/arm/v7", "--image-revision", "abc"]);
     for image in ["out", "app.tar"] {

@@ -44,7 +44,7 @@ pub struct Selection {
 
 /// Where the files go, and what is said of them.
 #[derive(Deserialize, JsonSchema, Default)]
-#[serde(default)]
+#[serde(default, rename_all = "kebab-case")]
 pub struct Placement {
     /// The place in the image. With a final slash, a file keeps its name.
     pub to: Option<At<String>>,
@@ -58,6 +58,8 @@ pub struct Placement {
     pub mtime: Option<Parsed<Time>>,
     /// The layer's name. Default: "app".
     layer: Option<At<Parsed<Name>>>,
+    /// gzip's level for that layer, from 1 to 12. Default: a quick one.
+    pub compression_level: Option<At<u8>>,
     /// The platforms that get this entry. Default: all.
     platforms: Option<Vec<Parsed<Platform>>>,
     /// Replace what an earlier source put at the same path.

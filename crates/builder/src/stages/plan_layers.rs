@@ -1,8 +1,9 @@
 //! Cuts the finished tree into layers, by where each entry came from.
 
 use super::check::Checked;
-use scratchkit_common::{Result, ensure};
-use scratchkit_oci::NewLayer;
+use scratchkit_common::{Context, Result, ensure};
+use scratchkit_oci::{Compression, NewLayer};
+use scratchkit_sources::Add;
 use scratchkit_tree::{Builtin, Claim, Entry, ImagePath, Kind, Origin, Provider};
 
 /// Docker's overlay driver stops at 125, and a user may want to build on the image.
@@ -37,8 +38,11 @@ pub(crate) fn plan_layers<'tree>(checked: &'tree Checked<'_>) -> Result<Vec<NewL
         libraries.filter_map(|(_, entry)| names.iter().position(|name| Some(*name) == layer_of(&entry.origin)));
     names.insert(places.max().map_or(names.len(), |last| last + 1), LOADER_CACHE);
 
-    let mut layers =
-        Vec::from_iter(names.iter().map(|name| NewLayer { name: (*name).to_owned(), entries: Vec::new() }));
+    let mut layers = Vec::new();
+    for name in &names {
+        let compression = compression_of(name, &variant.entries)?;
+        layers.push(NewLayer { name: (*name).to_owned(), entries: Vec::new(), compression });
+    }
     let top = names.iter().rposition(|name| *name != LOADER_CACHE).unwrap_or(0);
     let mut parents: Vec<(ImagePath, &Entry)> = Vec::new();
     for (path, entry) in checked.image.tree.iter() {
@@ -61,6 +65,13 @@ pub(crate) fn plan_layers<'tree>(checked: &'tree Checked<'_>) -> Result<Vec<NewL
     let is_empty = layers.iter().all(|layer| layer.entries.is_empty());
     layers.retain(|layer| !layer.entries.is_empty() || is_empty && layer.name == names[top]);
     Ok(layers)
+}
+
+/// The last entry of a layer that states a level decides, so that a variant can override its parent.
+fn compression_of(layer: &str, entries: &[Add]) -> Result<Option<Compression>> {
+    let placements = entries.iter().map(|add| &add.placement).filter(|placement| placement.layer() == layer);
+    let level = placements.rev().find_map(|placement| placement.compression_level.as_ref());
+    level.map(|level| Compression::new("gzip", Some(level.value)).at(level.span)).transpose()
 }
 
 /// `None` for what no entry provides, which goes on top.

@@ -45,6 +45,11 @@ impl Compression {
         Ok(Self { format, stated_level: level })
     }
 
+    /// For a layer that asks for a gzip level of its own. Another format, or a level for all layers, wins.
+    pub(crate) fn or(self, layers_own: Option<Self>) -> Self {
+        layers_own.filter(|_| self == Self::default()).unwrap_or(self)
+    }
+
     /// The level that it was given, if any.
     pub fn stated_level(self) -> Option<u8> {
         self.stated_level

@@ -3,7 +3,7 @@
 use crate::compress::tar_stream;
 use crate::model::config::RootFs;
 use crate::model::manifest::MAX_PARTS;
-use crate::{History, ImageConfig, Layers, Platform, RunConfig};
+use crate::{Compression, History, ImageConfig, Layers, Platform, RunConfig};
 use oci_spec::image::{Descriptor, MediaType};
 use scratchkit_common::{Context, Result, ensure};
 use scratchkit_tree::archive::{untar, ustar};
@@ -30,6 +30,8 @@ pub struct NewLayer<'tree> {
     pub name: String,
     /// Each comes after all of its parent folders.
     pub entries: Vec<(ImagePath, &'tree Entry)>,
+    /// It counts where the build has the default compression.
+    pub compression: Option<Compression>,
 }
 
 impl NewLayer<'_> {
@@ -68,9 +70,9 @@ impl ImageWriter<'_> {
             history: Vec::new(),
         };
         let (staging, mut layers, mut reused) = (self.layers.staging, Vec::new(), Vec::new());
-        for layer @ NewLayer { name, entries } in image.layers {
+        for layer @ NewLayer { name, entries, compression } in image.layers {
             let unread = Cell::new(layer.content_size());
-            let (blob, diff_id, is_reused) = self.layers.stage(entries, &|bytes| {
+            let (blob, diff_id, is_reused) = self.layers.stage(entries, *compression, &|bytes| {
                 unread.update(|unread| unread - bytes);
                 (self.advance)(bytes);
             })?;
@@ -155,7 +157,7 @@ mod tests {
 
     fn layer<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> NewLayer<'a> {
         let entries = entries.into_iter().zip(0..).map(|(entry, number)| (format!("{number}").parse().unwrap(), entry));
-        NewLayer { name: "test".to_owned(), entries: entries.collect() }
+        NewLayer { name: "test".to_owned(), entries: entries.collect(), compression: None }
     }
 
     fn refusal(layers: &[NewLayer<'_>]) -> String {

@@ -26,19 +26,25 @@ impl<'a> Layers<'a> {
     }
 
     /// Returns the blob, the digest of its tar stream, and whether it was had without compressing it.
-    pub(crate) fn stage(&self, entries: &Entries<'_>, advance: &dyn Fn(u64)) -> Result<(Descriptor, Digest, bool)> {
-        let (keys, mut is_reused) = (Keys::of(entries, self.compression)?, true);
+    pub(crate) fn stage(
+        &self,
+        entries: &Entries<'_>,
+        own: Option<Compression>,
+        advance: &dyn Fn(u64),
+    ) -> Result<(Descriptor, Digest, bool)> {
+        let compression = self.compression.or(own);
+        let (keys, mut is_reused) = (Keys::of(entries, compression)?, true);
         let record = self.staged.get_or_make(keys.quick.clone(), || {
             let mut compress = || {
                 is_reused = false;
-                self.compress(entries, advance)
+                self.compress(entries, compression, advance)
             };
             match self.cache {
-                Some(cache) => self.through_cache(cache, &keys, entries, compress),
+                Some(cache) => self.through_cache(cache, &keys, entries, compression, compress),
                 None => compress(),
             }
         })?;
-        Ok((Descriptor::new(self.compression.media_type(), record.size, record.digest), record.diff_id, is_reused))
+        Ok((Descriptor::new(compression.media_type(), record.size, record.digest), record.diff_id, is_reused))
     }
 
     fn through_cache(
@@ -46,6 +52,7 @@ impl<'a> Layers<'a> {
         cache: &LayerCache,
         keys: &Keys,
         entries: &Entries<'_>,
+        compression: Compression,
         compress: impl FnOnce() -> Result<Record>,
     ) -> Result<Record> {
         let adopt = |key: &str| {
@@ -61,7 +68,7 @@ impl<'a> Layers<'a> {
         // A fresh checkout, or an edit. Hashing tells which, in a fraction of the time that compressing takes.
         let hash = |_| hash_into(io::sink(), |tar| tar_stream::write_tar(entries, tar, &|_| {}));
         let diff_id = cache.find(&keys.shape).map(hash).transpose()?;
-        let record = match diff_id.and_then(|diff_id| adopt(&key::of_tar(&diff_id, self.compression))) {
+        let record = match diff_id.and_then(|diff_id| adopt(&key::of_tar(&diff_id, compression))) {
             Some(record) => record,
             None => {
                 let record = compress()?;
@@ -76,14 +83,13 @@ impl<'a> Layers<'a> {
         Ok(record)
     }
 
-    fn compress(&self, entries: &Entries<'_>, advance: &dyn Fn(u64)) -> Result<Record> {
+    fn compress(&self, entries: &Entries<'_>, compression: Compression, advance: &dyn Fn(u64)) -> Result<Record> {
         let mut blob = self.staging.new_blob()?;
-        let diff_id = self
-            .compression
-            .compress(&mut blob, threads::budget(), |tar| tar_stream::write_tar(entries, tar, advance))?;
+        let diff_id =
+            compression.compress(&mut blob, threads::budget(), |tar| tar_stream::write_tar(entries, tar, advance))?;
         let checksum = blob.checksum();
-        let written = blob.finish(self.compression.media_type())?;
-        let (key, digest) = (key::of_tar(&diff_id, self.compression), written.digest().clone());
+        let written = blob.finish(compression.media_type())?;
+        let (key, digest) = (key::of_tar(&diff_id, compression), written.digest().clone());
         Ok(Record { key, diff_id, digest, size: written.size(), checksum })
     }
 }
