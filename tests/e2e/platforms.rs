@@ -16,7 +16,8 @@ pub fn every_program() -> String {
     let names = scratchkit_embed::PROGRAMS.iter().map(|program| program.name);
     let tools: BTreeSet<&str> = names.filter(|name| !name.starts_with("scratchkit-")).collect();
     let apart = "runtime.tool-paths.script-sh = '/usr/bin/script-sh'";
-    format!("runtime.tools = {:?}\n{apart}\nlaunch.expand = true", Vec::from_iter(tools))
+    let unpacks = "launch.steps = [{ scripts = '/absent', run-with.'.sql' = ['cat'] }]";
+    format!("runtime.tools = {:?}\n{apart}\nlaunch.expand = true\n{unpacks}", Vec::from_iter(tools))
 }
 
 fn with_every_program(name: &str) -> Project {

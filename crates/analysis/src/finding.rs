@@ -39,13 +39,15 @@ pub struct Finding {
     pub(crate) is_fatal: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Setting {
     User,
     WorkingFolder,
     DefaultCommand,
     Command,
     HealthCheck,
+    /// One of the launcher's steps: first those of each start, then `locate`, and then those of the first start.
+    Step(usize),
 }
 
 /// The result of a check that stops at its first finding.

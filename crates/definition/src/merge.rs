@@ -4,7 +4,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 /// These lists are one value each, so they are replaced. Every other list is a collection, and is added to.
-const REPLACED_LISTS: [&str; 6] = ["entrypoint", "cmd", "command", "default-command", "tags", "platforms"];
+const REPLACED_LISTS: [&str; 7] = ["entrypoint", "cmd", "command", "default-command", "arguments", "tags", "platforms"];
 
 pub(crate) fn extend<'text>(parent: &mut DeTable<'text>, child: DeTable<'text>) {
     // As in a Dockerfile, the old arguments do not suit a new entrypoint.

@@ -1,6 +1,8 @@
 //! The launcher and doctor. The settings are written out here, so their encoding is pinned too.
 
+mod data;
 mod doctor;
+mod steps;
 mod trust;
 
 use scratchkit_tests::{Succeed, install_runtime_program, scratch};
@@ -12,12 +14,12 @@ use std::process::Command;
 struct Place(tempfile::TempDir);
 
 impl Place {
-    /// `@` in a setting stands for this folder.
+    /// `@/` in a setting stands for this folder.
     fn with(settings: &[&str]) -> Self {
         let place = Self(scratch());
         install_runtime_program("scratchkit-launch", place.0.path());
         let entries: String = settings.iter().map(|entry| format!("{entry}\0")).collect();
-        place.write("settings", entries.replace('@', place.0.path().to_str().unwrap()));
+        place.write("settings", entries.replace("@/", &format!("{}/", place.0.path().display())));
         fs::create_dir(place.path("tmp")).unwrap();
         fs::set_permissions(place.path("tmp"), fs::Permissions::from_mode(0o1777)).unwrap();
         place

@@ -19,6 +19,7 @@ impl Container<'_> {
         let command = [&self.run.entrypoint[..], &self.run.cmd].concat();
         // It must be able to run even where `cmd` names another program.
         let default = Vec::from_iter(command.iter().find(|word| *word == Launch::PROGRAM_PATH).cloned());
+        let steps = if default.is_empty() { Vec::new() } else { self.check_steps() };
         let commands = [
             (default, Setting::DefaultCommand, "the default command could not run"),
             (command, Setting::Command, "the image could not start"),
@@ -28,7 +29,7 @@ impl Container<'_> {
             let finding = self.check_command(&Vec::from_iter(command.iter().map(String::as_bytes)), 0).err()?;
             Some(fatal(*finding.within(consequence), setting))
         });
-        failures.collect()
+        failures.chain(steps.into_iter().map(|(number, finding)| fatal(*finding, Setting::Step(number)))).collect()
     }
 
     fn check_working_folder(&self) -> Checked {
@@ -49,7 +50,7 @@ impl Container<'_> {
     }
 
     /// An image may have no command at all.
-    fn check_command(&self, command: &[&[u8]], wrappers: usize) -> Checked {
+    pub(super) fn check_command(&self, command: &[&[u8]], wrappers: usize) -> Checked {
         let Some((program, arguments)) = command.split_first() else { return Ok(()) };
         let found = self.find_program(&text(program))?;
         self.check_found(&found).map_err(|finding| finding.at_path(&found.path))?;
@@ -76,25 +77,32 @@ impl Container<'_> {
         }
     }
 
+    pub(super) fn launch_settings(&self, path: &[u8]) -> Checked<Option<Vec<u8>>> {
+        let file = self.resolve(path).ok().and_then(|found| found.entry.content());
+        Ok(file.map(|file| file.head(settings::MAX_SIZE as u64)).transpose()?)
+    }
+
     fn check_launched(&self, arguments: &[&[u8]], wrappers: usize) -> Checked {
         let refused = |cause: Vec<u8>| {
             unloadable(format!("the launcher would refuse this: {}", text(&cause)), "correct its arguments")
         };
         let Some(request) = launch::request(arguments).map_err(refused)? else { return Ok(()) };
-        let file = self.resolve(request.settings).ok().and_then(|found| found.entry.content());
-        let bytes = file.map(|file| file.head(settings::MAX_SIZE as u64)).transpose()?;
+        let bytes = self.launch_settings(request.settings)?;
         // Settings that are not in the image may be mounted.
         let Some(settings) = bytes.as_deref().and_then(Settings::decode) else { return Ok(()) };
 
-        let mut command = request.command(&settings.default_command);
+        let mut command = request.command(&settings.choice).words;
         // Only the container can know what a variable holds.
         let variable = command.iter().position(|word| settings.expand && text(word).contains("${"));
         command.truncate(variable.unwrap_or(command.len()));
-        let user = settings
-            .user
-            .map(|settings::User { ids: (uid, gid), groups, .. }| RunAs { groups, ..RunAs::only(Ids { uid, gid }) });
+        let user = launched_user(&settings);
         Container { user: user.as_ref().unwrap_or(self.user), ..*self }.check_command(&command, wrappers)
     }
+}
+
+pub(super) fn launched_user(settings: &Settings<'_>) -> Option<RunAs> {
+    let settings::User { ids: (uid, gid), groups, .. } = settings.user.as_ref()?;
+    Some(RunAs { groups: groups.clone(), ..RunAs::only(Ids { uid: *uid, gid: *gid }) })
 }
 
 fn fatal(finding: Finding, setting: Setting) -> Finding {

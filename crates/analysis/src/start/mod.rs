@@ -8,6 +8,7 @@ mod libraries;
 mod script_argument;
 mod script_sh;
 mod splitter;
+mod steps;
 mod symbols;
 
 pub(crate) use container::Container;

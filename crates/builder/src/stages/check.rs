@@ -29,10 +29,7 @@ pub struct Rejected {
 impl Rejected {
     /// The first cause for which the image cannot start.
     fn of_start(&self) -> Option<&Finding> {
-        self.findings
-            .iter()
-            .filter(|finding| finding.setting.is_some())
-            .min_by_key(|finding| finding.setting.map(|it| it as u8))
+        self.findings.iter().filter(|finding| finding.setting.is_some()).min_by_key(|finding| finding.setting)
     }
 }
 
@@ -95,6 +92,7 @@ fn span_of(setting: Setting, Configured { config, variant, .. }: &Configured<'_>
         Setting::WorkingFolder => config.workdir.as_ref().map(|folder| folder.span),
         Setting::DefaultCommand => variant.keys.launch.as_ref()?.default_command.as_ref().map(|words| words.span),
         Setting::Command => command().map(|words| words.span),
+        Setting::Step(number) => variant.keys.launch.as_ref()?.all_steps().nth(number).map(|step| step.span),
         Setting::HealthCheck => config.healthcheck.as_ref().map(|check| check.command.span),
     }
 }

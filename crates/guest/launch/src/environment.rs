@@ -2,8 +2,11 @@
 
 use alloc::vec::Vec;
 use core::ffi::CStr;
+use scratchkit_bare::report::Outcome;
 use scratchkit_bare::text;
+use scratchkit_syntax::expand;
 
+#[derive(Clone)]
 pub(crate) struct Environment(Vec<Vec<u8>>);
 
 impl Environment {
@@ -13,7 +16,25 @@ impl Environment {
 
     /// An empty variable counts as unset: manifests and Compose files often cannot leave one out.
     pub(crate) fn get(&self, name: &[u8]) -> Option<&[u8]> {
-        self.0.iter().find_map(|entry| value(entry, name)).filter(|value| !value.is_empty())
+        self.get_even_if_empty(name).filter(|value| !value.is_empty())
+    }
+
+    pub(crate) fn get_even_if_empty(&self, name: &[u8]) -> Option<&[u8]> {
+        self.0.iter().find_map(|entry| value(entry, name))
+    }
+
+    pub(crate) fn expand(&self, text: &[u8]) -> Outcome<Vec<u8>> {
+        expand::expand(text, &|name| self.get(name))
+    }
+
+    /// Gives both names of each pair the value of the first one that has any.
+    pub(crate) fn join_aliases(&mut self, aliases: &[(&[u8], &[u8])]) {
+        for (name, alias) in aliases {
+            if let Some(value) = self.get(name).or(self.get(alias)).map(<[u8]>::to_vec) {
+                self.set(name, &value);
+                self.set(alias, &value);
+            }
+        }
     }
 
     pub(crate) fn set(&mut self, name: &[u8], value: &[u8]) {

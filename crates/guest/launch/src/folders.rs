@@ -1,36 +1,54 @@
 //! Folders that must exist before the program starts.
 
 use crate::files::{self, kind};
+use crate::tree;
 use alloc::vec::Vec;
 use rustix::fd::OwnedFd;
-use rustix::fs::{self, AtFlags, FileType, Gid, Mode, OFlags, Uid};
+use rustix::fs::{self, Access, AtFlags, FileType, Gid, Mode, OFlags, StatVfsMountFlags, Uid};
 use rustix::io::{Errno, Result};
 use rustix::process::{geteuid, umask};
 use scratchkit_bare::path::Quoted;
 use scratchkit_bare::path::with_c_path;
 use scratchkit_bare::report::Outcome;
 use scratchkit_bare::text;
-use scratchkit_syntax::settings::{Folder, Ids, User};
+use scratchkit_syntax::settings::{Folder, Ids};
 
 const DEFAULT_MODE: u32 = 0o755;
 /// As in Linux.
 const MAX_LINKS: u32 = 40;
 
-pub(crate) fn create(folders: &[Folder<'_>], user: Option<&User<'_>>) -> Outcome {
+/// `user` is who a container that starts as root will become.
+pub(crate) fn create(folder: &Folder<'_>, user: Option<Ids>) -> Outcome {
     let inherited = umask(Mode::empty());
-    for folder in folders {
-        prepare(folder, user.map(|user| user.ids)).map_err(|errno| {
-            let cure = match errno {
-                Errno::ROFS | Errno::ACCESS => "; mount a writable volume there",
-                Errno::PERM => "; root needs the capabilities CHOWN and FOWNER for it",
-                Errno::LOOP => "; its path has a link of another user, or a circle of links: remove it",
-                _ => "",
-            };
-            text!("cannot prepare the folder ", Quoted(folder.path), ": ", errno, cure)
-        })?;
-    }
+    let prepared = prepare(folder, user);
     umask(inherited);
-    Ok(())
+    prepared.map_err(|errno| {
+        let cure = match errno {
+            Errno::ROFS | Errno::ACCESS => "; mount a writable volume there",
+            Errno::PERM => "; root needs the capabilities CHOWN and FOWNER for it",
+            Errno::LOOP => "; its path has a link of another user, or a circle of links: remove it",
+            _ => "",
+        };
+        text!("cannot prepare the folder ", Quoted(folder.path), ": ", errno, cure)
+    })
+}
+
+/// A read-only mount is somebody's choice, but a folder of another user is an accident that loses data later.
+pub(crate) fn check_writable(path: &[u8], user: Option<Ids>) -> Outcome {
+    match fs::access(path, Access::WRITE_OK | Access::EXEC_OK) {
+        Err(Errno::ACCESS) if !is_read_only(path) => Err(closed(path, user)),
+        _ => Ok(()),
+    }
+}
+
+fn is_read_only(path: &[u8]) -> bool {
+    fs::statvfs(path).is_ok_and(|stat| stat.f_flag.contains(StatVfsMountFlags::RDONLY))
+}
+
+/// The message for a folder that we may not use.
+pub(crate) fn closed(path: &[u8], user: Option<Ids>) -> Vec<u8> {
+    let other_cure = if user.is_some() { ", or start the container once as root, with --user 0" } else { "" };
+    text!(files::unwritable(path, Errno::ACCESS), other_cure)
 }
 
 fn prepare(wanted: &Folder<'_>, default_owner: Option<Ids>) -> Result<()> {
@@ -42,7 +60,10 @@ fn prepare(wanted: &Folder<'_>, default_owner: Option<Ids>) -> Result<()> {
     if let Some(mode) = mode {
         fs::chmodat(&folder, c".", Mode::from_raw_mode(mode), AtFlags::empty())?;
     }
-    let owner = wanted.owner.or(default_owner.filter(|_| is_new));
+    let owner = wanted.owner.or(default_owner.filter(|_| is_new || wanted.is_written));
+    if let Some(owner) = owner.filter(|_| me.is_root() && wanted.is_written) {
+        tree::hand_over(&folder, owner)?;
+    }
     if let Some((uid, gid)) = owner.filter(|owner| me.is_root() && *owner != (stat.st_uid, stat.st_gid)) {
         fs::chownat(&folder, c"", Some(Uid::from_raw(uid)), Some(Gid::from_raw(gid)), AtFlags::EMPTY_PATH)?;
     }

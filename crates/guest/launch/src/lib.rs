@@ -5,24 +5,28 @@
 
 extern crate alloc;
 
+mod account;
+mod data;
 mod environment;
 pub mod files;
 mod folders;
+mod process;
 mod secrets;
+mod steps;
+mod store;
+mod tree;
 pub mod trust;
 mod user;
 
-use alloc::ffi::CString;
 use alloc::vec::Vec;
 use environment::Environment;
 use rustix::fs::Mode;
 use rustix::io::Errno;
-use scratchkit_bare::path::{Quoted, with_c_path};
+use scratchkit_bare::path::Quoted;
 use scratchkit_bare::report::Outcome;
-use scratchkit_bare::{Invocation, complain, exec, output, text};
-use scratchkit_syntax::launch::{Request, request};
-use scratchkit_syntax::{expand, settings};
-use settings::Settings;
+use scratchkit_bare::{Invocation, complain, output, text};
+use scratchkit_syntax::launch::{Command, Request, request};
+use scratchkit_syntax::settings::{self, Settings};
 
 const USAGE: &str = "Usage: scratchkit-launch [--settings FILE] [--keep N] -- PROGRAM [ARGUMENT...]
 
@@ -48,29 +52,19 @@ fn launch(request: Request<'_>, mut env: Environment) -> Outcome<(u8, Vec<u8>)> 
     let unusable = |cause: Vec<u8>| text!("cannot use the settings ", Quoted(request.settings), ": ", cause);
     let file = files::read(request.settings, settings::MAX_SIZE).map_err(|errno| unusable(text!(errno)))?;
     let settings = Settings::decode(&file).ok_or_else(|| unusable(text!("they are damaged; build the image again")))?;
-    let words = request.command(&settings.default_command);
+    let Command { words, is_prepared } = request.command(&settings.choice);
     let Some(&program) = words.first() else {
         return Ok((2, text!("no program to run: give the container a command")));
     };
-
-    // Whatever may need root comes first.
-    secrets::load(&settings.secrets, &mut env)?;
-    let certificates = trust::collect(&settings.trust, &env)?;
-    folders::create(&settings.folders, settings.user.as_ref())?;
-    if let Some(user) = &settings.user {
-        user::leave_root(user, &mut env)?;
+    if is_prepared {
+        prepare(&settings, &words, &mut env)?;
     }
-    trust::publish(&certificates, &mut env)?;
-    if let Some(umask) = settings.umask {
-        rustix::process::umask(Mode::from_raw_mode(umask));
+    let command = expanded(&settings, &words, &env)?;
+    if is_prepared && settings.unset_secrets {
+        settings.secrets.iter().for_each(|name| env.remove(name));
     }
 
-    let mut command = Vec::new();
-    for (at, word) in words.iter().enumerate() {
-        let word = if settings.expand { expand::expand(word, &|name| env.get(name)) } else { Ok(word.to_vec()) };
-        command.push(word.map_err(|cause| text!("word ", at as u32 + 1, " of the command: ", cause))?);
-    }
-    let failure = run(&command, &env);
+    let failure = process::replace(&command, &env);
     // The diagnosis quotes the expanded name.
     let names_secret = settings.secrets.iter().any(|name| program.windows(name.len()).any(|part| part == *name));
     let cause = failure.cause.filter(|_| !names_secret).map(|cause| text!("\n", cause)).unwrap_or_default();
@@ -78,11 +72,37 @@ fn launch(request: Request<'_>, mut env: Environment) -> Outcome<(u8, Vec<u8>)> 
     Ok((code, text!("cannot run ", Quoted(program), ": ", failure.errno, cause)))
 }
 
-fn run(command: &[Vec<u8>], env: &Environment) -> exec::Failure {
-    let terminated = |strings: &[Vec<u8>]| -> Vec<CString> {
-        strings.iter().map(|string| with_c_path(string, |string| string.into())).collect()
-    };
-    let (args, entries) = (terminated(command), terminated(env.entries()));
-    let [args, entries] = [&args, &entries].map(|list| list.iter().map(CString::as_c_str).collect::<Vec<_>>());
-    exec::search_and_exec(args[0], &args, &entries, env.get(b"PATH"))
+fn prepare(settings: &Settings<'_>, words: &[&[u8]], env: &mut Environment) -> Outcome {
+    let user = settings.user.as_ref().map(|user| user.ids);
+    // Whatever may need root comes first.
+    secrets::load(&settings.secrets, env)?;
+    env.join_aliases(&settings.aliases);
+    let certificates = trust::collect(&settings.trust, env)?;
+    let command = |env: &Environment| expanded(settings, words, env);
+    let data = settings.data.as_ref().map(|data| data::Folder::open(data, user, &command, env)).transpose()?;
+    settings.folders.iter().try_for_each(|folder| folders::create(folder, user))?;
+    if let Some(user) = &settings.user {
+        user::leave_root(user, env)?;
+    }
+
+    let mut written = settings.folders.iter().filter(|folder| folder.is_written);
+    written.try_for_each(|folder| folders::check_writable(folder.path, user))?;
+    if let Some(account) = &settings.account {
+        account::provide(account, env)?;
+    }
+    trust::publish(&certificates, env)?;
+    if let Some(umask) = settings.umask {
+        rustix::process::umask(Mode::from_raw_mode(umask));
+    }
+    steps::run(&settings.steps, &command, env)?;
+    data.map_or(Ok(()), |data| data.make_ready(&command, env))
+}
+
+fn expanded(settings: &Settings<'_>, words: &[&[u8]], env: &Environment) -> Outcome<Vec<Vec<u8>>> {
+    let mut command = Vec::new();
+    for (at, word) in words.iter().enumerate() {
+        let word = if settings.expand { env.expand(word) } else { Ok(word.to_vec()) };
+        command.push(word.map_err(|cause| text!("word ", at as u32 + 1, " of the command: ", cause))?);
+    }
+    Ok(command)
 }

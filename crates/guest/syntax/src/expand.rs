@@ -1,17 +1,18 @@
-//! `${VAR}`, `${VAR:-default}` and `${VAR:?message}`. Values are copied and never read again.
+//! `${VAR}`, `${VAR:-default}`, `${VAR:+text}`, `${VAR:?message}` and `${VAR|hex}`. Values are copied and never read again.
 
 use crate::text::join;
 use crate::{Lookup, Outcome};
 use alloc::vec::Vec;
 
 const MAX_DEPTH: u32 = 16;
-const MALFORMED: &str = "`${` must start ${NAME}, ${NAME:-default} or ${NAME:?message}; write `$${` for the text `${`";
+const MALFORMED: &str = "`${` must start ${NAME}, ${NAME:-default}, ${NAME:+text}, ${NAME:?message} or ${NAME|hex}; \
+    write `$${` for the text `${`";
 
 pub fn is_name(name: &[u8]) -> bool {
     name.first().is_some_and(|first| !first.is_ascii_digit()) && name.iter().all(is_in_name)
 }
 
-fn is_in_name(byte: &u8) -> bool {
+pub(crate) fn is_in_name(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || *byte == b'_'
 }
 
@@ -57,18 +58,28 @@ fn reference(rest: &mut &[u8], lookup: Option<Lookup<'_, '_>>, depth: u32) -> Ou
         return Err(join!("defaults may be nested 16 deep: use fewer"));
     }
     let (name, after) = rest.split_at(rest.iter().take_while(|byte| is_in_name(byte)).count());
-    let (is_required, after) = match after {
-        [b'}', ..] if is_name(name) => (false, after),
-        [b':', operator @ (b'-' | b'?'), after @ ..] if is_name(name) => (*operator == b'?', after),
+    let (operator, after) = match after {
+        [b'}', ..] if is_name(name) => (b'-', after),
+        [b':', operator @ (b'-' | b'+' | b'?'), after @ ..] if is_name(name) => (*operator, after),
+        [b'|', b'h', b'e', b'x', after @ ..] if is_name(name) && after.starts_with(b"}") => (b'|', after),
         _ => return Err(join!(MALFORMED)),
     };
     *rest = after;
     let value = lookup.and_then(|lookup| lookup(name));
     // A message is shown as written: expanded, it could put a secret into the log.
-    let default = scan(rest, lookup.filter(|_| value.is_none() && !is_required), depth)?;
-    if is_required && value.is_none() && lookup.is_some() {
-        let message = &after[..after.len() - rest.len() - 1];
-        return Err(join!(name, " is unset or empty", if message.is_empty() { "" } else { ": " }, message));
+    let is_used = operator == if value.is_some() { b'+' } else { b'-' };
+    let text = scan(rest, lookup.filter(|_| is_used), depth)?;
+    match (operator, value) {
+        _ if is_used => Ok(text),
+        (b'?', None) if lookup.is_some() => {
+            let message = &after[..after.len() - rest.len() - 1];
+            Err(join!(name, " is unset or empty", if message.is_empty() { "" } else { ": " }, message))
+        }
+        (b'|', Some(value)) => Ok(value.iter().flat_map(|byte| [byte >> 4, byte & 15].map(hex_digit)).collect()),
+        _ => Ok(value.unwrap_or_default().to_vec()),
     }
-    Ok(value.map_or(default, <[u8]>::to_vec))
+}
+
+fn hex_digit(value: u8) -> u8 {
+    if value < 10 { b'0' + value } else { b'a' + value - 10 }
 }

@@ -2,7 +2,7 @@
 
 use crate::number::decimal;
 use crate::options::{self, Spec, Takes};
-use crate::text::join;
+use crate::text::{has_ending, join};
 use crate::{Outcome, settings};
 use alloc::vec::Vec;
 
@@ -53,10 +53,28 @@ pub fn request<'a>(arguments: &'a [&'a [u8]]) -> Outcome<Option<Request<'a>>> {
     Ok(Some(request))
 }
 
+/// What the launcher is to run.
+pub struct Command<'a> {
+    /// Before `${VAR}` is expanded.
+    pub words: Vec<&'a [u8]>,
+    /// Whether the container is to be prepared for it.
+    pub is_prepared: bool,
+}
+
 impl<'a> Request<'a> {
-    /// The command, before `${VAR}` is expanded. The default goes in front of words that name no program.
-    pub fn command(&self, default_command: &[&'a [u8]]) -> Vec<&'a [u8]> {
-        let names_program = self.words.first().is_some_and(|first| !first.starts_with(b"-"));
-        [if names_program { &[] } else { default_command }, self.words].concat()
+    /// The default command goes in front of words that name no program.
+    pub fn command(&self, choice: &settings::Choice<'a>) -> Command<'a> {
+        let is_argument = |word: &[u8]| {
+            word.starts_with(b"-") || choice.default_command_for.iter().any(|ending| has_ending(word, ending))
+        };
+        let names_program = self.words.first().is_some_and(|first| !is_argument(first));
+        let mut words = [if names_program { &[] } else { &choice.default_command[..] }, self.words].concat();
+        let name = words.first().and_then(|program| program.rsplit(|byte| *byte == b'/').next());
+        let is_prepared = name.is_some_and(|name| choice.only_for.is_empty() || choice.only_for.contains(&name))
+            && !words.iter().any(|word| choice.not_with.contains(word));
+        if is_prepared {
+            words = [&words[..1], &choice.arguments, &words[1..]].concat();
+        }
+        Command { words, is_prepared }
     }
 }

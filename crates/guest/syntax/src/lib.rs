@@ -21,6 +21,8 @@ pub mod script_sh;
 pub mod settings;
 pub mod sh;
 pub mod signal;
+pub mod step;
+pub mod template;
 #[cfg(test)]
 mod tests;
 pub mod text;

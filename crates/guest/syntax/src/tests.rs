@@ -85,7 +85,8 @@ fn the_launcher_keeps_words_and_adds_its_default() {
     for (line, command) in [("--keep=1 -- app more", "app"), ("-- --flag", "default --flag"), ("app -- x", "app -- x")]
     {
         let arguments = words(line);
-        assert_eq!(launch::request(&arguments).unwrap().unwrap().command(&[b"default"]), words(command));
+        let choice = crate::settings::Choice { default_command: words("default"), ..Default::default() };
+        assert_eq!(launch::request(&arguments).unwrap().unwrap().command(&choice).words, words(command));
     }
 }
 

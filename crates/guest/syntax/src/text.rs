@@ -29,6 +29,11 @@ pub fn split_at_first(text: &[u8], separator: u8) -> (&[u8], Option<&[u8]>) {
     (parts.next().unwrap_or(text), parts.next())
 }
 
+/// Whether a name ends so, in any letter case.
+pub fn has_ending(name: &[u8], ending: &[u8]) -> bool {
+    name.len().checked_sub(ending.len()).is_some_and(|start| name[start..].eq_ignore_ascii_case(ending))
+}
+
 /// UTF-8 text without the byte-order mark that some editors put in front.
 pub fn without_mark(text: &[u8]) -> &[u8] {
     text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)

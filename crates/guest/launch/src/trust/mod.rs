@@ -1,19 +1,19 @@
 //! Certificates that are mounted at run time, added to the bundles that TLS clients read.
 
 mod find;
-mod store;
 
 pub use find::MAX_FILE_SIZE;
-pub use store::BUNDLE_PREFIX;
 
 use crate::environment::Environment;
-use crate::files;
+use crate::{files, store};
 use alloc::vec::Vec;
 use rustix::io::Errno;
 use scratchkit_bare::path::Quoted;
 use scratchkit_bare::report::Outcome;
 use scratchkit_bare::text;
 
+/// Starts the name of every bundle, in a folder or in memory.
+pub const BUNDLE_PREFIX: &str = "scratchkit-trust-";
 /// Starts the line before each added certificate. The rest of the line is the file that it came from.
 pub const MARK: &str = "# scratchkit-launch added ";
 
@@ -94,5 +94,7 @@ fn extend(variable: &str, base: &[u8], added: &Added, env: &Environment) -> Outc
         return Ok(base.to_vec());
     }
     let purpose = text!(added.places, base);
-    store::keep(&[&roots[..], &added.pem].concat(), &purpose, env.get(b"TMPDIR").unwrap_or(b"/tmp"))
+    store::keep(&[&roots[..], &added.pem].concat(), (BUNDLE_PREFIX, ".pem"), &purpose, env).map_err(|errno| {
+        text!("trust: no folder can hold the bundle, nor can memory under /proc (", errno, "): mount /proc or /tmp")
+    })
 }

@@ -1,7 +1,8 @@
-//! Gives a bundle a path: a file in a folder where no other user can replace it, or else sealed memory.
+//! Gives bytes a path on a read-only root: a file in a folder where no other user can replace it, or else sealed memory.
 //!
-//! The program inherits a descriptor of the bundle. For a file, it carries a shared lock that marks the file as in use.
+//! The program inherits a descriptor of them. For a file, it carries a shared lock that marks the file as in use.
 
+use crate::environment::Environment;
 use crate::files::{self, kind};
 use alloc::vec::Vec;
 use rustix::fd::{AsFd, IntoRawFd, OwnedFd};
@@ -10,11 +11,7 @@ use rustix::io::{self, Errno, FdFlags, Result};
 use rustix::process::geteuid;
 use scratchkit_bare::output::write_all;
 use scratchkit_bare::path::with_c_path;
-use scratchkit_bare::report::Outcome;
 use scratchkit_bare::{number, path, text};
-
-/// Starts the name of every bundle, in a folder or in memory.
-pub const BUNDLE_PREFIX: &str = "scratchkit-trust-";
 
 const READ_ONLY: u32 = 0o444;
 const STICKY: u32 = 0o1000;
@@ -22,24 +19,22 @@ const WRITABLE_BY_OTHERS: u32 = 0o022;
 /// Clear of the descriptors that scripts and socket activation assign, and under the usual limit of 1024.
 const FIRST_DESCRIPTOR: i32 = 900;
 
-/// Returns the path. A bundle replaces the unused ones of the same `purpose`.
-pub(super) fn keep(bundle: &[u8], purpose: &[u8], temporary_folder: &[u8]) -> Outcome<Vec<u8>> {
+/// Returns the path, whose name has this start and ending. The file replaces the unused ones of the same `purpose`.
+pub(crate) fn keep(bytes: &[u8], (start, ending): (&str, &str), purpose: &[u8], env: &Environment) -> Result<Vec<u8>> {
     // Containers of a pod share /dev/shm, and may trust different things: so the content is part of the name.
-    let family = text!(BUNDLE_PREFIX, geteuid().as_raw(), "-", fingerprint(purpose), "-");
-    let name = text!(family, fingerprint(bundle), ".pem");
-    for folder in [temporary_folder, b"/dev/shm"].into_iter().filter(|folder| is_safe(folder)) {
+    let family = text!(start, geteuid().as_raw(), "-", fingerprint(purpose), "-");
+    let name = text!(family, fingerprint(bytes), ending);
+    for folder in [env.get(b"TMPDIR").unwrap_or(b"/tmp"), b"/dev/shm"].into_iter().filter(|folder| is_safe(folder)) {
         let path = path::join(folder, &name);
-        let file = reuse(&path, bundle).or_else(|_| {
+        let file = reuse(&path, bytes).or_else(|_| {
             remove_unused(folder, &family);
-            create(&path, bundle)
+            create(&path, bytes)
         });
         if file.and_then(bequeath).is_ok() {
             return Ok(path);
         }
     }
-    in_memory(bundle).map_err(|errno| {
-        text!("trust: no folder can hold the bundle, nor can memory under /proc (", errno, "): mount /proc or /tmp")
-    })
+    in_memory(bytes, &name)
 }
 
 /// Only tells names apart. A file's content is compared before it is used.
@@ -69,18 +64,18 @@ fn claim(path: &[u8], flags: OFlags, lock: FlockOperation) -> Result<OwnedFd> {
     if is_ours { Ok(file) } else { Err(Errno::EXIST) }
 }
 
-fn reuse(path: &[u8], bundle: &[u8]) -> Result<OwnedFd> {
+fn reuse(path: &[u8], bytes: &[u8]) -> Result<OwnedFd> {
     let file = claim(path, OFlags::RDONLY, FlockOperation::NonBlockingLockShared)?;
     let is_same =
-        fs::fstat(&file)?.st_mode & 0o7777 == READ_ONLY && files::read_open(file.as_fd(), bundle.len())? == bundle;
+        fs::fstat(&file)?.st_mode & 0o7777 == READ_ONLY && files::read_open(file.as_fd(), bytes.len())? == bytes;
     if is_same { Ok(file) } else { Err(Errno::EXIST) }
 }
 
-fn create(path: &[u8], bundle: &[u8]) -> Result<OwnedFd> {
+fn create(path: &[u8], bytes: &[u8]) -> Result<OwnedFd> {
     let file = claim(path, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL, FlockOperation::NonBlockingLockShared)?;
-    let written = write_all(file.as_fd(), bundle).and_then(|()| fs::fchmod(&file, Mode::from_raw_mode(READ_ONLY)));
+    let written = write_all(file.as_fd(), bytes).and_then(|()| fs::fchmod(&file, Mode::from_raw_mode(READ_ONLY)));
     // The program must not inherit a descriptor that can write.
-    written.and_then(|()| reuse(path, bundle)).inspect_err(|_| remove(path))
+    written.and_then(|()| reuse(path, bytes)).inspect_err(|_| remove(path))
 }
 
 fn remove_unused(folder: &[u8], family: &[u8]) {
@@ -98,10 +93,9 @@ fn remove(path: &[u8]) {
 }
 
 /// The path names our process and not `self`, so it also serves descendants that did not inherit the descriptor.
-fn in_memory(bundle: &[u8]) -> Result<Vec<u8>> {
-    let name = text!(BUNDLE_PREFIX, "bundle");
-    let memory = with_c_path(&name, |name| fs::memfd_create(name, MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING))?;
-    write_all(memory.as_fd(), bundle)?;
+fn in_memory(bytes: &[u8], name: &[u8]) -> Result<Vec<u8>> {
+    let memory = with_c_path(name, |name| fs::memfd_create(name, MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING))?;
+    write_all(memory.as_fd(), bytes)?;
     fs::fcntl_add_seals(&memory, SealFlags::WRITE | SealFlags::GROW | SealFlags::SHRINK | SealFlags::SEAL)?;
     // Unlike getpid, this is right when /proc belongs to another PID namespace.
     let process = number::decimal(&files::link_target(b"/proc/self")?).ok_or(Errno::NOENT)?;

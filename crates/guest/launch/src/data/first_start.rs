@@ -1,0 +1,93 @@
+//! The first start, as a transaction.
+//!
+//! The steps work in a hidden subfolder, which is all that is ever deleted. Renaming it commits them. Its entries then
+//! move up, the version file last, and a later start resumes that move if it was cut short.
+
+use super::Folder;
+use crate::environment::Environment;
+use crate::steps::{self, Command};
+use crate::{files, tree};
+use rustix::fs::{self, Mode, OFlags};
+use scratchkit_bare::files::list;
+use scratchkit_bare::path::{self, Quoted};
+use scratchkit_bare::report::{Context, Outcome};
+use scratchkit_bare::{complain, text};
+
+const UNFINISHED: &[u8] = b".scratchkit-first-start";
+pub(super) const FINISHED: &[u8] = b".scratchkit-first-start-done";
+
+pub(super) fn run(folder: &Folder<'_>, command: Command<'_>, env: &Environment) -> Outcome {
+    discard(&folder.path)?;
+    let work = path::join(&folder.path, UNFINISHED);
+    fs::mkdir(&work[..], Mode::RWXU).map_err(|errno| files::unwritable(&folder.path, errno))?;
+    complain!("scratchkit-launch: ", Quoted(&folder.path), " is empty, so this is the first start");
+
+    // What the steps set is not for the real server.
+    let mut env = env.clone();
+    env.set(folder.data.variable, &work);
+    let done = steps::run(&folder.data.first_start, command, &mut env).and_then(|()| check_results(folder, &work));
+    if let Err(cause) = done {
+        // If this fails too, the next start tries again.
+        let _ = tree::remove(&work);
+        return Err(text!(cause, "\nscratchkit-launch: the first start failed, and its data was not kept"));
+    }
+    let finished = path::join(&folder.path, FINISHED);
+    let synced = fs::syncfs(&folder.opened).and_then(|()| fs::rename(&work[..], &finished[..]));
+    synced.context("cannot finish", &work)?;
+    publish(folder)
+}
+
+/// Removes what a first start left that was killed.
+pub(super) fn discard(folder: &[u8]) -> Outcome {
+    let work = path::join(folder, UNFINISHED);
+    if files::lstat(&work).is_ok() {
+        complain!("scratchkit-launch: discarding ", Quoted(&work), ", from a first start that did not finish");
+    }
+    tree::remove(&work).context("cannot remove", &work)
+}
+
+/// The next start must recognise the results as data.
+fn check_results(folder: &Folder<'_>, work: &[u8]) -> Outcome {
+    let contents = super::Contents::of(work, folder.data).context("cannot read", work)?;
+    if !matches!(contents, super::Contents::Data(_)) {
+        let wanted = folder.data.version_files.first().copied().unwrap_or(b"file");
+        return Err(text!("the steps made no ", wanted, " in the folder that ", folder.data.variable, " names"));
+    }
+    contents.check(work, folder.data)?;
+    check_room(folder, work)
+}
+
+fn check_room(folder: &Folder<'_>, results: &[u8]) -> Outcome {
+    let names = files::visible_names(results).context("cannot read", results)?;
+    let Some(taken) = names.iter().map(|name| path::join(&folder.path, name)).find(|it| files::lstat(it).is_ok())
+    else {
+        return Ok(());
+    };
+    let variable = folder.data.variable;
+    Err(text!(Quoted(&taken), " is in the way: remove it. During a first start, write only below $", variable))
+}
+
+pub(super) fn publish(folder: &Folder<'_>) -> Outcome {
+    let finished = path::join(&folder.path, FINISHED);
+    check_room(folder, &finished)?;
+    let names = list(&finished).context("cannot read", &finished)?;
+    let sync = || {
+        let opened = files::open(&finished, OFlags::RDONLY | OFlags::DIRECTORY);
+        opened.and_then(fs::fsync).and_then(|()| fs::fsync(&folder.opened)).or_else(ignore_unsupported)
+    };
+    for is_version in [false, true] {
+        sync().context("cannot sync", &folder.path)?;
+        for name in names.iter().filter(|name| folder.data.version_files.contains(&&name[..]) == is_version) {
+            let (from, to) = (path::join(&finished, name), path::join(&folder.path, name));
+            fs::rename(&from[..], &to[..]).context("cannot move", &from)?;
+        }
+    }
+    sync().and_then(|()| fs::rmdir(&finished[..])).context("cannot remove", &finished)?;
+    complain!("scratchkit-launch: the first start is complete");
+    Ok(())
+}
+
+/// Some network volumes cannot sync a folder.
+fn ignore_unsupported(errno: rustix::io::Errno) -> rustix::io::Result<()> {
+    if errno == rustix::io::Errno::INVAL { Ok(()) } else { Err(errno) }
+}
