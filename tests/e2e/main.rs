@@ -33,6 +33,7 @@ mod reproducible;
 mod run;
 mod sandbox;
 mod sbom;
+mod server_tests;
 mod servers;
 mod shared_layout;
 mod stale_cache;

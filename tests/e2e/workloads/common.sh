@@ -1,6 +1,7 @@
 #!/bin/bash
 # What every script needs. They run on the cluster's node, whose address is $NODE, in a folder of their own.
-set -eEuo pipefail
+# shellcheck source=workloads/assertions.sh
+. "${BASH_SOURCE[0]%/*}/assertions.sh"
 export KUBECONFIG=$PWD/kubeconfig
 TOP=$PWD
 
@@ -10,36 +11,7 @@ on_exit() {
   kubectl get events --field-selector type=Warning,reason!=MissingClusterDNS | tail -n 10 >&2
   for pod in $(kubectl get pods --output=name); do kubectl logs "$pod" --all-containers --tail=8 >&2 || true; done
 }
-trap 'echo "${BASH_SOURCE[0]}:$LINENO failed: $BASH_COMMAND" >&2' ERR
 trap on_exit EXIT
-
-fail() {
-  echo "line ${BASH_LINENO[-2]}: $*" >&2
-  exit 1
-}
-
-# says TEXT COMMAND...: it succeeds, and TEXT is in its output.
-says() {
-  local output
-  output=$("${@:2}" 2>&1) || fail "${*:2} failed: $output"
-  [[ $output == *"$1"* ]] || fail "${*:2} did not say '$1': $output"
-}
-
-# refuses TEXT COMMAND...: it fails, and TEXT is in its output.
-refuses() {
-  local output
-  ! output=$("${@:2}" 2>&1) || fail "${*:2} succeeded: $output"
-  [[ $output == *"$1"* ]] || fail "${*:2} did not fail with '$1': $output"
-}
-
-# comes_to_say TEXT COMMAND...: sooner or later, TEXT is in its output.
-comes_to_say() {
-  local output limit=$((SECONDS + 240))
-  until output=$("${@:2}" 2>&1 || true) && [[ $output == *"$1"* ]]; do
-    ((SECONDS < limit)) || fail "${*:2} never said '$1': $output"
-    sleep 0.5
-  done
-}
 
 # daemon ADDRESS PORT COMMAND...: it ends with the sandbox.
 daemon() {

@@ -13,11 +13,20 @@ pub struct DockerLike<'a> {
 
 impl<'a> DockerLike<'a> {
     pub fn docker(sandbox: &'a Sandbox) -> Self {
+        Self::docker_with(sandbox, &["--bridge=none"])
+    }
+
+    /// Its containers reach each other and the sandbox, over a bridge.
+    pub fn docker_with_network(sandbox: &'a Sandbox) -> Self {
+        Self::docker_with(sandbox, &["--bip=192.0.2.1/24", "--ip-masq=false"])
+    }
+
+    fn docker_with(sandbox: &'a Sandbox, network_flags: &[&str]) -> Self {
         let state = sandbox.new_folder("docker");
         let run = format!("/run/{}", sandbox.unique_name("docker"));
         let host = format!("--host=unix://{run}.sock");
         let mut daemon = sandbox.command("dockerd", "docker.io");
-        daemon.args(["--iptables=false", "--ip-forward=false", "--bridge=none", &host]);
+        daemon.args(["--iptables=false", "--ip-forward=false", &host]).args(network_flags);
         daemon.args(["--containerd", &Containerd::start(sandbox).socket]);
         daemon.args(["--exec-root", &run, "--pidfile", &format!("{run}.pid"), "--data-root"]).arg(state);
         sandbox.spawn("dockerd", &mut daemon);
