@@ -63,6 +63,11 @@ fn mistakes_are_refused_at_their_line() {
         ("launch.steps = [{ say = \"\\u0000\" }]", "zero byte"),
         ("launch.steps = [{ scripts = '/a', run-with.sql = ['app'] }]", "not the ending of a name"),
         ("launch.steps = [{ run = ['app'], stdin-files = ['/absent'] }]", "/absent is not in the image"),
+        ("launch.data = { variable = 'D', version-files = ['V'], linked-files = ['V'] }", "would look whole"),
+        (
+            "launch.steps = [{ serve = ['app'], ready = ['app'], stop = ['app'], stop-signal = 'INT' }]",
+            "takes the place",
+        ),
         ("launch.data = { variable = 'D' }", "nothing would fill"),
         ("launch.data = { variable = 'D', version = '1' }", "`version-files`"),
         (

@@ -83,6 +83,9 @@ pub struct Data {
     pub version: Option<At<String>>,
     /// A folder of the image. Its files are copied into existing data that lacks them.
     pub default_files: Option<At<String>>,
+    /// Files that scripts change by their final path. During the first start, that path is a link to the real file.
+    #[serde(default)]
+    pub linked_files: Vec<At<String>>,
     /// The steps that fill an empty folder. Either all of them take effect, or none does.
     #[serde(default)]
     pub first_start: Vec<At<Step>>,

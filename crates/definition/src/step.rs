@@ -34,6 +34,8 @@ pub struct Step {
     pub ready: Option<At<Vec<String>>>,
     /// For `serve`. Default: "SIGTERM".
     pub stop_signal: Option<At<Parsed<Signal>>>,
+    /// For `serve`: a command that stops the server and waits for it, in place of the signal. Scripts may then restart it.
+    pub stop: Option<At<Vec<String>>>,
 
     /// A folder whose files are run in order. Those that end in .sh go to `sh`.
     pub scripts: Option<At<String>>,

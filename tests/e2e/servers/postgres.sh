@@ -8,6 +8,12 @@ ask() {
 }
 
 write_init_files 'psql -v ON_ERROR_STOP=1 --username "$POSTGRES_USER"'
+cat >init/55.sh <<'END'
+mkdir "$PGDATA/more"
+echo 'work_mem = 7MB' > "$PGDATA/more/memory.conf"
+echo "include_dir '$PGDATA/more'" >> /var/lib/postgresql/data/postgresql.conf
+pg_ctl restart
+END
 printf '%s\r\n' "$SECRET" >secret
 settings=(--volume=data:"$DATA" --volume="$PWD/secret:/secret:ro" --env=POSTGRES_PASSWORD_FILE=/secret
   --env=POSTGRES_USER="$AWKWARD" --env=POSTGRES_DB="$AWKWARD")
@@ -17,6 +23,7 @@ start "${settings[@]}" "$INIT" "$IMAGE" -c log_statement=all
 is 12345 ask "SELECT string_agg(n::text, '' ORDER BY at) FROM steps"
 is 'a A b B' ask "SELECT string_agg(word, ' ' ORDER BY word) FROM unnest('{B,a,A,b}'::text[]) word"
 is 'f|t|127.0.0.1' ask "CREATE EXTENSION pgcrypto; SELECT pg_jit_available(), 'ä' < 'b' COLLATE \"de-x-icu\", inet '127.0.0.1'"
+is 7MB ask 'SHOW work_mem'
 never_shows hunter2
 says 'COPY public.steps' client pg_dump --host="$ADDRESS"
 says 'accepting' inside sh -c 'pg_isready -U "$POSTGRES_USER" || exit 1'

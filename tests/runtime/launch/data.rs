@@ -8,7 +8,15 @@ const FILL: &str =
 const WHOLE: &str = ".login VERSION base\nmade\n";
 
 fn server() -> Place {
-    let data = ["data=DATA", "data-mode=448", "version-file=VERSION", "version=3", "default-files=@/defaults"];
+    let data = [
+        "data=DATA",
+        "data-mode=448",
+        "version-file=VERSION",
+        "version=3",
+        "default-files=@/defaults",
+        "linked-file=a.conf",
+        "linked-file=b.conf",
+    ];
     let steps = ["first-start=set=", "variable=PRIVATE=x", "first-start=run=", "word=sh", "word=-ec", "word=${FILL}"];
     let place = Place::with(&[&data[..], &steps].concat());
     fs::create_dir(place.path("defaults")).unwrap();
@@ -111,6 +119,19 @@ fn a_step_that_writes_beside_its_folder_fails_the_start() {
     let place = server();
     refusal(&mut start(&place, &format!("{FILL}; mkdir data/base")), 1, "write only below $DATA");
     assert!(!place.path("data/VERSION").exists());
+}
+
+#[test]
+fn scripts_may_use_and_store_either_path() {
+    let place = server();
+    let paths = r#"echo "key=$DATA/key,$DATA" > "$DATA/a.conf"; echo more >> data/a.conf
+        echo old > "$DATA/b.conf"; sed -i s/old/new/ data/b.conf
+        ln -s "$DATA/base" "$DATA/base/link"; printf '%s\0' "$DATA" > "$DATA/base/page""#;
+    start(&place, &format!("{FILL}; {paths}")).succeed();
+    let (data, read) = (place.path("data"), |name| fs::read_to_string(place.path("data").join(name)).unwrap());
+    assert_eq!([read("a.conf"), read("b.conf")], [format!("key={0}/key,{0}\nmore\n", data.display()), "new\n".into()]);
+    assert_eq!(fs::read_link(data.join("base/link")).unwrap(), data.join("base"));
+    assert_eq!(read("base/page"), format!("{}/.scratchkit-first-start\0", data.display()));
 }
 
 #[test]

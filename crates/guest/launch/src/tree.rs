@@ -26,8 +26,12 @@ pub(crate) fn hand_over(folder: &OwnedFd, (uid, gid): Ids) -> Result<()> {
 }
 
 /// It is no error if nothing is there.
+pub(crate) fn walk(path: &[u8], visitor: Visitor<'_>) -> Result<()> {
+    visit(CWD, path, MAX_DEPTH, visitor)
+}
+
 pub(crate) fn remove(path: &[u8]) -> Result<()> {
-    visit(CWD, path, MAX_DEPTH, &|parent, name, stat| {
+    walk(path, &|parent, name, stat| {
         fs::unlinkat(parent, name, if kind(stat).is_dir() { AtFlags::REMOVEDIR } else { AtFlags::empty() })
     })
 }

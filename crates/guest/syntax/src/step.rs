@@ -51,6 +51,8 @@ pub struct Serve<'a> {
     pub command: Texts<'a>,
     pub ready: Texts<'a>,
     pub stop_signal: &'a [u8],
+    /// A command, in place of the signal.
+    pub stop: Texts<'a>,
 }
 
 #[derive(Default)]
@@ -83,7 +85,7 @@ impl<'a> Step<'a> {
     pub fn commands(&self) -> Vec<&[&'a [u8]]> {
         let all: Vec<&[&[u8]]> = match &self.action {
             Action::Run(run) => alloc::vec![&run.command, &run.input_command],
-            Action::Serve(serve) => alloc::vec![&serve.command, &serve.ready],
+            Action::Serve(serve) => alloc::vec![&serve.command, &serve.ready, &serve.stop],
             Action::Scripts(scripts) => scripts.readers.iter().map(|(_, command)| &command[..]).collect(),
             _ => Vec::new(),
         };

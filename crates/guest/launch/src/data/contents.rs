@@ -1,6 +1,7 @@
 //! What a data folder holds.
 
 use super::first_start::FINISHED;
+use super::paths;
 use crate::files;
 use alloc::vec::Vec;
 use rustix::io::Result;
@@ -26,7 +27,9 @@ pub(super) enum Contents {
 impl Contents {
     pub(super) fn of(folder: &[u8], data: &Data<'_>) -> Result<Self> {
         let exists = |name: &[u8]| files::lstat(&path::join(folder, name)).is_ok();
-        let first = files::visible_names(folder)?.into_iter().find(|name| name != b"lost+found");
+        let first = files::visible_names(folder)?
+            .into_iter()
+            .find(|name| name != b"lost+found" && !paths::is_link(folder, name));
         Ok(match (data.version_files.iter().find(|name| exists(name)), first) {
             _ if exists(FINISHED) => Self::FinishedStart,
             (Some(name), _) => Self::Data(Some(name.to_vec())),

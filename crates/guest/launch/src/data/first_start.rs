@@ -3,7 +3,7 @@
 //! The steps work in a hidden subfolder, which is all that is ever deleted. Renaming it commits them. Its entries then
 //! move up, the version file last, and a later start resumes that move if it was cut short.
 
-use super::Folder;
+use super::{Folder, paths};
 use crate::environment::Environment;
 use crate::steps::{self, Command};
 use crate::{files, tree};
@@ -13,22 +13,23 @@ use scratchkit_bare::path::{self, Quoted};
 use scratchkit_bare::report::{Context, Outcome};
 use scratchkit_bare::{complain, text};
 
-const UNFINISHED: &[u8] = b".scratchkit-first-start";
+pub(super) const UNFINISHED: &[u8] = b".scratchkit-first-start";
 pub(super) const FINISHED: &[u8] = b".scratchkit-first-start-done";
 
 pub(super) fn run(folder: &Folder<'_>, command: Command<'_>, env: &Environment) -> Outcome {
-    discard(&folder.path)?;
+    discard(folder)?;
     let work = path::join(&folder.path, UNFINISHED);
-    fs::mkdir(&work[..], Mode::RWXU).map_err(|errno| files::unwritable(&folder.path, errno))?;
+    let made = fs::mkdir(&work[..], Mode::RWXU).and_then(|()| paths::link(&folder.path, &folder.data.linked_files));
+    made.map_err(|errno| files::unwritable(&folder.path, errno))?;
     complain!("scratchkit-launch: ", Quoted(&folder.path), " is empty, so this is the first start");
 
     // What the steps set is not for the real server.
     let mut env = env.clone();
     env.set(folder.data.variable, &work);
-    let done = steps::run(&folder.data.first_start, command, &mut env).and_then(|()| check_results(folder, &work));
+    let done = steps::run(&folder.data.first_start, command, &mut env).and_then(|()| conclude(folder, &work));
     if let Err(cause) = done {
         // If this fails too, the next start tries again.
-        let _ = tree::remove(&work);
+        let _ = remove(folder, &work);
         return Err(text!(cause, "\nscratchkit-launch: the first start failed, and its data was not kept"));
     }
     let finished = path::join(&folder.path, FINISHED);
@@ -38,16 +39,26 @@ pub(super) fn run(folder: &Folder<'_>, command: Command<'_>, env: &Environment) 
 }
 
 /// Removes what a first start left that was killed.
-pub(super) fn discard(folder: &[u8]) -> Outcome {
-    let work = path::join(folder, UNFINISHED);
+pub(super) fn discard(folder: &Folder<'_>) -> Outcome {
+    let work = path::join(&folder.path, UNFINISHED);
     if files::lstat(&work).is_ok() {
         complain!("scratchkit-launch: discarding ", Quoted(&work), ", from a first start that did not finish");
     }
-    tree::remove(&work).context("cannot remove", &work)
+    remove(folder, &work)
 }
 
-/// The next start must recognise the results as data.
-fn check_results(folder: &Folder<'_>, work: &[u8]) -> Outcome {
+fn remove(folder: &Folder<'_>, work: &[u8]) -> Outcome {
+    paths::unlink(&folder.path, &folder.data.linked_files)
+        .and_then(|()| tree::remove(work))
+        .context("cannot remove", work)
+}
+
+/// Makes the results fit for their final place, where the next start must recognise them as data.
+fn conclude(folder: &Folder<'_>, work: &[u8]) -> Outcome {
+    let linked = &folder.data.linked_files;
+    let gathered =
+        paths::adopt_replacements(&folder.path, work, linked).and_then(|()| paths::unlink(&folder.path, linked));
+    gathered.and_then(|()| paths::relocate(work)).context("cannot finish", work)?;
     let contents = super::Contents::of(work, folder.data).context("cannot read", work)?;
     if !matches!(contents, super::Contents::Data(_)) {
         let wanted = folder.data.version_files.first().copied().unwrap_or(b"file");

@@ -2,6 +2,7 @@
 
 mod contents;
 mod first_start;
+mod paths;
 
 use crate::environment::Environment;
 use crate::steps::{self, Command};
@@ -93,7 +94,7 @@ impl<'a> Folder<'a> {
         match self.contents {
             Contents::Nothing => first_start::run(&self, command, env),
             Contents::FinishedStart => first_start::publish(&self),
-            _ => first_start::discard(&self.path).and_then(|()| self.add_default_files()),
+            _ => first_start::discard(&self).and_then(|()| self.add_default_files()),
         }
     }
 

@@ -61,6 +61,7 @@ impl<'a> Settings<'a> {
             b"version-file" => self.data.as_mut()?.version_files.push(value),
             b"version" => self.data.as_mut()?.version = Some(value),
             b"default-files" => self.data.as_mut()?.default_files = Some(value),
+            b"linked-file" => self.data.as_mut()?.linked_files.push(value),
             _ => return Some(false),
         }
         Some(true)
@@ -100,6 +101,7 @@ impl<'a> Step<'a> {
             (b"stdin-file", Action::Run(run)) => run.input.push(Input::File(value)),
             (b"quiet", Action::Run(run)) => run.is_quiet = true,
             (b"ready", Action::Serve(serve)) => serve.ready.push(value),
+            (b"stop", Action::Serve(serve)) => serve.stop.push(value),
             (b"dictionary", Action::Scripts(scripts)) => scripts.order = Order::Dictionary,
             (b"refuse", Action::Scripts(scripts)) => scripts.refused.push(value),
             (b"ending", Action::Scripts(scripts)) => scripts.readers.push((value, Vec::new())),

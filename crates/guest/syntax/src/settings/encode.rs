@@ -82,6 +82,7 @@ impl File {
         self.all("version-file", &data.version_files);
         self.all("version", data.version);
         self.all("default-files", data.default_files);
+        self.all("linked-file", &data.linked_files);
         data.locate.iter().for_each(|step| self.step("locate", step));
         data.first_start.iter().for_each(|step| self.step("first-start", step));
     }
@@ -123,6 +124,7 @@ impl File {
                 self.pairs(list, &[(b"serve", serve.stop_signal)]);
                 self.all("word", &serve.command);
                 self.all("ready", &serve.ready);
+                self.all("stop", &serve.stop);
             }
             Action::Scripts(scripts) => {
                 self.pairs(list, &[(b"scripts", scripts.folder)]);

@@ -76,6 +76,7 @@ pub struct Data<'a> {
     pub version_files: Texts<'a>,
     pub version: Option<&'a [u8]>,
     pub default_files: Option<&'a [u8]>,
+    pub linked_files: Texts<'a>,
     pub first_start: Vec<Step<'a>>,
 }
 

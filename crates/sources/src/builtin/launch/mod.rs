@@ -130,7 +130,11 @@ fn account(name: &At<String>, accounts: &Accounts, tree: &Tree) -> Result<Accoun
 
 fn data(keys: &At<Data>) -> Result<settings::Data<'_>> {
     check::variable(&keys.variable, keys.variable.span)?;
-    keys.version_files.iter().chain(&keys.subfolder).try_for_each(check::file_name)?;
+    keys.version_files.iter().chain(&keys.subfolder).chain(&keys.linked_files).try_for_each(check::file_name)?;
+    if let Some(name) = keys.linked_files.iter().find(|name| keys.version_files.iter().any(|it| it.value == name.value))
+    {
+        return Err(error!("unfinished data would look whole", hint = "link no version file").at(name.span));
+    }
     if let Some(key) = keys.version.as_ref().or(keys.subfolder.as_ref()).filter(|_| keys.version_files.is_empty()) {
         let hint = "name the file that holds the data's version in `version-files`";
         return Err(error!("this only works where data can be told from other files", hint = "{hint}").at(key.span));
@@ -148,6 +152,7 @@ fn data(keys: &At<Data>) -> Result<settings::Data<'_>> {
         version_files: texts(&keys.version_files),
         version: keys.version.as_ref().map(|it| check::plain(it, it.span)).transpose()?,
         default_files: keys.default_files.as_ref().map(|it| check::plain(it, it.span)).transpose()?,
+        linked_files: texts(&keys.linked_files),
         first_start: steps::convert(&keys.first_start)?,
     })
 }

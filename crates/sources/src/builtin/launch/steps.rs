@@ -31,6 +31,7 @@ fn action(keys: &At<Keys>) -> Result<Action<'_>> {
             command: command(keys.serve.as_ref())?,
             ready: command(Some(keys.ready.as_ref().ok_or_else(|| needs("ready"))?))?,
             stop_signal: keys.stop_signal.as_ref().map_or("SIGTERM", |signal| &signal.value.0.0).as_bytes(),
+            stop: command(keys.stop.as_ref())?,
         })
     } else if let Some(folder) = &keys.scripts {
         Action::Scripts(scripts(text(folder)?, keys)?)
@@ -62,7 +63,7 @@ fn check_keys(keys: &At<Keys>) -> Result<()> {
     let of_run = [at(&keys.stdin), at(&keys.stdin_template), at(&keys.stdin_files), at(&keys.stdin_command)];
     let actions: [(&str, Place, &[Place]); 8] = [
         ("`run`", at(&keys.run), &[&of_run[..], &[at(&keys.capture), at(&keys.quiet)]].concat()),
-        ("`serve`", at(&keys.serve), &[at(&keys.ready), at(&keys.stop_signal)]),
+        ("`serve`", at(&keys.serve), &[at(&keys.ready), at(&keys.stop_signal), at(&keys.stop)]),
         ("`scripts`", at(&keys.scripts), &[at(&keys.run_with), at(&keys.refuse), at(&keys.order)]),
         ("`templates`", at(&keys.templates), &[at(&keys.to), at(&keys.suffix), at(&keys.only)]),
         ("`write` or `append`", at(&keys.write).or(at(&keys.append)), &[at(&keys.text)]),
@@ -79,6 +80,9 @@ fn check_keys(keys: &At<Keys>) -> Result<()> {
         if let Some(span) = own.iter().flatten().next() {
             return Err(error!("this key belongs to a step with {name}", hint = "remove it").at(*span));
         }
+    }
+    if let (Some(signal), Some(_)) = (&keys.stop_signal, &keys.stop) {
+        return Err(error!("`stop` takes the place of this signal", hint = "remove one").at(signal.span));
     }
     match &keys.stdin_command {
         Some(source) if of_run.iter().flatten().count() > 1 => {
