@@ -30,6 +30,9 @@ stops_cleanly
 WITH=(MYSQL_PWD="$SECRET")
 start --volume=data:"$DATA" --env=MARIADB_ROOT_PASSWORD=other "$INIT" "$IMAGE" mysqld --max-connections=23 --log-bin=changes
 is $'5\t23' ask root 'SELECT COUNT(*), @@max_connections FROM steps' "$AWKWARD"
+# A full dump from another server does the same to this account.
+ask root "SET PASSWORD FOR healthcheck@localhost = PASSWORD('other')"
+inside healthcheck.sh --connect
 stops_cleanly
 other_versions_are_refused data mariadb_upgrade_info 10.11.6-MariaDB --volume=data:"$DATA" --env=MARIADB_AUTO_UPGRADE=1
 
@@ -43,6 +46,23 @@ stops_cleanly
 start "${settings[@]}" "$IMAGE" --datadir=$DATA/inner
 says kept ask root 'SHOW DATABASES'
 does_not_start 'says no' --env=MARIADB_ALLOW_EMPTY_ROOT_PASSWORD=no --env=MARIADB_INITDB_SKIP_TZINFO=1 "$IMAGE"
+
+# Replicas must get neither a failed start's changes, nor their password into the log.
+settings=(--env=MARIADB_ROOT_PASSWORD=example --env=MARIADB_INITDB_SKIP_TZINFO=1 --env=MARIADB_REPLICATION_USER=copy)
+primary=("${settings[@]}" --env=MARIADB_REPLICATION_PASSWORD="$SECRET" --env=MARIADB_DATABASE=shop --volume=logs:/var/log/mysql "$INIT"
+  "$IMAGE" --log-bin=/var/log/mysql/changes --server-id=1)
+echo 'SELECT nonsense;' >init/60.sql
+does_not_start 'its data was not kept' "${primary[@]}"
+rm init/60.sql
+does_not_start 'the binary log has changes of other data' "${primary[@]}"
+rm -r "$(volume logs)"/changes*
+start "${primary[@]}"
+docker rename $NAME primary
+settings+=(--env=MARIADB_MASTER_HOST="$ADDRESS")
+does_not_start 'at most 96 bytes' "${settings[@]}" --env=MARIADB_REPLICATION_PASSWORD="$(printf '%097d' 0)" "$IMAGE"
+start "${settings[@]}" --env=MARIADB_REPLICATION_PASSWORD="$SECRET" "$IMAGE" --server-id=2
+comes_to_say 1,2,3,4,5 ask root 'SELECT GROUP_CONCAT(n ORDER BY at) FROM shop.steps'
+docker rm --force primary >/dev/null
 
 mkdir debians
 docker run --rm --volume="$PWD/debians:/data" localhost/debians sh -ec "

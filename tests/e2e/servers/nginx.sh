@@ -28,6 +28,12 @@ start "${templated[@]}" --tmpfs=/etc/nginx/conf.d --tmpfs=/etc/nginx/stream-conf
 says /there curl --fail --silent "$ADDRESS:9000/there"
 does_not_start 'mount a writable volume or a tmpfs' "${templated[@]}" "$IMAGE"
 
+mkdir whole
+echo 'pid /tmp/pid; events {} http { server { listen $PORT; return 200 whole; } }' >whole/nginx.conf.template
+launch "$OPENSHIFT" --volume="$PWD/whole:/etc/nginx/templates" --env=NGINX_ENVSUBST_OUTPUT_DIR=/etc/nginx --env=PORT=80 "$IMAGE"
+becomes_healthy
+is whole curl --fail --silent "$ADDRESS"
+
 # Another command is not prepared for, so the read-only root does not stop it.
 is root docker run --rm --read-only "${templated[@]}" "$IMAGE" sh -c 'grep ^root: /etc/passwd | cut -d: -f1'
 

@@ -118,7 +118,9 @@ fn other_contents_are_refused_untouched() {
 fn a_step_that_writes_beside_its_folder_fails_the_start() {
     let place = server();
     refusal(&mut start(&place, &format!("{FILL}; mkdir data/base")), 1, "write only below $DATA");
-    assert!(!place.path("data/VERSION").exists());
+    refusal(&mut start(&place, FILL), 1, "holds 'base' beside a first start that did not finish");
+    fs::remove_dir(place.path("data/base")).unwrap();
+    assert_eq!(start(&place, FILL).succeed(), WHOLE);
 }
 
 #[test]

@@ -25,7 +25,7 @@ pub(crate) fn hand_over(folder: &OwnedFd, (uid, gid): Ids) -> Result<()> {
     })
 }
 
-/// It is no error if nothing is there.
+/// Visits `path` and all below it. It is no error if nothing is there.
 pub(crate) fn walk(path: &[u8], visitor: Visitor<'_>) -> Result<()> {
     visit(CWD, path, MAX_DEPTH, visitor)
 }

@@ -1,6 +1,6 @@
 //! What a data folder holds.
 
-use super::first_start::FINISHED;
+use super::first_start::{FINISHED, UNFINISHED};
 use super::paths;
 use crate::files;
 use alloc::vec::Vec;
@@ -42,6 +42,11 @@ impl Contents {
     /// Refuses what the server can neither use nor start afresh in.
     pub(super) fn check(&self, folder: &[u8], data: &Data<'_>) -> Outcome {
         let cause = match (self, data.version) {
+            (Self::Unknown(name), _) if files::lstat(&path::join(folder, UNFINISHED)).is_ok() => text!(
+                "holds ",
+                Quoted(name),
+                " beside a first start that did not finish. If that start wrote it there, empty the folder, and it is done again"
+            ),
             (Self::Unknown(name), _) => text!(
                 "holds ",
                 Quoted(name),

@@ -31,6 +31,10 @@ SET @mistake = CASE
         THEN 'both MARIADB_PASSWORD_HASH and MARIADB_PASSWORD are set: unset one'
     WHEN @master <> '' AND (@replicator = '' OR @replicator_password = '')
         THEN 'a replica needs MARIADB_REPLICATION_USER and MARIADB_REPLICATION_PASSWORD: set both'
+    WHEN @master <> '' AND LENGTH(@replicator_password) > 96
+        THEN 'a replica takes a MARIADB_REPLICATION_PASSWORD of at most 96 bytes: use a shorter one'
+    WHEN @@gtid_binlog_pos <> ''
+        THEN 'the binary log has changes of other data, such as a failed first start, and replicas would get them: remove its files'
     WHEN @replicator <> '' AND @replicator_password = '' AND @replicator_hash = ''
         THEN 'MARIADB_REPLICATION_USER has no password: set MARIADB_REPLICATION_PASSWORD'
 END;
