@@ -114,7 +114,8 @@ fn openssl_gets_what_is_in_the_folders_that_it_was_built_for() {
     assert_eq!(built.text("/opt/tls/certs"), "/etc/ssl/certs");
     assert_eq!(built.text("/opt/tls/cert.pem"), "/etc/ssl/certs/ca-certificates.crt");
     // `openssl x509 -hash` prints this for ISRG Root X1.
-    let root = built.text("/etc/ssl/certs/4042bcee.0");
+    assert_eq!(built.text("/etc/ssl/certs/4042bcee.0"), "4042bcee.0.pem");
+    let root = built.text("/etc/ssl/certs/4042bcee.0.pem");
     assert!(root.contains("MIIFazCCA1OgAwIBAgIRAIIQz7DSQONZRGPgu2OCiwAw") && root.matches("BEGIN").count() == 1);
 
     folder.write("image.toml", format!("system.ca-roots = false\n{LIFT}dlopen = ['libcrypto.so.3']"));

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use yasna::models::TaggedDerValue;
 use yasna::{ASN1Result, tags};
 
-/// Each file, at `HASH.0` beside the bundle. Roots that share a subject count on from there.
+/// Each root, with its name `HASH.0` beside the bundle. Roots that share a subject count on from there.
 pub(super) fn of(image: &Tree) -> Result<Vec<(ImagePath, Content)>> {
     let mut by_hash = BTreeMap::<u32, BTreeSet<Vec<u8>>>::new();
     for bundle in [BUNDLE, EXTRA_BUNDLE].iter().filter_map(|path| image.resolve(path).ok()?.entry.content()) {

@@ -82,7 +82,10 @@ fn bring(
     }
     if row.hashes_roots {
         for (path, root) in hashed_roots::of(image.tree())? {
-            stock.make(image, &path, |origin| Entry::file(root, 0o644, origin))?;
+            // HAProxy only reads names with this ending, and one certificate from each.
+            let file = format!("{path}.pem");
+            stock.make(image, &file.parse()?, |origin| Entry::file(root, 0o644, origin))?;
+            stock.make(image, &path, |origin| Entry::symlink(file.rsplit('/').next().unwrap_or(&file), origin))?;
         }
     }
     if bytes >= WORTH_A_NOTE {
