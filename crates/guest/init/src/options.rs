@@ -12,7 +12,7 @@ const LICENSE: &str = concat!("scratchkit-init is under the licence ", env!("CAR
 const USAGE: &str = "\
 Usage: scratchkit-init [OPTIONS] -- PROGRAM [ARGS]
 
-Runs PROGRAM, passes signals on to it and reaps zombies. It stands in for tini.
+Like tini, runs PROGRAM, forwards signals, reaps zombies.
 
   -s                 Be a subreaper (TINI_SUBREAPER)
   -g                 Signal the child's process group (TINI_KILL_PROCESS_GROUP)
@@ -22,7 +22,7 @@ Runs PROGRAM, passes signals on to it and reaps zombies. It stands in for tini.
   -v                 Say more, up to -vvv (TINI_VERBOSITY)
   --rewrite FROM:TO  Pass signal FROM on as TO; 0 drops it (SCRATCHKIT_INIT_REWRITE)
   --grace SECONDS    After the child, send TERM to the rest and wait (SCRATCHKIT_INIT_GRACE)
-  -h, -l, --version  Show this help, the licence or the version
+  -h, -l, --version  Show this help, licence or version
 ";
 
 pub type Options = init::Options<&'static CStr>;
