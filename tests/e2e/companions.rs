@@ -66,7 +66,7 @@ fn openssl_has_its_providers_its_settings_and_both_forms_of_the_roots() {
 
     let folder = runc.unpack(&image).join("etc/ssl/certs");
     let roots = fs::read_dir(folder).unwrap().map(|file| file.unwrap().path());
-    let roots = Vec::from_iter(roots.filter(|path| path.extension().unwrap() != "crt"));
+    let roots = Vec::from_iter(roots.filter(|path| path.is_symlink()));
     assert!(roots.len() > 100);
     for root in roots {
         let hash = required("openssl", "openssl").args(["x509", "-noout", "-hash", "-in"]).arg(&root).succeed();
