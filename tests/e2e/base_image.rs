@@ -46,4 +46,7 @@ fn xtask_builds_it_by_default_from_any_subfolder() {
     let _ = std::fs::remove_dir_all(&layout);
     assert_eq!(cargo(&["xtask", "build-image"]).succeed(), format!("{digest}\n"));
     assert!(std::fs::read_to_string(layout + "/index.json").unwrap().contains(&digest));
+
+    // The second of these needs the temporary folder, for apt.
+    assert_eq!(cargo(&["xtask", "build-image", "base", "glibc"]).succeed().lines().count(), 2);
 }

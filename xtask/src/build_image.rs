@@ -40,6 +40,7 @@ pub fn run(workspace: &Workspace, arguments: &[String]) -> Result<ExitCode> {
 
     // One call writes one layout. Images with a folder each share their layers through the cache.
     let is_one_layout = has_flag("--out") || has_flag("-o");
+    let mut calls = Vec::new();
     for names in names.chunks(if is_one_layout { names.len() } else { 1 }) {
         let mut words = vec![OsString::from("cargo xtask build-image")];
         words.extend(names.iter().map(|name| workspace.definition(name).into()));
@@ -47,18 +48,19 @@ pub fn run(workspace: &Workspace, arguments: &[String]) -> Result<ExitCode> {
             words.extend(["--out".into(), workspace.target.join("images").join(&names[0]).into()]);
         }
         words.extend(flags.iter().map(OsString::from));
-        if let Err(error) = build(Build::parse_from(words).arguments) {
-            terminal::report(&error);
-            return Ok(ExitCode::FAILURE);
-        }
+        calls.push(Build::parse_from(words).arguments);
+    }
+    if let Err(error) = build(calls) {
+        terminal::report(&error);
+        return Ok(ExitCode::FAILURE);
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn build(arguments: Arguments) -> scratchkit_builder::Result<()> {
-    let job = Job::new(arguments)?;
-    let built = scratchkit_builder::build_all(&job.definitions, &job.options, &Terminal)?;
-    job.show(&built)
+fn build(calls: Vec<Arguments>) -> scratchkit_builder::Result<()> {
+    let jobs = calls.into_iter().map(Job::new).collect::<Result<Vec<_>, _>>()?;
+    let _scratch = scratchkit::interrupt::leave_nothing_behind()?;
+    jobs.iter().try_for_each(|job| job.show(&scratchkit_builder::build_all(&job.definitions, &job.options, &Terminal)?))
 }
 
 fn known_images(workspace: &Workspace) -> Result<Vec<String>> {

@@ -8,7 +8,7 @@ use crate::{interrupt, push};
 use clap::error::ErrorKind;
 use indicatif::HumanBytes;
 use scratchkit_builder::{BuildOptions, Built, Definition};
-use scratchkit_common::{Result, TempFolder};
+use scratchkit_common::Result;
 use scratchkit_oci::{Compression, Tag};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -43,16 +43,16 @@ pub struct Arguments {
     annotations: Annotations,
 }
 
-/// What the arguments ask of the library. While it lives, a signal leaves no temporary file behind.
+/// What the arguments ask of the library.
 pub struct Job {
     pub definitions: Vec<Definition>,
     pub options: BuildOptions,
     flags: OutputFlags,
-    _scratch: Option<TempFolder>,
 }
 
 pub(crate) fn run(arguments: Arguments) -> Result<()> {
     let job = Job::new(arguments)?;
+    let _scratch = interrupt::leave_nothing_behind()?;
     job.show(&scratchkit_builder::build_all(&job.definitions, &job.options, &Terminal)?)
 }
 
@@ -62,13 +62,12 @@ impl Job {
         let compression = Compression::new(&arguments.compression, arguments.compression_level)
             .unwrap_or_else(|error| clap::Error::raw(ErrorKind::InvalidValue, format!("{error}\n")).exit());
         jobs.map(scratchkit_builder::limit_threads);
-        let _scratch = interrupt::leave_nothing_behind()?;
         let definitions =
             [inputs.path()].into_iter().chain(more.iter().map(PathBuf::as_path)).map(|path| inputs.at(path)).collect();
         let outputs = flags.outputs()?;
         let options =
             BuildOptions { outputs, tags, annotations: annotations.list(), created: None, compression, no_cache };
-        Ok(Self { definitions, options, flags, _scratch })
+        Ok(Self { definitions, options, flags })
     }
 
     pub fn show(&self, built: &[Built]) -> Result<()> {

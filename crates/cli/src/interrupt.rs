@@ -27,6 +27,8 @@ fn die_of(signal: i32) {
 
 /// From here on, all temporary files of this process are in one folder, which goes with it however it ends. Most work needs
 /// no temporary file, so if the folder cannot be made, it is left to the work that does to say so.
+///
+/// Call it once, and keep the result to the end: the process cannot be given another folder.
 pub fn leave_nothing_behind() -> Result<Option<TempFolder>> {
     clean_up_on_signal()?;
     let folder = TempFolder::new_in(&std::path::absolute(std::env::temp_dir())?).ok();

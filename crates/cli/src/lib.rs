@@ -11,7 +11,7 @@ mod diff;
 mod junit;
 
 mod inspect;
-mod interrupt;
+pub mod interrupt;
 mod lock;
 mod ls;
 mod merge;
