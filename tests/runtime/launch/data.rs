@@ -124,6 +124,18 @@ fn a_step_that_writes_beside_its_folder_fails_the_start() {
 }
 
 #[test]
+fn without_version_files_what_an_unfinished_start_left_is_no_data() {
+    for ending in ["exit 3", "kill -KILL $PPID"] {
+        let place = Place::with(&["data=DATA", "first-start=run=", "word=sh", "word=-ec", "word=${FILL}"]);
+        assert!(!start(&place, &format!("mkdir data/base; echo half > data/base/rows; {ending}")).works());
+        refusal(&mut start(&place, FILL), 1, "holds 'base' beside a first start that did not finish");
+        fs::remove_dir_all(place.path("data/base")).unwrap();
+        assert_eq!(start(&place, FILL).succeed(), WHOLE);
+        assert_eq!(start(&place, "exit 1").succeed(), WHOLE);
+    }
+}
+
+#[test]
 fn scripts_may_use_and_store_either_path() {
     let place = server();
     let paths = r#"echo "key=$DATA/key,$DATA" > "$DATA/a.conf"; echo more >> data/a.conf

@@ -34,7 +34,7 @@ impl Contents {
             _ if exists(FINISHED) => Self::FinishedStart,
             (Some(name), _) => Self::Data(Some(name.to_vec())),
             (None, None) => Self::Nothing,
-            (None, Some(_)) if data.version_files.is_empty() => Self::Data(None),
+            (None, Some(_)) if data.version_files.is_empty() && !exists(UNFINISHED) => Self::Data(None),
             (None, Some(name)) => Self::Unknown(name),
         })
     }

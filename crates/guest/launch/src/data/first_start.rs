@@ -30,8 +30,8 @@ pub(super) fn run(folder: &Folder<'_>, command: Command<'_>, env: &Environment) 
     if let Err(cause) = done {
         // If this fails too, the next start tries again.
         let _ = remove(folder, &work);
-        if matches!(super::Contents::of(&folder.path, folder.data), Ok(super::Contents::Unknown(_))) {
-            // The next start can then say where those files came from.
+        if !matches!(super::Contents::of(&folder.path, folder.data), Ok(super::Contents::Nothing)) {
+            // The next start can then tell where those files came from.
             let _ = fs::mkdir(&work[..], Mode::RWXU);
         }
         return Err(text!(cause, "\nscratchkit-launch: the first start failed, and its data was not kept"));
