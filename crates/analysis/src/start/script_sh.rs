@@ -20,11 +20,7 @@ impl Container<'_> {
     pub(crate) fn check_script_sh(&self, program: &str, arguments: &[&[u8]]) -> Checked {
         let is_mounted = |file: &Resolved<'_>| mounts::covers(self.tree, self.run, &file.path);
         let string = self.parse_input(program, arguments, &is_mounted)?;
-        let words = string.as_ref().map(first_program).unwrap_or_default();
-        let Some((name, arguments)) = words.split_first() else { return Ok(()) };
-        let found = self.find_program(&text(name))?;
-        self.check_found(&found)?;
-        self.check_script_argument(&text(name), &found, &Vec::from_iter(arguments.iter().map(Vec::as_slice)))
+        self.check_first_program(&string.as_ref().map(first_program).unwrap_or_default())
     }
 
     /// For the interpreter that a `#!` line leads to. Any other than `script-sh` passes.

@@ -47,7 +47,12 @@ impl Container<'_> {
                 "the tool `sh` knows quotes, && and exec; `script-sh` also knows variables, pipes, || and if",
             ),
         })?;
-        let Some((name, arguments)) = first.split_first() else { return Ok(()) };
+        self.check_first_program(&first)
+    }
+
+    /// The command that one of our shells would start first, if any.
+    pub(super) fn check_first_program(&self, words: &[Vec<u8>]) -> Checked {
+        let Some((name, arguments)) = words.split_first() else { return Ok(()) };
         let found = self.find_program(&text(name))?;
         self.check_found(&found)?;
         self.check_script_argument(&text(name), &found, &Vec::from_iter(arguments.iter().map(Vec::as_slice)))

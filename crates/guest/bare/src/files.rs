@@ -5,9 +5,10 @@ use crate::path::{self, Quoted};
 use crate::report::Outcome;
 use crate::text;
 use alloc::vec::Vec;
+use rustix::fd::{AsFd, OwnedFd};
 use rustix::fs::{self, Dir, FileType, Mode, OFlags, Stat};
 use rustix::io::Result;
-use rustix::{fd::OwnedFd, process};
+use rustix::process;
 
 /// Device and inode.
 pub type Identity = (u64, u64);
@@ -34,6 +35,14 @@ pub fn open(path: &[u8], flags: OFlags, mode: u32) -> Result<OwnedFd> {
 
 pub fn read_link(path: &[u8]) -> Result<Vec<u8>> {
     Ok(fs::readlink(path, Vec::new())?.into_bytes())
+}
+
+/// A file of these bytes, open at its start. It takes any size, needs no writable folder, and leaves no secret on a disk.
+pub fn in_memory(bytes: &[u8]) -> Result<OwnedFd> {
+    let file = fs::memfd_create(c"scratchkit", fs::MemfdFlags::CLOEXEC)?;
+    crate::output::write_all(file.as_fd(), bytes)?;
+    fs::seek(&file, fs::SeekFrom::Start(0))?;
+    Ok(file)
 }
 
 /// The names in a folder.

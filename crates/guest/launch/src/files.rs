@@ -3,13 +3,15 @@
 use alloc::vec::Vec;
 use rustix::buffer::spare_capacity;
 use rustix::fd::{AsFd, BorrowedFd, OwnedFd};
-use rustix::fs::{self, FileType, Mode, OFlags, Stat};
+use rustix::fs::{self, Mode, OFlags, Stat};
 use rustix::io::{Errno, Result};
 use scratchkit_bare::files::list;
 use scratchkit_bare::output::write_all;
 use scratchkit_bare::path::{Quoted, with_c_path};
 use scratchkit_bare::report::Outcome;
 use scratchkit_bare::{text, without_mark};
+
+pub use scratchkit_bare::files::kind;
 
 pub(crate) const MAX_TEXT: usize = 64 << 20;
 
@@ -25,10 +27,6 @@ pub fn stat(path: &[u8]) -> Result<Stat> {
 
 pub fn lstat(path: &[u8]) -> Result<Stat> {
     with_c_path(path, |path| fs::lstat(path))
-}
-
-pub fn kind(stat: &Stat) -> FileType {
-    FileType::from_raw_mode(stat.st_mode)
 }
 
 pub fn link_target(path: &[u8]) -> Result<Vec<u8>> {

@@ -3,16 +3,14 @@
 use crate::environment::Environment;
 use alloc::ffi::CString;
 use alloc::vec::Vec;
-use rustix::fd::{AsFd, OwnedFd};
-use rustix::fs::{self, MemfdFlags};
+use rustix::fd::OwnedFd;
 use rustix::io::{self, Errno};
 use rustix::process::{self, Pid, WaitOptions, WaitStatus};
 use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
-use scratchkit_bare::output::write_all;
 use scratchkit_bare::path::{Quoted, with_c_path};
 use scratchkit_bare::report::Outcome;
 use scratchkit_bare::signal::{self, SIGCHLD, SIGKILL, Signal};
-use scratchkit_bare::{complain, exec, raw, text};
+use scratchkit_bare::{complain, exec, files, raw, text};
 
 /// Returns only if the program did not start.
 pub(crate) fn replace(command: &[Vec<u8>], env: &Environment) -> exec::Failure {
@@ -24,13 +22,9 @@ pub(crate) fn replace(command: &[Vec<u8>], env: &Environment) -> exec::Failure {
     exec::search_and_exec(args[0], &args, &entries, env.get(b"PATH"))
 }
 
-/// A file that no folder has, open at its start. Unlike a pipe it never fills, and unlike an argument no one can list it.
+/// Unlike a pipe it never fills, and unlike an argument no one can list it.
 pub(crate) fn memory(bytes: &[u8]) -> Outcome<OwnedFd> {
-    let file = fs::memfd_create(c"scratchkit-step", MemfdFlags::CLOEXEC).and_then(|file| {
-        write_all(file.as_fd(), bytes)?;
-        fs::seek(&file, fs::SeekFrom::Start(0)).map(|_| file)
-    });
-    file.map_err(|errno| text!("cannot keep a file in memory: ", errno))
+    files::in_memory(bytes).map_err(|errno| text!("cannot keep a file in memory: ", errno))
 }
 
 /// Where a stream is not given, input is empty and output is ours.

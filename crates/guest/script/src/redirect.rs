@@ -4,12 +4,10 @@ use crate::expand::Mode;
 use crate::shell::Shell;
 use alloc::vec::Vec;
 use rustix::fd::{AsFd, BorrowedFd, OwnedFd};
-use rustix::fs::{self, MemfdFlags, SeekFrom};
 use rustix::io::{self, Result};
 use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
-use scratchkit_bare::output::write_all;
 use scratchkit_bare::report::Outcome;
-use scratchkit_bare::{raw, text};
+use scratchkit_bare::{files, raw, text};
 use scratchkit_syntax::script_sh::tree::{Access, Redirection, Target};
 use scratchkit_syntax::sh;
 
@@ -87,10 +85,6 @@ impl Shell<'_> {
     }
 }
 
-/// A file in memory takes any size, needs no writable folder, and leaves no password on a disk.
 fn feed(stream: u8, body: &[u8]) -> Result<()> {
-    let file = fs::memfd_create(c"here-document", MemfdFlags::CLOEXEC)?;
-    write_all(file.as_fd(), body)?;
-    fs::seek(&file, SeekFrom::Start(0))?;
-    point(stream, file.as_fd())
+    point(stream, files::in_memory(body)?.as_fd())
 }

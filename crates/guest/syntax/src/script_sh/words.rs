@@ -3,7 +3,7 @@
 use super::parser::{Parser, ends_word};
 use super::tree::{Form, Part, Word};
 use super::{Outcome, built_ins, is_among};
-use crate::expand::is_name;
+use crate::expand::{is_in_name, is_name};
 use crate::text::join;
 use alloc::vec::Vec;
 
@@ -115,7 +115,7 @@ impl Parser<'_> {
                 self.at += 1;
                 [byte].to_vec()
             }
-            _ => self.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_'),
+            _ => self.take_while(|byte| is_in_name(&byte)),
         };
         // A file may have been written for bash.
         if is_among(&name, SET_BY_SHELLS) || self.is_file && is_among(&name, SET_BY_BASH) {
