@@ -2,7 +2,7 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use scratchkit_definition::{Files, Vars};
+use scratchkit_definition::{Files, Shipped, Vars};
 use scratchkit_oci::Platform;
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use std::path::Path;
 fn expand(text: &str, declared: [&str; 2], given: &str) -> Option<String> {
     let [text, a, b] = [text, declared[0], declared[1]].map(toml::Value::from);
     let definition = format!("config.labels.text = {text}\nvars.a = {a}\nvars.b = {b}\nvars.given = ''");
-    let files = Files::from_text(&definition, Path::new("/image.toml")).ok()?;
+    let files = Files::from_text(&definition, Path::new("/image.toml"), Shipped(&[])).ok()?;
     let vars = Vars::from([("given".to_owned(), given.to_owned())]);
     files.read::<()>(&[], &vars, Platform::Amd64).ok()?.0.config.labels.remove("text")
 }

@@ -32,6 +32,7 @@ mod sbom;
 mod script_sh;
 mod secrets;
 mod server;
+mod shipped;
 mod sources;
 mod start_checks;
 mod support;

@@ -1,5 +1,6 @@
 //! The checks of a build, on a finished image of any builder.
 
+use crate::definition::SHIPPED;
 use crate::open::{Need, open_image};
 use scratchkit_analysis::{Finding, Severity, Subject, examine};
 use scratchkit_common::{Context, Observer, Result};
@@ -31,7 +32,7 @@ impl Audit {
 
 /// Checks one platform of `image`, or all. `policy` is a definition, of which only `[policy]` counts.
 pub fn audit(image: &str, platform: Option<Platform>, policy: Option<&Path>, observer: &dyn Observer) -> Result<Audit> {
-    let files = policy.map(Files::load).transpose()?;
+    let files = policy.map(|path| Files::load(path, SHIPPED)).transpose()?;
     let policy_for = |platform: Option<Platform>| match &files {
         Some(files) => files.policy(platform.unwrap_or(Platform::Amd64)).map_err(|error| files.explain(error)),
         None => Ok(Policy::default()),

@@ -1,11 +1,13 @@
 //! Which definition to build, and how its remote inputs are had.
 
 use scratchkit_common::{Context, Result};
-use scratchkit_definition::{Files, LockUse, Vars};
+use scratchkit_definition::{Files, LockUse, Shipped, ShippedFile, Vars};
 use scratchkit_oci::Platform;
 use scratchkit_sources::KINDS;
 use serde::Serialize;
 use std::path::{Path, PathBuf};
+
+pub(crate) const SHIPPED: Shipped = Shipped(&include!(concat!(env!("OUT_DIR"), "/shipped.rs")));
 
 /// A definition, with the values of its variables. It is read when it is used, so mistakes in it are reported then.
 #[derive(Clone, Debug)]
@@ -21,7 +23,7 @@ pub struct Definition {
 }
 
 impl Definition {
-    /// `path` is a definition, or the folder of an `image.toml`.
+    /// `path` is a definition, the folder of an `image.toml`, or `builtin:NAME` for a shipped image.
     pub fn from_file(path: impl Into<PathBuf>) -> Self {
         let (text, vars, platforms, lock, offline, vendor) = Default::default();
         Self { path: path.into(), text, vars, platforms, lock, offline, vendor }
@@ -69,8 +71,10 @@ impl Definition {
 
     /// Runs `work` on the definition's files, and gives its errors their file and line.
     pub(crate) fn with_files<T>(&self, work: impl FnOnce(&Files) -> Result<T>) -> Result<T> {
-        let files =
-            self.text.as_ref().map_or_else(|| Files::load(&self.path), |text| Files::from_text(text, &self.path))?;
+        let files = match &self.text {
+            Some(text) => Files::from_text(text, &self.path, SHIPPED),
+            None => Files::load(&self.path, SHIPPED),
+        }?;
         work(&files).map_err(|error| files.explain(error))
     }
 }

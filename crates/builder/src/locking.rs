@@ -35,7 +35,7 @@ pub fn lock(definition: &Definition, observer: &dyn Observer) -> Result<Locked> 
 pub fn vendor(definition: &Definition, folder: Option<&Path>, observer: &dyn Observer) -> Result<Vendored> {
     definition.with_files(|files| {
         let resolved = resolve_all(definition, files, observer)?;
-        let folder = folder.map_or_else(|| vendor_folder(files.path()), Path::to_owned);
+        let folder = folder.map_or_else(|| vendor_folder(&resolved.lock.path), Path::to_owned);
         ensure!(
             !folder.join("oci-layout").exists(),
             "{} is an OCI layout, whose next build would remove these files",

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct DefinitionFlags {
-    /// A definition, or the folder of an image.toml
+    /// A definition, the folder of an image.toml, or builtin:NAME
     #[arg(default_value = "image.toml")]
     definition: PathBuf,
     /// Use these platforms instead of the definition's

@@ -1,7 +1,8 @@
 //! The text of a definition and of those that it extends.
 
+use crate::shipped::{BUILTIN, Shipped};
 use crate::{diagnosis, merge};
-use scratchkit_common::{Context, Error, Result, Span, ensure, error, redact, text};
+use scratchkit_common::{Context, Error, Result, Span, TempFolder, ensure, error, redact, text};
 use scratchkit_oci::Digest;
 use scratchkit_tree::Content;
 use std::io;
@@ -15,12 +16,18 @@ const FILE_NAME: &str = "image.toml";
 pub struct Files {
     /// The definition itself comes first, and then what each extends.
     files: Vec<File>,
+    shipped: Shipped,
+    /// The shipped files that its shipped definitions name, if they name any.
+    unpacked: Option<TempFolder>,
 }
 
 struct File {
     /// As the user would type it.
     path: PathBuf,
+    /// For a shipped definition, a name in the working folder that its lock and its vendor folder are called after.
     real_path: PathBuf,
+    /// Its path among the shipped files, if it is one of them.
+    shipped: Option<&'static str>,
     text: String,
     /// Of the bytes as they were saved.
     digest: Digest,
@@ -31,24 +38,33 @@ struct File {
 }
 
 impl Files {
-    /// `path` is a definition, or the folder of an `image.toml`.
-    pub fn load(path: &Path) -> Result<Self> {
-        Self::starting_with(File::read(path, 0)?)
+    /// `path` is a definition, the folder of an `image.toml`, or `builtin:NAME`.
+    pub fn load(path: &Path, shipped: Shipped) -> Result<Self> {
+        let file = match path.to_str().and_then(|path| path.strip_prefix(BUILTIN)) {
+            Some(name) => File::shipped(shipped.image(name)?, 0),
+            None => File::read(path, 0),
+        };
+        Self::starting_with(file?, shipped)
     }
 
     /// A definition that is not saved. It is read as if it were at `path`, whose folder must exist.
-    pub fn from_text(text: &str, path: &Path) -> Result<Self> {
+    pub fn from_text(text: &str, path: &Path, shipped: Shipped) -> Result<Self> {
         let folder = std::path::absolute(path)?.with_file_name("");
         let folder = folder.canonicalize().with_context(|| format!("cannot read {}", folder.display()))?;
         let real_path = folder.join(path.file_name().unwrap_or(FILE_NAME.as_ref()));
-        Self::starting_with(File::new(path.to_owned(), real_path, text.as_bytes().to_vec(), 0)?)
+        Self::starting_with(File::new(path.to_owned(), real_path, text.as_bytes().to_vec(), 0)?, shipped)
     }
 
-    fn starting_with(file: File) -> Result<Self> {
-        let mut files = Self { files: vec![file] };
+    fn starting_with(file: File, shipped: Shipped) -> Result<Self> {
+        let mut files = Self { files: vec![file], shipped, unpacked: None };
         while let Some(parent) = files.next_parent().map_err(|error| files.explain(error))? {
             files.files.push(parent);
         }
+        let mut named = Vec::new();
+        for (file, from) in files.files.iter().filter_map(|file| Some((file, file.shipped?))) {
+            named.extend(paths_in(&file.parse()?).into_iter().filter_map(|path| shipped.find(from, path)));
+        }
+        files.unpacked = (!named.is_empty()).then(|| shipped.unpack(&named)).transpose()?;
         Ok(files)
     }
 
@@ -59,8 +75,15 @@ impl Files {
         let span = Span::from(extends.span());
         let read = || -> Result<File> {
             let parent = extends.get_ref().as_str().context("expected the path of one definition, in quotes")?;
-            let file = File::read(&self.host_path(span, parent), last.offset + last.text.len() + 1)?;
-            let is_repeated = self.files.iter().any(|earlier| earlier.real_path == file.real_path);
+            let offset = last.offset + last.text.len() + 1;
+            let beside = last.shipped.and_then(|from| self.shipped.file(&self.shipped.find(from, parent)?));
+            let file = match (parent.strip_prefix(BUILTIN), beside) {
+                (Some(name), _) => File::shipped(self.shipped.image(name)?, offset),
+                (None, Some(beside)) => File::shipped(beside, offset),
+                (None, None) => File::read(&self.host_path(span, parent), offset),
+            }?;
+            let is_same = |earlier: &File| (&earlier.real_path, earlier.shipped) == (&file.real_path, file.shipped);
+            let is_repeated = self.files.iter().any(is_same);
             ensure!(
                 !is_repeated,
                 "{} extends itself",
@@ -99,7 +122,13 @@ impl Files {
     }
 
     pub(crate) fn shares_folder_with(&self, depth: usize) -> bool {
-        self.files[depth].real_path.parent() == Some(self.folder())
+        let file = &self.files[depth];
+        file.shipped.is_none() && file.real_path.parent() == Some(self.folder())
+    }
+
+    /// The name of the shipped image that `span` is written in, or of its folder.
+    pub fn shipped_name(&self, span: Span) -> Option<&'static str> {
+        self.file(span).shipped?.split('/').next()
     }
 
     pub fn path(&self) -> &Path {
@@ -116,14 +145,29 @@ impl Files {
         self.files.iter().map(|file| file.path.as_path())
     }
 
+    /// The paths that locks and vendor folders are called after: the definition's own, and then its saved parents'.
+    pub fn anchors(&self) -> impl DoubleEndedIterator<Item = &Path> {
+        let (own, parents) = (&self.files[0], &self.files[1..]);
+        let own = own.shipped.and(own.real_path.file_name()).map_or(own.path.as_path(), Path::new);
+        std::iter::once(own).chain(parents.iter().filter(|file| file.shipped.is_none()).map(|file| file.path.as_path()))
+    }
+
     /// The real path of the definition's own folder.
     pub fn folder(&self) -> &Path {
         self.files[0].real_path.parent().unwrap_or(Path::new("/"))
     }
 
-    /// A path on the host, which is relative to the file that `span` is in.
+    /// A path on the host, which is relative to the file that `span` is in. What a shipped definition names and does
+    /// not bring, such as a variable's value, is relative to the file that extends it.
     pub fn host_path(&self, span: Span, path: &str) -> PathBuf {
-        let joined = self.file(span).path.parent().unwrap_or(Path::new("")).join(path);
+        let file = self.file(span);
+        if let (Some(from), Some(folder)) = (file.shipped, &self.unpacked)
+            && let Some(found) = self.shipped.find(from, path)
+        {
+            return folder.path().join(found);
+        }
+        let saved = self.files.iter().rfind(|saved| saved.shipped.is_none() && saved.offset <= file.offset);
+        let joined = saved.and_then(|saved| saved.path.parent()).unwrap_or(Path::new("")).join(path);
         if joined.as_os_str().is_empty() { PathBuf::from(".") } else { joined }
     }
 
@@ -134,16 +178,23 @@ impl Files {
     }
 
     fn short_path<'a>(&self, file: &'a File) -> &'a Path {
-        self.folder().ancestors().find_map(|folder| file.real_path.strip_prefix(folder).ok()).unwrap_or(&file.path)
+        let folders = self.folder().ancestors();
+        let mut short =
+            folders.filter(|_| file.shipped.is_none()).filter_map(|top| file.real_path.strip_prefix(top).ok());
+        short.next().unwrap_or(&file.path)
     }
 
     /// Of each file, and of its lock if it has one.
     pub fn digests(&self) -> Result<Vec<(String, Digest)>> {
         let mut digests = Vec::new();
-        for file in &self.files {
-            let (name, lock) = (self.short_path(file), file.path.with_extension("lock"));
+        let mut anchors = self.anchors();
+        for (depth, file) in self.files.iter().enumerate() {
+            let name = self.short_path(file);
             digests.push((name.display().to_string(), file.digest.clone()));
-            if let Ok(metadata) = lock.metadata() {
+            let anchor = (depth == 0 || file.shipped.is_none()).then(|| anchors.next()).flatten();
+            if let Some(lock) = anchor.map(|path| path.with_extension("lock"))
+                && let Ok(metadata) = lock.metadata()
+            {
                 digests.push((
                     name.with_extension("lock").display().to_string(),
                     Content::host(lock, &metadata).digest()?,
@@ -184,6 +235,13 @@ impl File {
         Self::new(path, real_path, bytes, offset)
     }
 
+    fn shipped((path, bytes): (&'static str, &[u8]), offset: usize) -> Result<Self> {
+        let name = path.strip_suffix("/image.toml").unwrap_or(path);
+        let real_path = std::path::absolute(format!("builtin-{}.toml", name.replace('/', "-")))?;
+        let file = Self::new(format!("{BUILTIN}{name}").into(), real_path, bytes.to_vec(), offset)?;
+        Ok(Self { shipped: Some(path), ..file })
+    }
+
     fn new(path: PathBuf, real_path: PathBuf, bytes: Vec<u8>, offset: usize) -> Result<Self> {
         // Without this, multi-line strings would carry a checkout's line ends into the image.
         let text = text::decode_strictly(&bytes).map_err(|_| {
@@ -194,7 +252,7 @@ impl File {
             )
         })?;
         let line_starts = text.match_indices('\n').map(|(at, _)| at + 1).collect();
-        Ok(Self { path, real_path, text, digest: Content::memory(bytes).digest()?, offset, line_starts })
+        Ok(Self { path, real_path, shipped: None, text, digest: Content::memory(bytes).digest()?, offset, line_starts })
     }
 
     fn parse(&self) -> Result<DeTable<'_>> {
@@ -234,6 +292,16 @@ impl File {
             format!("{margin} | {marks}"),
         ]
     }
+}
+
+/// The value of each key `path`, at any depth.
+fn paths_in<'a>(table: &'a DeTable<'_>) -> Vec<&'a str> {
+    let mut paths = Vec::from_iter(table.get("path").and_then(|path| path.get_ref().as_str()));
+    for value in table.values() {
+        let items = value.get_ref().as_array().map_or(std::slice::from_ref(value), |items| items);
+        paths.extend(items.iter().filter_map(|item| item.get_ref().as_table()).flat_map(paths_in));
+    }
+    paths
 }
 
 /// The dotted name of the innermost key whose name or value is at `position`.

@@ -29,7 +29,7 @@ pub(crate) fn populate<'a>(
     let variant @ &Variant { files, platform, offline, ref keys, .. } = fetched.variant;
     let named_files =
         keys.system.extra_ca.iter().chain(&keys.debian.keyring).map(|path| files.host_path(path.span, path));
-    let definitions = files.paths().flat_map(|path| [path.to_owned(), path.with_extension("lock")]);
+    let definitions = files.anchors().flat_map(|path| [path.to_owned(), path.with_extension("lock")]);
     definitions.chain(named_files).try_for_each(|path| own_files.refuse_as_input(&path))?;
 
     let (accounts, mut tree) = (accounts::declared(&keys.system)?, Tree::default());

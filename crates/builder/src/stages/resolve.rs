@@ -65,9 +65,9 @@ fn resolve_with<'a>(
     if let Some(folder) = &definition.vendor {
         folder.read_dir().with_context(|| format!("cannot read the vendor folder {}", folder.display()))?;
     }
-    let vendor = definition.vendor.iter().cloned().chain(files.paths().map(vendor_folder)).collect();
+    let vendor = definition.vendor.iter().cloned().chain(files.anchors().map(vendor_folder)).collect();
     let remote = Remote::new(Options { offline, vendor })?;
-    let mut lock = Lock::open(files.paths(), definition.lock, offline)?;
+    let mut lock = Lock::open(files.anchors(), definition.lock, offline)?;
 
     let (platforms, mut variants) = (platforms(definition, files)?, Vec::new());
     for platform in platforms.iter().copied() {
