@@ -2,6 +2,7 @@
 
 use scratchkit_common::{Context, Result, error};
 use scratchkit_oci::LayerCache;
+use scratchkit_tree::Unpacked;
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -19,6 +20,8 @@ const TRIM_EVERY: Duration = Duration::from_secs(3600);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Bucket {
     Layers,
+    /// The files of packages and other archives.
+    Unpacked,
     Downloads,
     Recipes,
     /// Where each blob was last pushed.
@@ -28,10 +31,11 @@ pub enum Bucket {
 }
 
 impl Bucket {
-    pub const ALL: [Self; 5] = [Self::Layers, Self::Downloads, Self::Recipes, Self::Pushes, Self::Scans];
+    pub const ALL: [Self; 6] =
+        [Self::Layers, Self::Unpacked, Self::Downloads, Self::Recipes, Self::Pushes, Self::Scans];
 
     pub fn name(self) -> &'static str {
-        ["layers", "downloads", "recipes", "pushes", "scans"][self as usize]
+        ["layers", "unpacked", "downloads", "recipes", "pushes", "scans"][self as usize]
     }
 
     /// Nothing else in the cache's folder is ever counted or removed.
@@ -41,6 +45,7 @@ impl Bucket {
                 let entry = |(path, used): (PathBuf, _)| CacheEntry { used, ..CacheEntry::at(self, path) };
                 return LayerCache::new(cache).blobs().into_iter().map(entry).collect();
             }
+            Self::Unpacked => (Unpacked::BUCKET, 1),
             Self::Downloads => (scratchkit_remote::DOWNLOADS_BUCKET, 2),
             Self::Recipes => (scratchkit_sources::RECIPES_BUCKET, 1),
             Self::Scans => (SCANS_BUCKET, 1),
@@ -115,7 +120,13 @@ pub fn prune(cache: &Path, buckets: &[Bucket], limits: Limits) -> Result<Pruned>
         if entry.used >= oldest && limits.size.is_none_or(|size| total <= size && size > 0) {
             break;
         }
-        let may_be_needed = is_held && matches!(entry.bucket, Bucket::Downloads | Bucket::Recipes);
+        let may_be_needed = is_held
+            && match entry.bucket {
+                Bucket::Downloads | Bucket::Recipes => true,
+                // A build marks each one that it uses.
+                Bucket::Unpacked => !entry.used.elapsed().is_ok_and(|age| age > DAY),
+                _ => false,
+            };
         total -= entry.bytes;
         if !may_be_needed && entry.remove()? { &mut pruned.removed } else { &mut pruned.in_use }.push(entry);
     }
@@ -134,6 +145,7 @@ pub(crate) fn trim_layers(cache: &Path) {
     let since = stamp.metadata().and_then(|stamp| stamp.modified()).ok().and_then(|time| time.elapsed().ok());
     if since.is_none_or(|since| since > TRIM_EVERY) && File::create(stamp).is_ok() {
         let _ = prune(cache, &[Bucket::Layers, Bucket::Scans], LAYER_LIMITS);
+        let _ = prune(cache, &[Bucket::Unpacked], LAYER_LIMITS);
     }
 }
 

@@ -16,6 +16,7 @@ use scratchkit_common::{Error, Observer, Result, Task, bail, ensure, error, thre
 use scratchkit_definition::Naming;
 use scratchkit_oci::{ImageSet, LayerCache, Layers};
 use scratchkit_sources::{OwnFiles, SharedWork};
+use scratchkit_tree::Unpacked;
 use std::collections::HashMap;
 use std::path::Path;
 
@@ -46,7 +47,7 @@ pub fn build_all(definitions: &[Definition], options: &BuildOptions, observer: &
         writer: Writer { staging, layers, compression, with_inventory: options.outputs.has_documents() },
         scans: usable_cache.and_then(cache::scans_folder),
         own_files: OwnFiles::new(outputs.paths().chain(cache_folder.as_deref()).chain(vendor_folders)),
-        shared: SharedWork::default(),
+        shared: SharedWork::new(usable_cache.map(Unpacked::open).unwrap_or_default()),
     };
     let staged = match definitions {
         [only] => vec![stage(only, options, &pipeline, observer)?],

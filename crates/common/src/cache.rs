@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 /// A bucket is named `KIND-vNUMBER`.
-const KINDS: [&str; 5] = ["layers", "downloads", "recipes", "scans", "pushed"];
+const KINDS: [&str; 6] = ["layers", "unpacked", "downloads", "recipes", "scans", "pushed"];
 
 /// `SCRATCHKIT_CACHE`, or `scratchkit` in the user's cache folder.
 pub fn folder() -> Result<PathBuf> {
@@ -68,7 +68,14 @@ fn buckets(cache: &Path) -> impl Iterator<Item = PathBuf> {
     entries.filter(move |entry| entry.file_name().to_str().is_some_and(is_bucket)).map(|entry| entry.path())
 }
 
-/// Stops `cache prune` from removing downloads and recipes until this process ends, since it reads them by path.
+/// Whether `bytes` more would leave the room on `folder`'s disk that the build itself may need.
+pub fn has_room(folder: &Path, bytes: u64) -> io::Result<bool> {
+    const RESERVE: u64 = 256 << 20;
+    let disk = rustix::fs::statvfs(folder)?;
+    Ok(disk.f_blocks == 0 || disk.f_bavail.saturating_mul(disk.f_frsize) >= bytes + RESERVE)
+}
+
+/// Stops `cache prune` from removing what this process reads by path, such as downloads, until it ends.
 pub fn hold(cache: &Path) {
     static HELD: Mutex<BTreeMap<PathBuf, File>> = Mutex::new(BTreeMap::new());
     let mut held = lock(&HELD);

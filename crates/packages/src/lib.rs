@@ -37,6 +37,7 @@ pub use configure::{Configured, Installation, UnknownSetting};
 pub use database::Database;
 pub use installed::{Installed, STATUS_FOLDER};
 pub use ownership::{Clash, Owner, Settlement};
+pub use package::PackageFile;
 pub use pool_file::PoolFile;
 pub use purpose::Essentials;
 pub use root::Root;

@@ -3,17 +3,14 @@
 use crate::control::Control;
 use crate::installed::Installed;
 use crate::ownership::{Clash, Owner, Settlement};
-use crate::package::Package;
+use crate::package::{Package, PackageFile};
 use scratchkit_common::{Context, Result, threads};
-use scratchkit_tree::{Claim, Content, Entry, ImagePath, Kind, OnConflict, Origin, Spool, Tree};
+use scratchkit_tree::{Claim, Entry, ImagePath, Kind, OnConflict, Origin, Tree, Unpacked};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 const MERGED: [&str; 4] = ["bin", "sbin", "lib", "lib64"];
 const DOCS: [&str; 6] = ["doc", "doc-base", "man", "info", "lintian", "bug"];
-
-/// Each stays open while its files are in use, so there is a limit however many cores there are.
-const MAX_SPOOLS: usize = 16;
 
 pub struct Root {
     pub tree: Tree,
@@ -28,9 +25,11 @@ pub struct Root {
 }
 
 impl Root {
-    /// `files` are `.deb` files, with their names for messages.
-    pub fn unpack(files: &[(&str, &Content)], origin: &Arc<Origin>) -> Result<Self> {
-        let packages = read_in_parallel(files, origin)?;
+    pub fn unpack(files: &[PackageFile<'_>], origin: &Arc<Origin>, unpacked: &Unpacked) -> Result<Self> {
+        let read = |file: &PackageFile<'_>| {
+            Package::read(file, origin, unpacked).with_context(|| format!("cannot unpack the package {}", file.name))
+        };
+        let packages = threads::map(files, 1, read).into_iter().collect::<Result<Vec<_>>>()?;
         let mut tree = Tree::default();
         for name in MERGED {
             let folder = format!("usr/{name}");
@@ -44,7 +43,9 @@ impl Root {
                 let entries = package.data.iter().filter(|(_, it)| matches!(it.kind, Kind::Symlink(_)) == wants_links);
                 for (path, entry) in entries {
                     let Some(entry) = after_merging(&path, entry) else { continue };
-                    unpacker.add(number, &path, entry).with_context(|| format!("cannot unpack {}", files[number].0))?;
+                    unpacker
+                        .add(number, &path, entry)
+                        .with_context(|| format!("cannot unpack {}", files[number].name))?;
                 }
             }
         }
@@ -217,18 +218,4 @@ fn after_merging(path: &ImagePath, entry: &Entry) -> Option<Entry> {
     let still_leads_there = merged(&place.link_target(target)) == merged(&meant);
     let target = if still_leads_there { target.clone() } else { [b"/", meant.relative()].concat() };
     Some(Entry { kind: Kind::Symlink(target), ..entry.clone() })
-}
-
-fn read_in_parallel(files: &[(&str, &Content)], origin: &Arc<Origin>) -> Result<Vec<Package>> {
-    let read = |share: &&[(&str, &Content)]| -> Result<Vec<Package>> {
-        let mut spool = Spool::temporary()?;
-        let packages = share.iter().map(|(name, file)| {
-            Package::read(file, origin, &mut spool).with_context(|| format!("cannot unpack the package {name}"))
-        });
-        packages.collect()
-    };
-    // Each group of packages shares one temporary file.
-    let groups = Vec::from_iter(files.chunks(files.len().div_ceil(MAX_SPOOLS.min(2 * threads::budget())).max(1)));
-    let shares = threads::map(&groups, 1, read).into_iter().collect::<Result<Vec<_>>>()?;
-    Ok(shares.into_iter().flatten().collect())
 }

@@ -2,7 +2,7 @@
 
 use scratchkit_common::{Memo, Result};
 use scratchkit_oci::Digest;
-use scratchkit_tree::{Spool, Tree};
+use scratchkit_tree::{Spool, Tree, Unpacked};
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -13,11 +13,17 @@ type Results = Memo<String, Arc<dyn Any + Send + Sync>>;
 #[derive(Default)]
 pub struct SharedWork {
     by_type: Mutex<HashMap<TypeId, Arc<Results>>>,
+    /// Archives that are also shared with earlier and later builds.
+    pub unpacked: Unpacked,
 }
 
 impl SharedWork {
     /// How many unpacked sources are kept. Each holds temporary files open.
     pub(crate) const UNPACKED: usize = 8;
+
+    pub fn new(unpacked: Unpacked) -> Self {
+        Self { unpacked, ..Self::default() }
+    }
 
     /// What `make` gave for this `key`, if that is among the last `kept` of its type. Other threads wait for it.
     pub fn once<T: Any + Send + Sync>(

@@ -6,9 +6,9 @@ use scratchkit_analysis::closure::Variables;
 use scratchkit_common::{Observer, Result, Span};
 use scratchkit_definition::{Debian, Files, Lock, PackageName, Parsed, Pinned, Word};
 use scratchkit_oci::{Platform, RunConfig};
-use scratchkit_packages::{Clash, Essentials, Installed};
+use scratchkit_packages::{Clash, Essentials, Installed, PackageFile, Root};
 use scratchkit_remote::{Remote, Wanted};
-use scratchkit_tree::{Accounts, Content, ImagePath, Tree};
+use scratchkit_tree::{Accounts, Content, ImagePath, Origin, Tree};
 use std::any::Any;
 use std::collections::BTreeSet;
 use std::collections::HashMap;
@@ -89,6 +89,17 @@ impl Input {
 pub struct Download {
     pub input: Input,
     pub content: Content,
+}
+
+impl Download {
+    /// For one that is a `.deb` file.
+    pub(crate) fn as_package(&self) -> PackageFile<'_> {
+        PackageFile { name: &self.input.wanted.name, digest: &self.input.wanted.digest, content: &self.content }
+    }
+
+    pub(crate) fn unpack_package(&self, shared: &SharedWork) -> Result<Root> {
+        Root::unpack(&[self.as_package()], &Origin::named("a package"), &shared.unpacked)
+    }
 }
 
 /// The surroundings that all entries of one image share: its definition, its platform, and the state of the call.

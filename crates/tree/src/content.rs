@@ -32,6 +32,13 @@ enum Place {
         /// The time that its archive gave it.
         modified: Option<u64>,
     },
+    /// Part of a file in the cache, which is opened when it is read.
+    Packed {
+        pack: Arc<PackFile>,
+        offset: u64,
+        size: u64,
+        modified: Option<u64>,
+    },
     /// `base` is never a patched one itself.
     Patched {
         base: Content,
@@ -40,6 +47,12 @@ enum Place {
     Discarded {
         size: u64,
     },
+}
+
+pub(crate) struct PackFile {
+    pub(crate) path: PathBuf,
+    /// It stands for the bytes, on any machine.
+    pub(crate) key: String,
 }
 
 /// An offset, and the bytes that stand there instead.
@@ -83,6 +96,18 @@ impl Content {
         Self(Arc::new(Place::Span { file: file.clone(), offset, size, serial, modified: None }))
     }
 
+    pub(crate) fn packed(pack: &Arc<PackFile>, offset: u64, size: u64, modified: Option<u64>) -> Self {
+        Self(Arc::new(Place::Packed { pack: pack.clone(), offset, size, modified }))
+    }
+
+    /// Where it starts, if it is a span of `file`.
+    pub(crate) fn offset_in(&self, file: &Arc<File>) -> Option<u64> {
+        match &*self.0 {
+            Place::Span { file: own, offset, .. } if Arc::ptr_eq(own, file) => Some(*offset),
+            _ => None,
+        }
+    }
+
     /// Notes the time of a member that was just read from its archive.
     pub(crate) fn dated(mut self, seconds: Option<u64>) -> Self {
         if let Some(Place::Span { modified, .. }) = Arc::get_mut(&mut self.0) {
@@ -95,7 +120,7 @@ impl Content {
     pub fn input_time(&self) -> Option<u64> {
         match &*self.0 {
             Place::Host { stamp, .. } => stamp.modified.0.try_into().ok(),
-            Place::Span { modified, .. } => *modified,
+            Place::Span { modified, .. } | Place::Packed { modified, .. } => *modified,
             Place::Memory(_) | Place::Patched { .. } | Place::Discarded { .. } => None,
         }
     }
@@ -119,6 +144,7 @@ impl Content {
                 Self::span(&Arc::new(File::open(path).map_err(|error| self.describe(error))?), offset, size)
             }
             Place::Span { file, offset: start, .. } => Self::span(file, start + offset, size),
+            Place::Packed { pack, offset: start, .. } => Self::packed(pack, start + offset, size, None),
             Place::Patched { .. } => Self::memory(self.head(offset + size)?.split_off(offset as usize)),
             Place::Discarded { .. } => Self::discarded(size),
         })
@@ -129,7 +155,7 @@ impl Content {
             Place::Memory(bytes) => bytes.len() as u64,
             Place::Host { stamp, .. } => stamp.size,
             Place::Patched { base, .. } => base.size(),
-            Place::Span { size, .. } | Place::Discarded { size } => *size,
+            Place::Span { size, .. } | Place::Packed { size, .. } | Place::Discarded { size } => *size,
         }
     }
 
@@ -176,12 +202,16 @@ impl Content {
             Place::Memory(bytes) => add(b"m", bytes),
             Place::Host { stamp, .. } => add(b"h", &stamp.to_bytes()),
             Place::Span { serial, .. } => add(b"s", &serial.to_le_bytes()),
+            Place::Packed { pack, offset, size, .. } => {
+                add(b"k", pack.key.as_bytes());
+                add(&offset.to_le_bytes(), &size.to_le_bytes());
+            }
             Place::Patched { patch: (offset, bytes), .. } => add(b"p", &[&offset.to_le_bytes()[..], bytes].concat()),
             Place::Discarded { .. } => add(b"d", b""),
         }
         match &*self.0 {
             Place::Patched { base, .. } => base.identify(hasher, now),
-            Place::Memory(_) => true,
+            Place::Memory(_) | Place::Packed { .. } => true,
             Place::Host { stamp, .. } => stamp.is_older_than(now),
             Place::Span { .. } | Place::Discarded { .. } => false,
         }
@@ -190,7 +220,7 @@ impl Content {
     /// Makes sure that any change to the bytes after this call changes their key. Returns false where nothing can.
     pub fn settle(&self) -> bool {
         match &*self.0 {
-            Place::Memory(_) => true,
+            Place::Memory(_) | Place::Packed { .. } => true,
             Place::Host { path, stamp } => settle(path, stamp),
             Place::Patched { base, .. } => base.settle(),
             Place::Span { .. } | Place::Discarded { .. } => false,
@@ -203,10 +233,7 @@ impl Content {
             Place::Patched { base, patch } => (base, Some(*patch)),
             _ => (self, None),
         };
-        let opened = match &*content.0 {
-            Place::Host { path, .. } => Some(File::open(path).map_err(|error| content.describe(error))?),
-            _ => None,
-        };
+        let opened = content.path().map(File::open).transpose().map_err(|error| content.describe(error))?;
         Ok(Reader { content: content.clone(), patch, opened, position: 0 })
     }
 
@@ -234,11 +261,18 @@ impl Content {
     }
 
     fn describe(&self, error: io::Error) -> io::Error {
+        match self.path() {
+            Some(path) => io::Error::new(error.kind(), format!("cannot read {}: {error}", path.display())),
+            None => error,
+        }
+    }
+
+    /// The file that must be opened to read it.
+    fn path(&self) -> Option<&PathBuf> {
         match &*self.0 {
-            Place::Host { path, .. } => {
-                io::Error::new(error.kind(), format!("cannot read {}: {error}", path.display()))
-            }
-            _ => error,
+            Place::Host { path, .. } => Some(path),
+            Place::Packed { pack, .. } => Some(&pack.path),
+            _ => None,
         }
     }
 }
@@ -256,6 +290,7 @@ impl Reader {
         let read = match (&*self.content.0, &self.opened) {
             (Place::Memory(bytes), _) => (&bytes[self.position as usize..]).read(buffer)?,
             (Place::Span { file, offset, .. }, _) => file.read_at(buffer, offset + self.position)?,
+            (Place::Packed { offset, .. }, Some(file)) => file.read_at(buffer, offset + self.position)?,
             (Place::Host { stamp, .. }, Some(file)) => {
                 let read = file.read_at(buffer, self.position)?;
                 if self.position + read as u64 == stamp.size && !stamp.still_holds(&file.metadata()?) {

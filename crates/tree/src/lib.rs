@@ -13,14 +13,16 @@ mod patterns;
 mod settle;
 mod stamp;
 mod tree;
+mod verified;
 mod xattrs;
 
 pub use accounts::{Accounts, Group, Ids, RunAs, User};
-pub use archive::{Spool, unpack, unpack_single};
+pub use archive::{Spool, Unpacked, unpack, unpack_single};
 pub use content::Content;
 pub use oci_spec::image::Digest;
 pub use origin::{AddEntry, Builtin, Origin, PackageId, Provider};
 pub use path::ImagePath;
 pub use patterns::Patterns;
 pub use tree::{Claim, Conflict, Entry, FIXED_TIME, Kind, Meta, OnConflict, Resolved, Tree, Unresolved};
+pub use verified::Writer;
 pub use xattrs::Xattrs;

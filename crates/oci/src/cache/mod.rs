@@ -9,7 +9,7 @@ mod upkeep;
 use crate::Digest;
 use crate::layout::share;
 use key::Key;
-use scratchkit_common::cache::private_bucket;
+use scratchkit_common::cache::{has_room, private_bucket};
 use scratchkit_tree::digest;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
@@ -21,8 +21,6 @@ use std::time::SystemTime;
 const RECORD: &str = "key";
 const BLOB: &str = "layer";
 const MAX_RECORD: u64 = 4096;
-/// The cache leaves this much of a disk free, which the build itself may need.
-const RESERVE: u64 = 256 << 20;
 
 /// A compressed layer.
 #[derive(Clone, Serialize, Deserialize)]
@@ -76,8 +74,7 @@ impl LayerCache {
     pub(crate) fn keep(&self, record: &Record, from: &Path) {
         let keep = || {
             self.make_folder()?;
-            let disk = rustix::fs::statvfs(&self.folder)?;
-            if disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < record.size + RESERVE {
+            if !has_room(&self.folder, record.size)? {
                 return Err(io::Error::other("its disk is nearly full"));
             }
             let blob = self.blob(record);

@@ -78,14 +78,14 @@ impl<'a> Stock<'a> {
 
     /// Makes the files of a support package part of the source, if the entry has one of this name.
     pub(super) fn open_support(&mut self, package: &str, shared: &SharedWork) -> Result<()> {
-        let Some(Download { input, content }) = self.support.iter().find(|it| it.input.pinned.name == package) else {
+        let Some(file @ Download { input, .. }) = self.support.iter().find(|it| it.input.pinned.name == package) else {
             return Ok(());
         };
         if self.used_support.contains(&input.pinned) {
             return Ok(());
         }
         let unpacked = shared.once(SharedWork::UNPACKED, input.pinned.digest.to_string(), || {
-            Root::unpack(&[(&input.wanted.name, content)], &Origin::named("a package")).map(Unpacked)
+            file.unpack_package(shared).map(Unpacked)
         })?;
         self.used_support.push(input.pinned.clone());
         self.kept.join(&unpacked.0)

@@ -119,9 +119,8 @@ fn names<'a>(entries: impl IntoIterator<Item = &'a Deb>) -> Vec<&'a str> {
 fn unpack(packages: &[Download], shared: &SharedWork) -> Result<Root> {
     let key = packages.iter().map(|package| package.input.pinned.digest.digest()).collect();
     let root = shared.once(SharedWork::UNPACKED, key, || {
-        let files =
-            Vec::from_iter(packages.iter().map(|package| (package.input.wanted.name.as_str(), &package.content)));
-        Root::unpack(&files, &Origin::named("a package"))
+        let files = Vec::from_iter(packages.iter().map(Download::as_package));
+        Root::unpack(&files, &Origin::named("a package"), &shared.unpacked)
     })?;
     Ok(root.detached())
 }

@@ -2,6 +2,7 @@
 
 pub mod decompress;
 mod member;
+mod pack;
 mod pax;
 mod sparse;
 mod spool;
@@ -9,6 +10,7 @@ mod spool_file;
 #[cfg(test)]
 mod tests;
 mod unpack;
+mod unpacked;
 pub mod untar;
 mod unzip;
 pub mod ustar;
@@ -16,3 +18,4 @@ pub mod ustar;
 pub use member::{Body, Member};
 pub use spool::{Spool, Visitor};
 pub use unpack::{lay_over, unpack, unpack_single};
+pub use unpacked::Unpacked;

@@ -32,6 +32,11 @@ impl<'a> Spool<'a> {
         Ok(Self::new(Store::Temporary(SpoolFile::open()?)))
     }
 
+    /// Appends to a new file that nothing else writes to.
+    pub(super) fn writing_to(file: &Arc<File>) -> Self {
+        Self::new(Store::Temporary(SpoolFile::new(file.clone(), Arc::default())))
+    }
+
     /// Keeps sizes only, for a listing.
     pub fn discarding() -> Self {
         Self::new(Store::Nowhere)

@@ -35,7 +35,11 @@ impl SpoolFile {
             }
         };
         open.push_back((Arc::downgrade(&file), taken.clone()));
-        Ok(Self { file, taken, buffer: vec![0; PIECE] })
+        Ok(Self::new(file, taken))
+    }
+
+    pub(super) fn new(file: Arc<File>, taken: Arc<AtomicU64>) -> Self {
+        Self { file, taken, buffer: vec![0; PIECE] }
     }
 
     pub(super) fn append(&mut self, body: &mut dyn Read, size: u64) -> Result<Content> {

@@ -1,4 +1,5 @@
 use crate::{Content, Origin, Xattrs};
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// 2000-01-01T00:00:00Z. Some programs take time 0 for "missing", and zip cannot hold a time before 1980.
@@ -22,7 +23,7 @@ pub enum Kind {
 }
 
 /// How much a source cares about a folder's metadata. Many sources share a folder, and the strongest claim holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Claim {
     /// Only something inside it was added.
     Parent,

@@ -5,8 +5,6 @@ use crate::debian_suite::Suite;
 use crate::source::{Add, DebianKeys, Input, Packages, Pinning, Request, Source, SourceTree, Supply};
 use scratchkit_common::{Context, Result, Span};
 use scratchkit_definition::{At, Definition};
-use scratchkit_packages::Root;
-use scratchkit_tree::Origin;
 use std::any::Any;
 
 struct Locales(Vec<String>);
@@ -26,7 +24,7 @@ impl Source for Locales {
 
     fn supply(&self, request: &Request<'_>) -> Result<Supply> {
         let file = request.downloads.first().context("the lock lists no file for it")?;
-        let release = Root::unpack(&[(&file.input.wanted.name, &file.content)], &Origin::named("a package"))?.tree;
+        let release = file.unpack_package(request.workplace.shared)?.tree;
         // The version of the C library decides whether the locales fit, and not the name of its distribution.
         let packages = Some(Packages { release, is_release_asked_for: true, ..Packages::default() });
         Ok(Supply::derived(SourceTree { packages, ..SourceTree::default() }.into()).or_to("/"))

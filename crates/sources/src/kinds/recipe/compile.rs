@@ -7,7 +7,7 @@ use scratchkit_common::{Context, Result, error, threads};
 use scratchkit_oci::{Digest, Platform};
 use scratchkit_packages::Root;
 use scratchkit_sandbox::Toolchain;
-use scratchkit_tree::{Content, FIXED_TIME, Origin};
+use scratchkit_tree::{Content, FIXED_TIME, Origin, Unpacked};
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
@@ -138,8 +138,8 @@ impl Job<'_> {
 
 fn unpack_toolchain(toolchain: &[&Download]) -> Result<Toolchain> {
     let sandbox = Toolchain::find_sandbox()?;
-    let packages: Vec<_> = toolchain.iter().map(|file| (file.input.wanted.name.as_str(), &file.content)).collect();
-    let mut root = Root::unpack(&packages, &Origin::named("the toolchain"))?;
+    let packages: Vec<_> = toolchain.iter().map(|file| file.as_package()).collect();
+    let mut root = Root::unpack(&packages, &Origin::named("the toolchain"), &Unpacked::default())?;
     root.drop_docs();
     if let Some(clash) = root.clashes.iter().find(|clash| root.tree.get(&clash.path).is_some()) {
         return Err(clash.error().with_hint("take one of them out of the recipe's `tools`"));

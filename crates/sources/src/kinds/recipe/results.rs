@@ -6,7 +6,7 @@ use super::pin::{RELEASE, source_role, toolchain_role};
 use crate::source::{Download, Packages, Request, SourceTree, Supply};
 use scratchkit_common::{Context, Result};
 use scratchkit_definition::Pinned;
-use scratchkit_packages::{Installed, Root};
+use scratchkit_packages::Installed;
 use scratchkit_tree::{Content, ImagePath, OnConflict, Origin, Spool, Tree};
 use std::collections::HashMap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -51,7 +51,7 @@ pub(super) fn supply(recipes: &[Recipe], request: &Request<'_>) -> Result<Supply
     }
 
     let release = with_role(RELEASE).into_iter().next().context("the lock names no release")?;
-    let release = Root::unpack(&[(&release.input.wanted.name, &release.content)], &Origin::named("a package"))?.tree;
+    let release = release.unpack_package(request.workplace.shared)?.tree;
     let (linked, architecture) = (&parts[..parts.len() - 1], scratchkit_packages::architecture(platform));
     let installed = parts.iter().map(|part| {
         let is_library = linked.iter().any(|library| library.package == part.package);
