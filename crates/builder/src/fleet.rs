@@ -8,7 +8,7 @@ use crate::outputs::{OpenOutputs, Staged};
 use crate::pipeline::Pipeline;
 use crate::push::refuse_default_name;
 use crate::stages::metadata::{Metadata, creation_time};
-use crate::stages::resolve::{Resolved, resolve};
+use crate::stages::resolve::{Resolved, resolve_quickly};
 use crate::stages::write::Writer;
 use crate::test::cases;
 use scratchkit_attest::Record;
@@ -53,7 +53,10 @@ pub fn build_all(definitions: &[Definition], options: &BuildOptions, observer: &
         [only] => vec![stage(only, options, &pipeline, observer)?],
         _ => stage_side_by_side(definitions, options, &pipeline, observer)?,
     };
-    drop(pipeline);
+    // Nobody needs to wait until the unpacked sources are freed.
+    let shared = pipeline.shared;
+    threads::spawn(|| drop(shared));
+    drop(pipeline.writer);
 
     if let Some(trouble) = layer_cache.as_ref().and_then(LayerCache::trouble) {
         observer.warn(&format!("{trouble}; set SCRATCHKIT_CACHE to another folder, or pass --no-cache"));
@@ -70,7 +73,9 @@ fn stage(
     observer: &dyn Observer,
 ) -> Result<Staged> {
     definition.with_files(|files| {
-        let resolved = resolve(definition, files, observer)?;
+        // What is published must have the fixes of this very moment.
+        let memory = pipeline.scans.as_deref().filter(|_| options.outputs.push.is_none());
+        let resolved = resolve_quickly(definition, files, memory, observer)?;
         let naming = resolved.naming(&options.tags)?;
         refuse_wrong_destination(&resolved, &naming, options)?;
         let (created, has_index) = (creation_time(options.created)?, resolved.variants.len() > 1);

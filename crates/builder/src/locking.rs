@@ -43,7 +43,7 @@ pub fn vendor(definition: &Definition, folder: Option<&Path>, observer: &dyn Obs
             hint = "give the vendor folder its own place"
         );
 
-        let fetched = fetch(&resolved, &SharedWork::default(), observer)?;
+        let fetched = fetch(&resolved, &SharedWork::default(), None, observer)?;
         let downloads = fetched.iter().flat_map(|variant| &variant.downloads).flatten();
         let blobs = BTreeMap::from_iter(downloads.map(|file| (file.input.wanted.digest.digest(), &file.content)));
         let place = folder.join("blobs/sha256");

@@ -24,7 +24,7 @@ pub(crate) struct Pipeline<'a> {
     pub(crate) writer: Writer<'a>,
     pub(crate) own_files: OwnFiles,
     pub(crate) shared: SharedWork,
-    /// The folder where builds remember which files they have searched for secrets.
+    /// The folder where builds remember what they have learnt of files.
     pub(crate) scans: Option<PathBuf>,
 }
 
@@ -47,7 +47,7 @@ impl Pipeline<'_> {
             }
         };
         let mut images = Vec::new();
-        for fetched in fetch(resolved, &self.shared, observer)? {
+        for fetched in fetch(resolved, &self.shared, self.scans.as_deref(), observer)? {
             let metadata = describe(fetched.variant)?;
             let populated = populate(&fetched, &self.own_files, &self.shared, observer)?;
             let configured = configure(populated, metadata, self.scans.as_deref())?;

@@ -126,9 +126,14 @@ impl Files {
         file.shipped.is_none() && file.real_path.parent() == Some(self.folder())
     }
 
-    /// The name of the shipped image that `span` is written in, or of its folder.
-    pub fn shipped_name(&self, span: Span) -> Option<&'static str> {
-        self.file(span).shipped?.split('/').next()
+    /// The name of the definition itself, if it is a shipped one.
+    pub(crate) fn shipped_name(&self) -> Option<&'static str> {
+        self.files[0].shipped?.split('/').next()
+    }
+
+    /// Whether it is a shipped image, or extends one.
+    pub fn has_shipped(&self) -> bool {
+        self.files.iter().any(|file| file.shipped.is_some())
     }
 
     pub fn path(&self) -> &Path {
@@ -169,6 +174,11 @@ impl Files {
         let saved = self.files.iter().rfind(|saved| saved.shipped.is_none() && saved.offset <= file.offset);
         let joined = saved.and_then(|saved| saved.path.parent()).unwrap_or(Path::new("")).join(path);
         if joined.as_os_str().is_empty() { PathBuf::from(".") } else { joined }
+    }
+
+    /// Whether [`host_path`](Self::host_path) has given this path for a shipped file, which is written anew for each call.
+    pub fn is_shipped(&self, host_path: &Path) -> bool {
+        self.unpacked.as_ref().is_some_and(|folder| host_path.starts_with(folder.path()))
     }
 
     /// As in `base/image.toml:12`. It is the same wherever the checkout is.

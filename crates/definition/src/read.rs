@@ -126,7 +126,7 @@ impl Files {
 
     fn name_from_folder(&self) -> Result<Repository> {
         let own = || self.folder().file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let folder = self.shipped_name((0..0).into()).map_or_else(own, str::to_owned);
+        let folder = self.shipped_name().map_or_else(own, str::to_owned);
         let words: Vec<&str> =
             folder.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
         let cleaned = if words.is_empty() { "image".to_owned() } else { words.join("-") };

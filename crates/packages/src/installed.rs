@@ -86,7 +86,11 @@ impl Installed {
 
     /// The real path of a listed file. A folder belongs to no one package, even where it is a symlink, as `/lib` is.
     pub fn owned_path(tree: &Tree, listed: impl AsRef<[u8]>) -> Option<ImagePath> {
-        let path = tree.real_path(&ImagePath::parse(listed).ok()?)?;
+        let path = ImagePath::parse(listed).ok()?;
+        if tree.get(&path).is_some_and(|entry| entry.content().is_some()) {
+            return Some(path);
+        }
+        let path = tree.real_path(&path)?;
         let leads_to_folder = tree.resolve(path.relative()).is_ok_and(|found| found.entry.is_folder());
         // Such a link may be all that a package has.
         let is_doc_link = !tree.get(&path)?.is_folder() && path.parent().relative() == b"usr/share/doc";

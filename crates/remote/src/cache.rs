@@ -127,7 +127,7 @@ impl Cache {
         error!("cannot write to the cache {folder}: {error}", hint = "set SCRATCHKIT_CACHE to another folder")
     }
 
-    fn path(&self, digest: &Digest) -> PathBuf {
+    pub(crate) fn path(&self, digest: &Digest) -> PathBuf {
         self.bucket.join("sha256").join(digest.digest())
     }
 

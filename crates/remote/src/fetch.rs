@@ -17,14 +17,25 @@ impl Remote {
         Ok(places.into_iter().map(|index| paths[index].clone()).collect())
     }
 
+    /// Where [`fetch`](Self::fetch) would look for the file first, if its digest alone decides that it is the one.
+    /// It is not verified. The flag says whether that is a vendor folder.
+    pub fn local_copy(&self, wanted: &Wanted) -> Option<(PathBuf, bool)> {
+        let cached = || Some(self.cache().ok()?.path(&wanted.digest)).filter(|_| urls_to_confirm(wanted).is_empty());
+        self.vendored(wanted).map(|path| (path, true)).or_else(|| Some((cached()?, false)))
+    }
+
+    fn vendored(&self, wanted: &Wanted) -> Option<PathBuf> {
+        let mut paths = self.vendor.iter().map(|folder| folder.join("blobs/sha256").join(wanted.digest.digest()));
+        paths.find(|path| path.exists())
+    }
+
     pub(crate) fn fetch_one(&self, wanted: &Wanted, progress: &dyn Fn(u64)) -> Result<PathBuf> {
         let Wanted { name, digest, .. } = wanted;
         ensure!(
             digest.as_ref().starts_with("sha256:"),
             "{name} has the digest {digest}, and only SHA-256 is supported"
         );
-        let mut vendored = self.vendor.iter().map(|folder| folder.join("blobs/sha256").join(digest.digest()));
-        if let Some(path) = vendored.find(|path| path.exists()) {
+        if let Some(path) = self.vendored(wanted) {
             return verify_vendored(&path, wanted).map(|()| path);
         }
         let (cache, urls) = (self.cache(), urls_to_confirm(wanted));

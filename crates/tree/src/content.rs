@@ -131,6 +131,11 @@ impl Content {
         Self(Arc::new(Place::Patched { base: base.clone(), patch: (offset, bytes) }))
     }
 
+    /// The same bytes, which then stand for themselves in every key.
+    pub fn in_memory(&self) -> io::Result<Self> {
+        self.head(u64::MAX).map(Self::memory)
+    }
+
     pub fn discarded(size: u64) -> Self {
         Self(Arc::new(Place::Discarded { size }))
     }
@@ -239,8 +244,8 @@ impl Content {
 
     /// The first `limit` bytes, or all if there are fewer.
     pub fn head(&self, limit: u64) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        self.open()?.take(limit).read_to_end(&mut bytes)?;
+        let mut bytes = vec![0; self.size().min(limit) as usize];
+        self.open()?.read_exact(&mut bytes)?;
         Ok(bytes)
     }
 

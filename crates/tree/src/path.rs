@@ -22,7 +22,8 @@ impl ImagePath {
 
     /// Appends `more`, which cannot lead outside `self`.
     pub fn join(&self, more: impl AsRef<[u8]>) -> Result<Self> {
-        let mut joined = self.clone();
+        let mut joined = Self { relative: Vec::with_capacity(self.relative.len() + 1 + more.as_ref().len()) };
+        joined.relative.extend_from_slice(&self.relative);
         joined.extend(more.as_ref()).map(|()| joined)
     }
 

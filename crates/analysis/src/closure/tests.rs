@@ -169,11 +169,11 @@ fn env_finds_the_interpreter_by_the_path_that_it_has() {
 #[cfg(target_env = "gnu")]
 fn imports_are_what_a_file_takes_from_others() {
     let path = std::env::current_exe().unwrap();
-    let imports = crate::imported_symbols(&Content::host(path.clone(), &path.metadata().unwrap())).unwrap();
+    let imports = crate::imported_symbols(&Content::host(path.clone(), &path.metadata().unwrap()), |_| true).unwrap();
     assert!(["malloc", "__libc_start_main", "pthread_create"].iter().all(|name| imports.contains(*name)));
     assert!(!imports.contains("main") && !imports.contains("iconv_open") && !imports.contains(""));
     for other in [b"#!/bin/sh".to_vec(), elf(Platform::S390x, None, &[(NEEDED, "libx.so")])] {
-        assert_eq!(crate::imported_symbols(&Content::memory(other)).unwrap(), BTreeSet::new());
+        assert_eq!(crate::imported_symbols(&Content::memory(other), |_| true).unwrap(), BTreeSet::new());
     }
 }
 

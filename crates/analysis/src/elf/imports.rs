@@ -26,9 +26,9 @@ pub(crate) struct Import {
 
 /// The names of the functions and variables that a file takes from other files, also those that it can do without.
 /// There are none for a file that is not dynamically linked ELF.
-pub fn imported_symbols(content: &Content) -> Result<BTreeSet<String>> {
+pub fn imported_symbols(content: &Content, is_wanted: impl Fn(&str) -> bool) -> Result<BTreeSet<String>> {
     let Some(elf) = Elf::read(content)?.filter(|elf| elf.is_linked) else { return Ok(BTreeSet::new()) };
-    Ok(read(&elf, content)?.into_iter().map(|import| import.name).collect())
+    Ok(read(&elf, content)?.into_iter().map(|import| import.name).filter(|name| is_wanted(name)).collect())
 }
 
 /// An error completes a sentence that starts with the file's name.

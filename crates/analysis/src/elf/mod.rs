@@ -4,6 +4,7 @@ mod dynamic;
 pub(crate) mod exports;
 pub(crate) mod imports;
 mod layout;
+mod pages;
 
 use dynamic::Dynamic;
 use object::elf::{self, FileHeader32, FileHeader64};
@@ -12,6 +13,7 @@ use object::{Endianness, ReadCache, ReadRef};
 use scratchkit_common::{Error, Result, ensure, error};
 use scratchkit_oci::Platform;
 use scratchkit_tree::Content;
+use std::io::Read;
 
 /// Linux runs no program whose headers pass 64 KiB.
 const MAX_HEADERS: usize = 64 << 10;
@@ -32,9 +34,11 @@ pub(crate) struct Elf {
 impl Elf {
     /// `None` for a file of another format. An error completes a sentence that starts with the file's name.
     pub(crate) fn read(content: &Content) -> Result<Option<Self>> {
-        let parsed = match content.head(5)?[..] {
-            [0x7f, b'E', b'L', b'F', 1] => parse::<FileHeader32<Endianness>>(&ReadCache::new(content.open()?)),
-            [0x7f, b'E', b'L', b'F', ..] => parse::<FileHeader64<Endianness>>(&ReadCache::new(content.open()?)),
+        let (mut file, mut head) = (pages::open(content)?, Vec::new());
+        file.by_ref().take(5).read_to_end(&mut head)?;
+        let parsed = match head[..] {
+            [0x7f, b'E', b'L', b'F', 1] => parse::<FileHeader32<Endianness>>(&ReadCache::new(file)),
+            [0x7f, b'E', b'L', b'F', ..] => parse::<FileHeader64<Endianness>>(&ReadCache::new(file)),
             _ => return Ok(None),
         };
         parsed.map(Some).map_err(damaged)

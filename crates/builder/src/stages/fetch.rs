@@ -1,11 +1,13 @@
 //! Gets the bytes of every pinned input: from a vendor folder, from the cache, or from its server.
 
 use super::resolve::{Resolved, Variant};
-use scratchkit_common::{Observer, Result, Task};
-use scratchkit_remote::{Location, Wanted};
+use scratchkit_common::{Observer, Result, Task, threads};
+use scratchkit_remote::{Location, Remote, Wanted};
 use scratchkit_sources::{Download, Input, SharedWork};
-use scratchkit_tree::Content;
+use scratchkit_tree::{Content, Writer};
 use std::collections::HashMap;
+use std::fs::Metadata;
+use std::path::Path;
 use std::sync::Mutex;
 
 pub(crate) struct Fetched<'a> {
@@ -21,16 +23,24 @@ struct Verified(Mutex<HashMap<String, Vec<VerifiedInput>>>);
 /// Where it was asked for, and its bytes.
 type VerifiedInput = (Vec<Location>, Content);
 
-/// The inputs of all entries and platforms travel together.
+/// The inputs of all entries and platforms travel together. `memory` is a folder for remembering which were verified.
 pub(crate) fn fetch<'a>(
     resolved: &'a Resolved<'a>,
     shared: &SharedWork,
+    memory: Option<&Path>,
     observer: &dyn Observer,
 ) -> Result<Vec<Fetched<'a>>> {
     let verified = shared.once(1, String::new(), || Ok(Verified::default()))?;
     let inputs = resolved.variants.iter().flat_map(|variant| &variant.inputs).flatten();
-    let missing =
-        Vec::from_iter(inputs.map(|input| &input.wanted).filter(|wanted| verified.get(wanted).is_none()).cloned());
+    let new = Vec::from_iter(inputs.map(|input| &input.wanted).filter(|wanted| verified.get(wanted).is_none()));
+    let at_hand = threads::map(&new, 1, |wanted| at_hand(wanted, &resolved.remote, memory?));
+    let mut missing = Vec::new();
+    for (wanted, content) in new.into_iter().zip(at_hand) {
+        match content {
+            Some(content) => verified.add(wanted, content),
+            None => missing.push(wanted.clone()),
+        }
+    }
     for (wanted, path) in
         missing.iter().zip(resolved.remote.fetch(&missing, &|bytes| observer.advance(Task::Download, bytes))?)
     {
@@ -47,6 +57,18 @@ pub(crate) fn fetch<'a>(
         downloads: variant.inputs.iter().map(|inputs| inputs.iter().map(download).collect()).collect(),
     };
     Ok(resolved.variants.iter().map(fetched).collect())
+}
+
+/// A sound copy on this machine. It is not hashed again while it is unchanged.
+fn at_hand(wanted: &Wanted, remote: &Remote, memory: &Path) -> Option<Content> {
+    let (path, is_vendored) = remote.local_copy(wanted)?;
+    let metadata = path.metadata().ok().filter(Metadata::is_file)?;
+    let (content, writer) =
+        (Content::host(path, &metadata), if is_vendored { Writer::Anyone } else { Writer::Builder });
+    let memory = memory.join(format!("{}.verified", wanted.digest.digest()));
+    let is_sound = content.passes(writer, &memory, || content.digest().is_ok_and(|actual| actual == wanted.digest));
+    // `cache prune` goes by when a download was last read.
+    (is_sound && content.head(1).is_ok()).then_some(content)
 }
 
 impl Verified {

@@ -19,6 +19,7 @@ mod bytecode;
 mod inherit;
 pub(crate) mod metadata;
 mod page_times;
+mod recent;
 mod record;
 mod run_config;
 mod user;

@@ -1,5 +1,6 @@
 //! Reads the definition for each platform, and pins its remote inputs: by the lock, or else by asking their servers.
 
+use super::recent::Recent;
 use crate::definition::Definition;
 use scratchkit_common::{Context, Observer, Result, ensure};
 use scratchkit_definition::{self as keys, Files, Lock, LockUse, Naming, Vars};
@@ -42,7 +43,17 @@ pub(crate) fn resolve<'a>(
     files: &'a Files,
     observer: &dyn Observer,
 ) -> Result<Resolved<'a>> {
-    resolve_with(definition, files, SupportUse::AsLocked, observer)
+    resolve_with(definition, files, SupportUse::AsLocked, None, observer)
+}
+
+/// The same, but what no lock pins may come from the last minutes' answers in the folder `memory`.
+pub(crate) fn resolve_quickly<'a>(
+    definition: &'a Definition,
+    files: &'a Files,
+    memory: Option<&Path>,
+    observer: &dyn Observer,
+) -> Result<Resolved<'a>> {
+    resolve_with(definition, files, SupportUse::AsLocked, memory, observer)
 }
 
 /// For writing the lock: it also pins what a build would do without.
@@ -52,13 +63,14 @@ pub(crate) fn resolve_all<'a>(
     observer: &dyn Observer,
 ) -> Result<Resolved<'a>> {
     let may_ask = !definition.offline && definition.lock != LockUse::Require;
-    resolve_with(definition, files, if may_ask { SupportUse::Pin } else { SupportUse::AsLocked }, observer)
+    resolve_with(definition, files, if may_ask { SupportUse::Pin } else { SupportUse::AsLocked }, None, observer)
 }
 
 fn resolve_with<'a>(
     definition: &'a Definition,
     files: &'a Files,
     support: SupportUse,
+    memory: Option<&Path>,
     observer: &dyn Observer,
 ) -> Result<Resolved<'a>> {
     let (vars, offline) = (&definition.vars, definition.offline);
@@ -68,6 +80,9 @@ fn resolve_with<'a>(
     let vendor = definition.vendor.iter().cloned().chain(files.anchors().map(vendor_folder)).collect();
     let remote = Remote::new(Options { offline, vendor })?;
     let mut lock = Lock::open(files.anchors(), definition.lock, offline)?;
+    let recent = memory.filter(|_| !lock.exists()).map(|folder| Recent::of(folder, definition, files, &remote));
+    let recent = recent.transpose()?.flatten();
+    recent.iter().filter(|recent| recent.is_fresh()).for_each(|recent| lock.recall(&recent.path));
 
     let (platforms, mut variants) = (platforms(definition, files)?, Vec::new());
     for platform in platforms.iter().copied() {
@@ -99,7 +114,9 @@ fn resolve_with<'a>(
             "{path} pins {source} otherwise than its parent's lock, and may lack a fix; run `scratchkit vendor`"
         ));
     }
-    Ok(Resolved { files, variants, lock, remote })
+    let resolved = Resolved { files, variants, lock, remote };
+    recent.inspect(|recent| recent.keep(&resolved));
+    Ok(resolved)
 }
 
 fn platforms(definition: &Definition, files: &Files) -> Result<Vec<Platform>> {
@@ -135,6 +152,8 @@ impl Resolved<'_> {
         let floating: Vec<&String> = floating.collect();
         let Some(first) = floating.first() else { return };
         let more = if floating.len() > 1 { format!(" and {} more", floating.len() - 1) } else { String::new() };
-        observer.note(&format!("{} does not pin {first}{more}; run `scratchkit lock`", self.lock.path.display()));
+        let path = self.lock.path.display();
+        let reuse = if self.lock.has_recalled() { ", so the versions of a recent build are used" } else { "" };
+        observer.note(&format!("{path} does not pin {first}{more}{reuse}; run `scratchkit lock`"));
     }
 }

@@ -41,6 +41,8 @@ pub struct Lock {
     keeps_own: bool,
     /// A parent's name differs only in its ending, so the file is that one's lock.
     is_parents: bool,
+    /// What an earlier build has resolved of Debian's packages, where there is no lock.
+    recent: Pins,
     used: Pins,
     /// The sources that had to be resolved.
     pub unlocked: BTreeSet<String>,
@@ -76,6 +78,7 @@ impl Lock {
             inherited,
             keeps_own,
             is_parents,
+            recent: Pins::new(),
             used,
             unlocked,
             overruled,
@@ -104,11 +107,29 @@ impl Lock {
             }
             None => {
                 self.unlocked.insert(key.source.clone());
-                resolve()?
+                self.recent.get(&key).cloned().map_or_else(resolve, Ok)?
             }
         };
         self.used.insert(key, files.clone());
         Ok(files)
+    }
+
+    /// Takes Debian's packages from what [`to_remember`](Self::to_remember) gave, unless there is a lock.
+    pub fn recall(&mut self, path: &Path) {
+        if self.own.is_none() && self.inherited.is_empty() {
+            self.recent = read(path, true).ok().flatten().unwrap_or_default();
+        }
+    }
+
+    pub fn has_recalled(&self) -> bool {
+        self.recent.keys().any(|key| self.used.contains_key(key))
+    }
+
+    /// `None` if there is a lock, or nothing new.
+    pub fn to_remember(&self) -> Option<String> {
+        let mut pins = self.recent.clone();
+        pins.extend(self.used.clone().into_iter().filter(|(key, _)| key.source.starts_with("deb ")));
+        (self.own.is_none() && self.inherited.is_empty() && pins != self.recent).then(|| format::print(&pins))
     }
 
     fn locked(&mut self, key: &Key) -> Result<Option<Vec<Pinned>>> {
@@ -138,7 +159,7 @@ impl Lock {
     /// The same, and then those that are locked and not being updated.
     pub fn known(&self, platform: Platform, prefix: &str) -> impl Iterator<Item = &Pinned> {
         let own = self.own.iter().flatten().filter(|_| self.usage != LockUse::Update);
-        files_of(self.used.iter().chain(&self.inherited).chain(own), platform, prefix)
+        files_of(self.used.iter().chain(&self.inherited).chain(own).chain(&self.recent), platform, prefix)
     }
 
     /// Whether it, or a parent's, pins some source that `is_it` accepts.

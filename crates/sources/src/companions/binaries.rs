@@ -1,5 +1,6 @@
 //! The programs and libraries that an image has so far, and what they import.
 
+use super::table::ROWS;
 use super::wildcards::Names;
 use scratchkit_analysis::imported_symbols;
 use scratchkit_common::{Result, threads};
@@ -12,7 +13,7 @@ const FILES_WORTH_A_THREAD: usize = 8;
 pub(super) struct Binaries {
     /// The files and symlinks that may be such.
     paths: Vec<ImagePath>,
-    /// Read only when a row asks, since that opens each file.
+    /// Those that any row names. They are read only when a row asks, since that opens each file.
     imports: BTreeMap<ImagePath, BTreeSet<String>>,
 }
 
@@ -64,7 +65,9 @@ impl Binaries {
         let unread = self.paths.iter().filter(|path| !self.imports.contains_key(*path));
         let unread = Vec::from_iter(unread.filter_map(|path| Some((path, tree.get(path)?.content()?))));
         // The audit reports a damaged file.
-        let read = threads::map(&unread, FILES_WORTH_A_THREAD, |(_, it)| imported_symbols(it).unwrap_or_default());
+        let is_telling = |name: &str| ROWS.iter().any(|row| row.imports.has(name));
+        let read =
+            threads::map(&unread, FILES_WORTH_A_THREAD, |(_, it)| imported_symbols(it, is_telling).unwrap_or_default());
         self.imports.extend(unread.iter().map(|(path, _)| (*path).clone()).zip(read));
 
         let mut counted = self.imports.iter().filter(|(path, _)| !path.name().is_some_and(|name| ignored.has(name)));

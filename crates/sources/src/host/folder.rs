@@ -30,6 +30,8 @@ pub(crate) struct Walk<'a> {
     pub(crate) top: &'a Path,
     /// The folder of the definition that names `top`.
     pub(crate) project: &'a Path,
+    /// The files' times say nothing about earlier builds, and their bytes are few.
+    pub(crate) is_shipped: bool,
     pub(crate) own_files: &'a OwnFiles,
     pub(crate) observer: &'a dyn Observer,
     pub(crate) origin: &'a Arc<Origin>,
@@ -124,7 +126,9 @@ impl Walk<'_> {
             return Ok(Entry { kind: Kind::Special, meta: Meta::with_mode(0), origin: self.origin.clone() });
         }
         let (mut content, mode) = file(host, metadata)?;
-        if metadata.nlink() > 1 {
+        if self.is_shipped {
+            content = content.in_memory()?;
+        } else if metadata.nlink() > 1 {
             content = hard_links.entry(identity(metadata)).or_insert(content).clone();
         }
         Ok(Entry::file(content, mode, self.origin))

@@ -39,6 +39,7 @@ impl Source for HostPath {
         }
 
         let (content, mode) = host::file(path.clone(), &metadata)?;
+        let content = if request.workplace.files.is_shipped(&path) { content.in_memory()? } else { content };
         if let Some(checksum) = &self.sha256 {
             let (expected, actual) =
                 (checksum.for_platform(request.workplace.platform).at(checksum.span)?, content.digest()?);

@@ -201,7 +201,8 @@ fn walk(
     filter: &mut Filter<'_>,
     put: &mut dyn FnMut(&ImagePath, Entry) -> Result<()>,
 ) -> Result<()> {
-    Walk { top, project: &files.host_path(add.key.span, "."), own_files, observer, origin }.run(to, filter, put)
+    let (project, is_shipped) = (&files.host_path(add.key.span, "."), files.is_shipped(top));
+    Walk { top, project, is_shipped, own_files, observer, origin }.run(to, filter, put)
 }
 
 /// The paths by which a user knows a folder of the host.

@@ -48,7 +48,7 @@ impl<'a> Entries<'a> {
     pub(super) fn of(resolved: &'a Resolved<'a>, platform: Platform, image: &Tree) -> Result<Self> {
         let (files, shared, own_files) = (resolved.files, &SharedWork::default(), &OwnFiles::new([]));
         let mut entries = Vec::new();
-        for fetched in fetch(resolved, shared, &Silent)?.iter().filter(|it| it.variant.platform == platform) {
+        for fetched in fetch(resolved, shared, None, &Silent)?.iter().filter(|it| it.variant.platform == platform) {
             let variant = fetched.variant;
             let workplace =
                 Workplace { files, platform, offline: variant.offline, own_files, shared, observer: &Silent };
