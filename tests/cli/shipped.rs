@@ -36,5 +36,5 @@ fn the_lock_of_a_shipped_image_is_in_the_working_folder_and_takes_no_name_of_the
 #[test]
 fn an_unknown_name_is_refused_with_the_likely_one() {
     Folder::with("extends = \"builtin:postgress\"").refuse(&["image.toml:1", "did you mean `postgres`?"]);
-    assert_mentions(&Folder::empty().fail(&["build", "builtin:x"]), &["no shipped image", "nginx, "]);
+    assert_mentions(&Folder::empty().fail(&["build", "builtin:x", "--out", "out"]), &["no shipped image", "nginx, "]);
 }

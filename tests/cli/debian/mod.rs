@@ -7,6 +7,7 @@ mod interpreters;
 mod packages;
 mod records;
 mod support_packages;
+mod unpacked;
 
 use crate::support::*;
 use std::process::Output;

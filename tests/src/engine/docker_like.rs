@@ -49,6 +49,10 @@ impl<'a> DockerLike<'a> {
         Self { sandbox, program: "podman", package: "podman", global_flags }
     }
 
+    pub fn with_client(self, program: &'static str) -> Self {
+        Self { program, ..self }
+    }
+
     /// `docker` or `podman`, aimed at this engine.
     pub fn cli(&self) -> Command {
         let mut cli = self.sandbox.command(self.program, self.package);

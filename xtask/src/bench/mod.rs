@@ -9,6 +9,7 @@ mod launch;
 mod measure;
 mod peers;
 mod push;
+mod rebuild;
 mod scale;
 mod size;
 mod table;
@@ -39,6 +40,8 @@ pub enum Benchmark {
     Fleet,
     /// Memory and time at ten times the input
     Scale,
+    /// A rebuild after a one-line change beside `docker build`; it needs root
+    Rebuild,
     /// The workloads' images beside Debian's packages; only when named
     Images,
     /// A cold build of the recipes; only when named
@@ -89,6 +92,7 @@ pub fn run(workspace: &Workspace, chosen: &[Benchmark], runs: usize) -> Result<(
             Benchmark::Push => push::run(&bench)?,
             Benchmark::Peers => peers::run(&bench)?,
             Benchmark::Fleet => fleet::run(&bench)?,
+            Benchmark::Rebuild => rebuild::run(&bench)?,
             Benchmark::Scale => scale::run(&bench)?,
         });
     }

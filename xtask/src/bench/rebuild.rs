@@ -1,0 +1,112 @@
+//! A rebuild after a one-line change beside a cached `docker build`, for an application on each runtime.
+
+use super::Bench;
+use super::measure::{Cost, cost_of, in_turns};
+use super::table::{Row, Unit};
+use crate::tools::{self, Run};
+use anyhow::Result;
+use scratchkit_tests::{DockerLike, Sandbox};
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, SystemTime};
+
+const LIMIT: f64 = 0.1;
+/// About the least time between saving a file and starting a build.
+const PAUSE: Duration = Duration::from_millis(200);
+
+struct Application {
+    name: &'static str,
+    runtime: &'static str,
+    entrypoint: &'static str,
+    /// Entries of the definition, beside the one that adds the project.
+    entries: &'static str,
+    /// Shell commands that make the project and get its dependencies.
+    set_up: &'static str,
+    /// Shell commands that change one line, with a new number as `$1`.
+    edit: &'static str,
+    /// What the edit changes. Docker gets only this as its context.
+    own_file: &'static str,
+}
+
+const APPLICATIONS: [Application; 3] = [
+    Application {
+        name: "Flask and numpy",
+        runtime: "python",
+        entrypoint: r#"["python3", "/app/main.py"]"#,
+        entries: "[[add]]\npylock = 'pylock.toml'",
+        set_up: "echo 'import flask, numpy' > main.py
+            printf 'flask\\nnumpy\\ngunicorn\\n' |
+                /opt/scratchkit-python/bin/uv pip compile --quiet --python-version 3.13 --output-file pylock.toml - >/dev/null",
+        edit: r#"echo "edit = $1" >> main.py"#,
+        own_file: "main.py",
+    },
+    Application {
+        name: "Express, pg and bcrypt",
+        runtime: "node",
+        entrypoint: r#"["node", "/app/main.js"]"#,
+        entries: "",
+        set_up: r#"echo 'require("express")' > main.js; echo {} > package.json; npm install --silent express pg bcrypt"#,
+        edit: r#"echo "// $1" >> main.js"#,
+        own_file: "main.js",
+    },
+    Application {
+        name: "a jar and its libraries",
+        runtime: "jre",
+        entrypoint: r#"["java", "-cp", "/app/main.jar:/app/lib/*", "Main"]"#,
+        entries: "",
+        set_up: "mkdir lib; cp -L /usr/share/java/jetty9-*.jar lib",
+        edit: r#"echo "edit = $1" > main.properties; zip -q --move main.jar main.properties"#,
+        own_file: "main.jar",
+    },
+];
+
+pub fn run(bench: &Bench) -> Result<Vec<Row>> {
+    let sandbox = Sandbox::start();
+    // A newer client has no BuildKit without a plug-in.
+    let docker = DockerLike::docker(&sandbox).with_client("/usr/bin/docker");
+    APPLICATIONS.iter().map(|application| compare(bench, application, &docker)).collect()
+}
+
+fn compare(bench: &Bench, application: &Application, docker: &DockerLike<'_>) -> Result<Row> {
+    let Application { name, runtime, entrypoint, entries, own_file, .. } = application;
+    let (project, context) = (bench.scratch.join(runtime), bench.scratch.join(format!("{runtime}-context")));
+    [&project, &context].into_iter().try_for_each(fs::create_dir)?;
+    shell(application.set_up, &project)?;
+    shell(application.edit, &project)?;
+    let definition = project.join("image.toml");
+    fs::write(
+        &definition,
+        format!(
+            "extends = 'builtin:{runtime}'\nconfig.entrypoint = {entrypoint}\n{entries}\n[[add]]\npath = '.'\nto = '/app'"
+        ),
+    )?;
+    let build = || bench.build_command(&definition, bench.scratch).0;
+    Command::new(bench.builder).arg("lock").arg(&definition).read()?;
+
+    // Docker starts from the same image, so all that it has to do is the last steps of a Dockerfile.
+    let archive = bench.scratch.join("image.tar");
+    build().arg("--archive").arg(&archive).read()?;
+    docker.cli().args(["load", "--input"]).arg(archive).read()?;
+    fs::write(context.join("Dockerfile"), format!("FROM localhost/{runtime}\nCOPY . /app\nENTRYPOINT {entrypoint}"))?;
+
+    let after_edit = |command: &Command| -> Result<Cost> {
+        shell(application.edit, &project)?;
+        fs::copy(project.join(own_file), context.join(own_file))?;
+        std::thread::sleep(PAUSE);
+        cost_of(command)
+    };
+    let docker_build = |buildkit: &str| {
+        let mut command = docker.cli();
+        after_edit(command.env("DOCKER_BUILDKIT", buildkit).args(["build", "--quiet", "--tag=edited"]).arg(&context))
+    };
+    let [ours, classic, buildkit] =
+        in_turns(bench.runs, [&mut || after_edit(&build()), &mut || docker_build("0"), &mut || docker_build("1")])?;
+    let faster = if classic.seconds < buildkit.seconds { ("docker build", classic) } else { ("BuildKit", buildkit) };
+    Ok(Row::ratio(&format!("rebuild {name}"), Unit::Seconds, ours.seconds, (faster.0, faster.1.seconds), Some(LIMIT)))
+}
+
+fn shell(script: &str, folder: &Path) -> Result<()> {
+    let number = SystemTime::UNIX_EPOCH.elapsed()?.as_nanos().to_string();
+    Command::new(tools::find("sh")?).args(["-ec", script, "sh", &number]).current_dir(folder).run()
+}
