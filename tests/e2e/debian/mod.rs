@@ -113,6 +113,27 @@ fn a_vendor_folder_rebuilds_the_digest_with_no_network_no_cache_and_no_apt() {
 }
 
 #[test]
+fn a_child_of_a_shipped_image_reuses_its_versions_only_for_a_plain_build_soon_after() {
+    let project = Project::new("extends = 'builtin:glibc'\nname = '127.0.0.1:9/app'");
+    let digest = scratchkit(&project, &["build", "--out", "out"]).succeed();
+    let without_apt = |arguments: &[&str]| {
+        let mut command = scratchkit(&project, arguments);
+        command.env("PATH", "");
+        command
+    };
+    let again = without_apt(&["build", "--out", "out"]).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&again.stdout), digest);
+    assert!(String::from_utf8_lossy(&again.stderr).contains("the versions of a recent build"));
+
+    for arguments in [&["build", "--out", "out", "--no-cache"][..], &["build", "--out", "out", "--push"], &["lock"]] {
+        refuses(&mut without_apt(arguments), &["apt"]);
+    }
+    let mut age = required("find", "findutils");
+    age.arg(project.path().join("cache")).args("-name *.lock -exec touch -d -16min {} +".split(' ')).succeed();
+    refuses(&mut without_apt(&["build", "--out", "out"]), &["apt"]);
+}
+
+#[test]
 fn a_mirror_rule_also_holds_for_the_machines_own_sources() {
     let sources = required("apt-get", "apt").args(["indextargets", "--format", "$(REPO_URI)"]).succeed();
     let rules: Vec<_> = sources.lines().map(|url| format!("{url}=http://127.0.0.1:9/mirror")).collect();

@@ -23,18 +23,19 @@ pub(super) struct Recent {
 }
 
 impl Recent {
-    /// `None` unless the definition starts from a shipped image, and takes Debian's own packages. Whoever names a
-    /// repository may have just changed it.
+    /// `None` unless the definition starts from a shipped image, and takes Debian's own packages. Whoever has a
+    /// repository with another key may have just changed it.
     pub(super) fn of(folder: &Path, definition: &Definition, files: &Files, remote: &Remote) -> Result<Option<Self>> {
         if !files.has_shipped() || definition.offline || definition.lock != LockUse::Prefer {
             return Ok(None);
         }
         let debian = files.read(KINDS, &definition.vars, Platform::of_this_machine()?)?.0.debian;
-        if !debian.repositories.is_empty() {
+        if debian.keyring.is_some() {
             return Ok(None);
         }
         let (name, mirrors) = (files.path().file_name(), remote.debian_repositories());
-        let key = format!("{:?} {name:?} {mirrors:?} {:?}", files.folder(), debian.security);
+        let named = Vec::from_iter(debian.repositories.iter().map(|repository| &repository.url));
+        let key = format!("{:?} {name:?} {mirrors:?} {named:?} {:?}", files.folder(), debian.security);
         let path = folder.join(format!("{}.lock", digest::of(key.as_bytes()).digest()));
         let since = path.metadata().and_then(|file| file.modified()).ok();
         Ok(Some(Self { path, since: since.filter(|time| time.elapsed().is_ok_and(|age| age < MAX_AGE)) }))
