@@ -24,6 +24,7 @@ mod lock;
 mod outputs;
 mod platforms;
 mod program;
+mod python;
 mod recipes;
 mod release_flags;
 mod released_formats;

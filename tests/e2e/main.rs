@@ -27,6 +27,7 @@ mod manual;
 mod platforms;
 mod probe;
 mod push;
+mod python_packages;
 mod read_back;
 mod recipes;
 mod reproducible;

@@ -56,8 +56,10 @@ pub struct Placement {
     pub caps: Option<At<Vec<Parsed<Capability>>>>,
     /// Such as "2026-01-31T00:00:00Z". Default: the start of the year 2000.
     pub mtime: Option<Parsed<Time>>,
-    /// The layer's name. Default: "app".
+    /// The layer's name. Default: "app", or "dependencies" for `pylock`.
     layer: Option<At<Parsed<Name>>>,
+    #[serde(skip)]
+    layer_of_source: Option<&'static str>,
     /// gzip's level for that layer, from 1 to 12. Default: a quick one.
     pub compression_level: Option<At<u8>>,
     /// The platforms that get this entry. Default: all.
@@ -82,7 +84,7 @@ impl Selection {
 
 impl Placement {
     pub fn layer(&self) -> &str {
-        self.layer.as_ref().map_or(DEFAULT_LAYER, |name| &name.value.0.0)
+        self.layer.as_ref().map_or(self.layer_of_source.unwrap_or(DEFAULT_LAYER), |name| &name.value.0.0)
     }
 
     /// `to`, or else the source's `default`.
@@ -131,6 +133,7 @@ impl SharedKeys {
 pub struct SourceKind<S> {
     key: &'static str,
     shared: &'static [SharedKeys],
+    layer: Option<&'static str>,
     properties: fn() -> Map<String, Value>,
     read: fn(ValueDeserializer<'_>) -> Result<S, toml::de::Error>,
 }
@@ -141,7 +144,18 @@ impl<S> SourceKind<S> {
         key: &'static str,
         shared: &'static [SharedKeys],
     ) -> Self {
-        Self { key, shared, properties: properties::<T>, read: |table| T::deserialize(table).map(Into::into) }
+        Self {
+            key,
+            shared,
+            layer: None,
+            properties: properties::<T>,
+            read: |table| T::deserialize(table).map(Into::into),
+        }
+    }
+
+    /// Gives its entries another default for `layer`.
+    pub const fn in_layer(self, name: &'static str) -> Self {
+        Self { layer: Some(name), ..self }
     }
 
     fn takes(&self, key: &str) -> bool {
@@ -200,6 +214,7 @@ impl<S> Reader<'_, S> {
         })?;
         self.refuse_foreign_keys(kind, &shared, |key| SharedKeys::of(key).is_some())?;
         let (selection, placement) = (self.group(value(shared.clone()))?, self.group(value(shared))?);
+        let placement = Placement { layer_of_source: kind.layer, ..placement };
         Ok(Add { span, key: At { value: kind.key, span: key_span }, source, selection, placement })
     }
 

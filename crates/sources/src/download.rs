@@ -19,14 +19,18 @@ pub(crate) fn saved_name(url: &str) -> Option<Vec<u8>> {
     (!name.contains(&b'/') && name != b"." && name != b"..").then_some(name)
 }
 
-pub(crate) fn pin(pinning: &mut Pinning<'_>, url: &str, digest: Digest) -> Result<Vec<Input>> {
+pub(crate) fn check(url: &str) -> Result<()> {
     let scheme = url.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
     ensure!(
         matches!(scheme.as_deref(), Some("http" | "https")),
         "it is not an HTTP or HTTPS URL",
         hint = "for a local file, use `path`"
     );
-    scratchkit_remote::check_url(url)?;
+    scratchkit_remote::check_url(url)
+}
+
+pub(crate) fn pin(pinning: &mut Pinning<'_>, url: &str, digest: Digest) -> Result<Vec<Input>> {
+    check(url)?;
     let name = file_name(url).unwrap_or("download");
     let pinned = Pinned::new(name, digest.clone(), None);
     // With the digest in it, a new checksum makes the lock stale.

@@ -15,11 +15,12 @@ mod kinds;
 pub mod offer;
 mod place;
 pub mod pull;
+pub mod python;
 mod shared;
 mod source;
 
 pub use host::OwnFiles;
-pub use kinds::{KINDS, RECIPES_BUCKET};
+pub use kinds::{KINDS, RECIPES_BUCKET, added_folders};
 pub use place::{Placed, Populator};
 pub use shared::SharedWork;
 pub use source::{Add, Download, Inherited, Input, Pinning, Source, Workplace};

@@ -138,6 +138,8 @@ pub struct Supply {
     pub(crate) files: Supplied,
     /// Where they go if the entry does not say.
     pub(crate) default_to: Option<&'static str>,
+    /// The source has read `to` itself, and its files have their paths in the image.
+    pub(crate) has_followed_to: bool,
     /// They are the user's own, and not someone else's release.
     pub(crate) is_local: bool,
     /// They came out of the downloads and `inputs`, so the provenance names those and not the files.
@@ -150,7 +152,15 @@ pub struct Supply {
 impl Supply {
     /// The user's own files, as they are.
     pub(crate) fn local(files: Supplied) -> Self {
-        Self { files, default_to: None, is_local: true, is_derived: false, inputs: Vec::new(), inherited: None }
+        Self {
+            files,
+            default_to: None,
+            has_followed_to: false,
+            is_local: true,
+            is_derived: false,
+            inputs: Vec::new(),
+            inherited: None,
+        }
     }
 
     /// Someone else's files, out of pinned inputs.

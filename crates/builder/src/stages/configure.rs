@@ -3,7 +3,7 @@
 use super::metadata::Metadata;
 use super::populate::Populated;
 use super::resolve::Variant;
-use super::{bytecode, inherit, page_times, run_config, user, volumes};
+use super::{bytecode, inherit, page_times, run_config, user, venv, volumes};
 use scratchkit_analysis::{CACHE_PATH, loader_cache};
 use scratchkit_common::{Result, error};
 use scratchkit_definition::{Config, Runtime};
@@ -31,7 +31,7 @@ pub(crate) fn configure<'a>(
     metadata: Metadata,
     scans: Option<&Path>,
 ) -> Result<Configured<'a>> {
-    let Populated { variant, mut tree, accounts: declared, placed, loaded_by_name } = populated;
+    let Populated { variant, mut tree, accounts: declared, placed, loaded_by_name, venv_programs } = populated;
     let (keys, inherited) = (&variant.keys, inherited(&placed)?);
     let config = inherit::config(&keys.config, inherited)?;
 
@@ -45,6 +45,7 @@ pub(crate) fn configure<'a>(
     let accounts = Accounts::of(&tree)?.or(&declared);
     let (ids, user) = user::settle(&mut tree, keys, &config, &accounts, inherited)?;
     let mut run = run_config::run_config(&config, user, environment::of(keys, inherited, &tree)?)?;
+    venv_programs.iter().for_each(|folder| venv::put_on_path(&mut run.env, folder));
     if let Some(keys) = &keys.launch {
         run.entrypoint.splice(0..0, launch::add(&mut tree, keys, &config, &accounts, ids, variant.platform)?);
     }

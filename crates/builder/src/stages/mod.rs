@@ -23,4 +23,5 @@ mod recent;
 mod record;
 mod run_config;
 mod user;
+mod venv;
 mod volumes;

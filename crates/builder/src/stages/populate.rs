@@ -3,11 +3,12 @@
 
 use super::fetch::Fetched;
 use super::resolve::Variant;
+use super::venv;
 use scratchkit_common::{Context, Observer, Result};
 use scratchkit_sources::builtin::{accounts, runtime, system};
 use scratchkit_sources::companions::{self, Added, split_support};
 use scratchkit_sources::{OwnFiles, Placed, Populator, SharedWork, Workplace};
-use scratchkit_tree::{Accounts, Tree};
+use scratchkit_tree::{Accounts, ImagePath, Tree};
 
 pub(crate) struct Populated<'a> {
     pub(crate) variant: &'a Variant<'a>,
@@ -18,6 +19,8 @@ pub(crate) struct Populated<'a> {
     pub(crate) placed: Vec<Placed>,
     /// The libraries that came along because others load them at run time.
     pub(crate) loaded_by_name: Vec<String>,
+    /// The programs of a virtual environment, which come first on PATH.
+    pub(crate) venv_programs: Option<ImagePath>,
 }
 
 pub(crate) fn populate<'a>(
@@ -53,5 +56,6 @@ pub(crate) fn populate<'a>(
 
     let mut tree = populator.finish(variant.unpinned.iter().any(|packages| !packages.is_empty()))?;
     system::add_defaults(&mut tree, &keys.system)?;
-    Ok(Populated { variant, tree, accounts, placed, loaded_by_name })
+    let venv_programs = venv::adapt_all(&mut tree, variant, &placed, observer)?;
+    Ok(Populated { variant, tree, accounts, placed, loaded_by_name, venv_programs })
 }

@@ -148,7 +148,8 @@ impl Resolved<'_> {
     /// Says so where a build is about to use what no lock pins.
     pub(crate) fn note_unlocked(&self, observer: &dyn Observer) {
         // A download's checksum pins it even without a lock.
-        let floating = self.lock.unlocked.iter().filter(|source| self.lock.exists() || !source.starts_with("url "));
+        let has_checksum = |source: &str| source.starts_with("url ") || source.starts_with("pylock ");
+        let floating = self.lock.unlocked.iter().filter(|source| self.lock.exists() || !has_checksum(source));
         let floating: Vec<&String> = floating.collect();
         let Some(first) = floating.first() else { return };
         let more = if floating.len() > 1 { format!(" and {} more", floating.len() - 1) } else { String::new() };

@@ -7,10 +7,12 @@ mod image;
 mod link;
 mod path;
 mod program;
+mod pylock;
 mod recipe;
 mod text;
 mod url;
 
+pub use path::added_folders;
 pub use recipe::BUCKET as RECIPES_BUCKET;
 
 use crate::source::Source;
@@ -27,6 +29,7 @@ pub const KINDS: &[SourceKind<Box<dyn Source>>] = &[
     SourceKind::of::<url::Url>("url", &[Mode, Caps, Patterns, Libraries, Package]),
     SourceKind::of::<image::OtherImage>("image", &[Mode, Caps, Patterns, Libraries, Package]),
     SourceKind::of::<deb::Deb>("deb", &[Mode, Caps, Patterns, Libraries]),
+    SourceKind::of::<pylock::Pylock>("pylock", &[Patterns]).in_layer("dependencies"),
     SourceKind::of::<recipe::RecipeSource>("recipe", &[Mode, Caps, Patterns]),
     SourceKind::of::<program::Program>("program", &[Mode, Caps, Package]),
 ];

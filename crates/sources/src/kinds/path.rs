@@ -2,11 +2,14 @@
 
 use crate::archive::Extraction;
 use crate::host;
-use crate::source::{Request, Source, Supplied, Supply};
+use crate::source::{Add, Request, Source, Supplied, Supply};
 use schemars::JsonSchema;
 use scratchkit_common::{Context, Result, ensure, error};
-use scratchkit_definition::{At, Checksum};
+use scratchkit_definition::{At, Checksum, Files};
+use scratchkit_tree::ImagePath;
 use serde::Deserialize;
+use std::any::Any;
+use std::path::PathBuf;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -62,6 +65,16 @@ impl Source for HostPath {
         let name = path.file_name().map(|name| name.as_encoded_bytes().to_vec());
         Ok(Supply::local(Supplied::File { name, content, mode }))
     }
+}
+
+/// The real path of each folder of the host that an entry adds, with its place in the image.
+pub fn added_folders(files: &Files, entries: &[Add]) -> Vec<(PathBuf, ImagePath)> {
+    let folder = |add: &Add| {
+        let source: &HostPath = (&*add.source as &dyn Any).downcast_ref()?;
+        let top = files.host_path(add.key.span, &source.path).canonicalize().ok().filter(|top| top.is_dir())?;
+        Some((top, add.placement.to_or(None).ok()?))
+    };
+    entries.iter().filter_map(folder).collect()
 }
 
 impl HostPath {

@@ -95,7 +95,7 @@ impl<'a> Populator<'a> {
             image_work: &self.work,
         })?;
         self.inherited = self.inherited.take().or_else(|| supply.inherited.clone());
-        let to = add.placement.to_or(supply.default_to)?;
+        let to = if supply.has_followed_to { ImagePath::ROOT } else { add.placement.to_or(supply.default_to)? };
         let has_many = matches!(supply.files, Supplied::HostFolder(_) | Supplied::Tree(_));
         let entry = AddEntry {
             number,
@@ -121,6 +121,7 @@ impl<'a> Populator<'a> {
         }
         let placer =
             &mut Placer::new(&mut self.tree, &add.placement, supply.default_to, origin.clone(), self.accounts)?;
+        placer.to = to.clone();
         match files {
             Supplied::File { name, content, mode } => placer.single_file(name.as_deref(), content, mode)?,
             Supplied::Link { target } => placer.link(&target)?,
