@@ -7,7 +7,7 @@ const PREPARE: &str = "
     /usr/bin/python3 -m venv tools; PATH=$PWD/tools/bin:$PATH
     pip install -q pip==26.3.1 uv==0.13.15
     pip download -q -d wheels --only-binary :all: --python-version 3.13 --platform manylinux_2_28_$(uname -m) \
-        numpy==2.6.0 gunicorn==27.0.1 packaging==26.4 setuptools==80.9.0
+        numpy==2.6.0 gunicorn==27.0.1 setuptools==80.9.0
     offline='--no-index --find-links wheels'
     echo numpy | uv pip compile -q $offline --python-version 3.13 - -o pylock.toml
     pip lock -q $offline gunicorn -o pylock.pip.toml
@@ -17,7 +17,9 @@ const PREPARE: &str = "
 fn locked_wheels_and_a_virtual_environment_work_and_pass_the_audit() {
     let project = Project::new("");
     project.write("python.toml", "add = [{ deb = ['python3', 'libstdc++6'] }]");
-    project.write("my app/pyproject.toml", "[project]\nname = 'hello'\nversion = '1'\nscripts.hello = 'hello:main'");
+    let about = "project = { name = 'hello', version = '1', scripts.hello = 'hello:main' }
+        build-system = { requires = ['setuptools'], build-backend = 'setuptools.build_meta' }";
+    project.write("my app/pyproject.toml", about);
     project.write("my app/hello.py", "import gunicorn\ndef main(): print(__file__, gunicorn.__file__)");
     required("sh", "dash").current_dir(project.path()).args(["-ec", PREPARE]).succeed();
     builder_with_kept_cache().current_dir(project.path()).args(["lock", "python.toml"]).succeed();

@@ -251,3 +251,10 @@ fn a_file_from_windows_gives_the_same_image() {
     edit(&folder, "pylock.toml", "wheels/", "wheels\\");
     assert_eq!(folder.build().digest, clean);
 }
+
+#[test]
+fn a_file_url_from_another_checkout_finds_its_wheel() {
+    let folder = one_wheel("", &[("a.py", "1")]);
+    edit(&folder, "pylock.toml", "path = 'wheels/My_", "url = 'file:///home/some%20one/app/wheels/My%5F");
+    assert_eq!(folder.build().text(&format!("{SITE}/a.py")), "1");
+}

@@ -135,13 +135,20 @@ fn wheel(package: String, name: &str, archive: &Archive, folder: &Path) -> Resul
     let place = match (&archive.path, &archive.url) {
         (Some(path), _) => Place::Path(folder.join(path.replace('\\', "/"))),
         (None, Some(url)) => match url.strip_prefix("file://") {
-            // This is how pip writes what `--find-links` found in a folder.
-            Some(path) => Place::Path(OsString::from_vec(percent_encoding::percent_decode_str(path).collect()).into()),
+            Some(path) => Place::Path(local_file(path, folder)),
             None => download::check(url).map(|()| Place::Url(url.clone()))?,
         },
         (None, None) => bail!("it has neither `url` nor `path`", hint = "write the file again"),
     };
     Ok(Wheel { package, name: name.to_owned(), digest: parse_sha256(hash)?, size: archive.size, place })
+}
+
+/// pip and uv write what `--find-links` found as an absolute URL, which holds for one checkout only. The hash tells
+/// whether a file with the same end of its path below `folder` is the same wheel.
+fn local_file(url_path: &str, folder: &Path) -> PathBuf {
+    let path = PathBuf::from(OsString::from_vec(percent_encoding::percent_decode_str(url_path).collect()));
+    let mut places = (0..path.iter().count()).map(|skipped| folder.join(PathBuf::from_iter(path.iter().skip(skipped))));
+    places.find(|place| place.is_file()).unwrap_or(path)
 }
 
 /// `tags` are those of the wheels that it does have.
