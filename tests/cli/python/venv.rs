@@ -120,3 +120,20 @@ fn path_gets_only_an_environment_that_is_clearly_meant() {
     let pylock = "[[add]]\npylock = 'pylock.toml'\npython = '3.13'\nlibc = 'glibc 2.41'";
     assert!(!path_with(pylock, "would hide the packages of `pylock`").contains("venv"));
 }
+
+#[test]
+fn the_audit_accepts_what_ordinary_packages_bring() {
+    let folder = project(WHOLE_PROJECT, 13, None);
+    let site = "app/.venv/lib/python3.13/site-packages";
+    folder.write_with_mode("app/.venv/bin/pip", "#!/usr/bin/env python3\n", 0o755);
+    folder.write(&format!("{site}/tornado/test/test.key"), private_key());
+    folder
+        .write(&format!("{site}/botocore/examples.json"), r#"{"AccessKeyId": "A", "SecretAccessKey": "zEXAMPLEKEY"}"#);
+    assert!(!said(&folder).contains("warning"));
+
+    folder.write(&format!("{site}/tornado/server.key"), private_key());
+    assert_mentions(&said(&folder), &["warning: private-key", "server.key"]);
+    folder.write("app/pylock.toml", "url = 'https://me:secret@example.com/a.whl'");
+    edit(&folder, "image.toml", "platforms", "policy.findings.package-manager = 'error'\nplatforms");
+    folder.refuse(&["bin/pip is a package manager", "pylock.toml holds a login"]);
+}

@@ -13,6 +13,7 @@ const SETTINGS_FILES: &[(&str, &str, &str)] = &[
     (".yarnrc.yml", r#"^\s*npmAuth(Token|Ident):[ \t]*["']?[^\s$"']"#, "a login for yarn"),
     (".pypirc", r"^\s*password[ \t]*[=:][ \t]*\S", "a login for a Python index"),
     ("pip.conf", URL_WITH_PASSWORD, "a login for a Python index"),
+    ("pylock.toml", URL_WITH_PASSWORD, "a login for a Python index"),
     (".netrc", r"^[^#\n]*\bpassword\s+\S", "a login"),
     ("_netrc", r"^[^#\n]*\bpassword\s+\S", "a login"),
     (".pgpass", r"^[^#\n]*:[^:\n]+$", "a login for PostgreSQL"),
@@ -33,6 +34,8 @@ const SETTINGS_FILES: &[(&str, &str, &str)] = &[
 const URL_WITH_PASSWORD: &str = r"://[^/\s:]*:[^/\s$][^/\s]*@";
 const GIT_LOGIN: &str = r"https?://[^/\s]+@|^\s*extraheader\s*=.*authorization|^\s*password\s*=[ \t]*\S";
 const AWS_SECRET: &str = r"^\s*aws_(secret_access_key|session_token)[ \t]*=[ \t]*\S";
+/// How the sample keys end that manuals and botocore's examples quote.
+const AWS_SAMPLE: &str = "EXAMPLEKEY";
 const REGISTRY_LOGIN: &str = r#""(auth|password|identitytoken|registrytoken)"\s*:\s*"[^"]"#;
 
 const ANY_VALUE: &str = r#"^[ \t]*(export[ \t]+)?[\w.]+[ \t]*=[ \t]*("([^"$]|\$[^{])|'[^']|[^\s"'#$]|\$[^{])"#;
@@ -110,10 +113,10 @@ fn rule_for(path: &[u8]) -> Option<(&'static str, &'static str)> {
     SETTINGS_FILES.iter().find(|(end, ..)| is_named(end)).map(|(_, pattern, what)| (*pattern, *what))
 }
 
-/// Whether a small file holds a login, whatever it is called. Manuals quote AWS's sample key, which ends in a word.
+/// Whether a small file holds a login, whatever it is called.
 pub(crate) fn is_login(file: &[u8]) -> bool {
     let has = |word: &str| memchr::memmem::find(file, word.as_bytes()).is_some();
-    UNMISTAKABLE.iter().any(|(word, pattern)| has(word) && !has("EXAMPLEKEY") && matches(pattern, &text::decode(file)))
+    UNMISTAKABLE.iter().any(|(word, pattern)| has(word) && !has(AWS_SAMPLE) && matches(pattern, &text::decode(file)))
 }
 
 pub(crate) fn is_cloud_key(file: &[u8]) -> bool {
@@ -123,6 +126,7 @@ pub(crate) fn is_cloud_key(file: &[u8]) -> bool {
     let text = text::decode(file);
     let has_value = |key: &&str| matches(&format!(r#""{key}"\s*:\s*"[^"<$]"#), &text);
     CLOUD_KEYS.iter().any(|keys| keys.iter().all(|key| text.contains(key)) && keys.iter().all(has_value))
+        && !text.contains(AWS_SAMPLE)
 }
 
 #[cfg(test)]

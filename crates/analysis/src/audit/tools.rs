@@ -32,6 +32,11 @@ pub(crate) fn of_entry(
         {
             let hint = "leave it out, or keep it for a debug variant";
             if is_among(PACKAGE_MANAGERS) {
+                // `python -m venv` puts pip into every environment, unasked.
+                let is_in_venv = tree.get(&path.parent().parent().join("pyvenv.cfg")?).is_some();
+                if name.starts_with(b"pip") && is_in_venv && policy.level(Check::PackageManager).is_none() {
+                    return Ok(None);
+                }
                 return Ok(Some(Finding::about(Check::PackageManager, path, "is a package manager", hint)));
             }
             if !is_splitter(found.entry) && !is_script_sh(found.entry) {
