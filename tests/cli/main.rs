@@ -30,6 +30,7 @@ mod release_flags;
 mod released_formats;
 mod reproducible;
 mod sbom;
+mod sbom_languages;
 mod script_sh;
 mod secrets;
 mod server;

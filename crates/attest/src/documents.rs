@@ -5,7 +5,7 @@ use crate::record::Record;
 use crate::recorded_image::RecordedImage;
 use crate::sbom::SbomFormat;
 use crate::{json, provenance};
-use scratchkit_common::Result;
+use scratchkit_common::{Observer, Result};
 use scratchkit_oci::{Attachment, Digest, ImageSet, Platform, Repository, Sidecar};
 use scratchkit_tree::Content;
 use std::collections::BTreeMap;
@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 /// An SBOM of so many files has about 6 MB. A larger one waits for its upload in a temporary file.
 const MAX_FILES_IN_MEMORY: usize = 10_000;
+const MAX_WARNINGS: usize = 5;
 
 pub struct Documents<'a> {
     /// That of the index, or of the only manifest.
@@ -50,6 +51,18 @@ impl<'a> Documents<'a> {
     /// What the provenance says, without what concerns only other platforms.
     pub fn claims(&self, platforms: &[Platform]) -> Result<Claims> {
         Claims::read(&provenance::statement(self.digest, &self.images), platforms)
+    }
+
+    /// Warns of the files whose packages the SBOM may lack. The SBOM itself says so for each of them.
+    pub fn warn_of_damage(&self, observer: &dyn Observer) {
+        let files = self.images.iter().flat_map(|recorded| &recorded.inventory.files);
+        let damaged = BTreeMap::from_iter(files.filter_map(|file| Some((&file.path, file.damage.as_ref()?))));
+        for (path, damage) in damaged.iter().take(MAX_WARNINGS) {
+            observer.warn(&format!("the SBOM notes of {}: {damage}", path.escape_debug()));
+        }
+        if damaged.len() > MAX_WARNINGS {
+            observer.warn(&format!("the SBOM has such a note for {} files in all", damaged.len()));
+        }
     }
 
     /// Writes one SBOM for all platforms, in many small pieces: give `out` a buffer.

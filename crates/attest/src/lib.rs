@@ -9,6 +9,7 @@ mod documents;
 mod format;
 mod inventory;
 mod json;
+mod license;
 mod origins;
 mod package;
 mod provenance;
@@ -18,7 +19,7 @@ mod sbom;
 
 pub use claims::Claims;
 pub use documents::Documents;
-pub use inventory::{Inventory, linked_modules};
+pub use inventory::{Inventory, language_packages, linked_modules};
 pub use origins::Origins;
 pub use package::{Package, purl};
 pub use provenance::MEDIA_TYPE as PROVENANCE_MEDIA_TYPE;

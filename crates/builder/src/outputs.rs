@@ -68,7 +68,7 @@ impl<'a> OpenOutputs<'a> {
     /// Every file is complete before any replaces an earlier one, and all of that comes before the first push.
     pub(crate) fn publish(self, staged: Vec<Staged>, observer: &dyn Observer) -> Result<Vec<Built>> {
         if let [only] = &staged[..] {
-            self.fill_files(only)?;
+            self.fill_files(only, observer)?;
         }
         let taggings =
             staged.iter().map(|Staged { naming, top, .. }| Tagging { top, name: &naming.name, tags: &naming.tags });
@@ -90,7 +90,7 @@ impl<'a> OpenOutputs<'a> {
         Ok(built)
     }
 
-    fn fill_files(&self, Staged { naming, top, images, .. }: &Staged) -> Result<()> {
+    fn fill_files(&self, Staged { naming, top, images, .. }: &Staged, observer: &dyn Observer) -> Result<()> {
         let fill = |file: &WholeFile, bytes: &[u8]| file.fill(|out| Ok(out.write_all(bytes)?));
         if let Some(archive) = &self.archive {
             archive.write(&self.staging, top, images, &naming.name, &naming.tags)?;
@@ -108,6 +108,7 @@ impl<'a> OpenOutputs<'a> {
         if let Some((file, path)) = self.sbom.as_ref().zip(self.wanted.sbom.as_ref()) {
             let format = self.wanted.sbom_format.unwrap_or(SbomFormat::of_file(path));
             file.fill(|out| documents.write_sbom(format, out))?;
+            documents.warn_of_damage(observer);
         }
         self.provenance.iter().try_for_each(|file| file.fill(|out| documents.write_provenance(out)))
     }

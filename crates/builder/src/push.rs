@@ -63,6 +63,7 @@ pub(crate) fn upload(
         let documents = documented.map(Documents::of).transpose().context("cannot make the SBOM")?;
         let Some(documents) = documents.flatten() else { return Ok(Vec::new()) };
         documents.keep_inventory();
+        documents.warn_of_damage(observer);
         documents.for_repository(repository).attachments(options.sbom_format)
     };
 

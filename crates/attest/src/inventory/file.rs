@@ -19,6 +19,12 @@ pub(crate) struct File {
     pub(crate) sha1: Option<Checksum<20>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) program: Option<Box<Program>>,
+    /// An index into the inventory's packages.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) package: Option<u32>,
+    /// Why the packages that this file tells of may be missing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) damage: Option<Box<str>>,
 }
 
 impl File {
@@ -35,9 +41,9 @@ impl File {
         Ok(file.at(path))
     }
 
-    /// Why the list of what is linked into this program may be incomplete.
+    /// Why the list of what is linked into this program, or of the packages in this file, may be incomplete.
     pub(crate) fn warning(&self) -> Option<&str> {
-        self.program.as_ref()?.warning.as_deref()
+        self.damage.as_deref().or_else(|| self.program.as_ref()?.warning.as_deref())
     }
 
     pub(super) fn at(self, path: &ImagePath) -> Self {

@@ -6,6 +6,7 @@ mod distribution;
 mod excerpt;
 mod file;
 mod go;
+mod languages;
 mod linked;
 mod program;
 mod scan;
@@ -15,17 +16,20 @@ mod tests;
 pub(crate) use checksum::Checksum;
 pub(crate) use distribution::{Distribution, InstalledPackage};
 pub(crate) use file::File;
+pub(crate) use languages::{Found, Supplier};
 
+use languages::{Findings, Reader};
+use percent_encoding::percent_decode_str;
 use scan::Scan;
 use scratchkit_common::{Context, Result, threads};
 use scratchkit_oci::{Image, Sidecar};
-use scratchkit_tree::{Entry, ImagePath, Kind, Tree};
+use scratchkit_tree::{Content, Entry, ImagePath, Kind, Tree};
 use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet};
 use std::io::BufReader;
 
 /// Who made an inventory. One from another version is made again, since this version may find more in the same files.
-const READER: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
+const READER: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
 const MAX_SIZE: u64 = 1 << 30;
 /// So many files are read at once, which bounds the memory for results that wait.
 const BATCH: usize = 8192;
@@ -36,23 +40,30 @@ pub struct Inventory {
     pub(crate) distribution: Distribution,
     /// Regular files and symlinks.
     pub(crate) files: Vec<File>,
+    /// Python, npm and Maven packages and their runtimes, each with the index of the file that tells of it.
+    pub(crate) packages: Vec<(usize, Found)>,
 }
 
 impl Inventory {
     pub(crate) fn of_image(image: &Image) -> Result<Self> {
-        let Scan { tree, files } = Scan::of(image).context("cannot read the image")?;
-        Self::with(&tree, |path, entry| match entry.content() {
+        let Scan { tree, files, findings } = Scan::of(image).context("cannot read the image")?;
+        let describe = |path: &ImagePath, entry: &Entry| match entry.content() {
             Some(content) => Ok(files[&content.identity()].clone().at(path)),
             None => File::of(path, entry),
-        })
+        };
+        Self::with(&tree, describe, |reader, content| findings[&(content.identity(), reader.clone())].clone())
     }
 
     /// For a build, which has the files at hand and so need not unpack its own layers.
     pub fn of(tree: &Tree) -> Result<Self> {
-        Self::with(tree, File::of)
+        Self::with(tree, File::of, Reader::read)
     }
 
-    fn with(tree: &Tree, describe: impl Fn(&ImagePath, &Entry) -> Result<File> + Sync) -> Result<Self> {
+    fn with(
+        tree: &Tree,
+        describe: impl Fn(&ImagePath, &Entry) -> Result<File> + Sync,
+        read: impl Fn(&Reader, &Content) -> Findings + Sync,
+    ) -> Result<Self> {
         let mut entries = tree.iter().filter(|(_, it)| matches!(it.kind, Kind::File(_) | Kind::Symlink(_))).enumerate();
         // Of several hard links, only the first is read. The others copy its description.
         let mut first_links = HashMap::new();
@@ -75,7 +86,9 @@ impl Inventory {
                 files.push(first.map_or(file, |first| Ok(files[first].clone().at(path)))?);
             }
         }
-        Ok(Self { reader: READER.to_owned(), distribution: Distribution::of(tree)?, files })
+        let distribution = Distribution::of(tree)?;
+        let packages = languages::assign(languages::find(tree, &distribution, read), &mut files);
+        Ok(Self { reader: READER.to_owned(), distribution, files, packages })
     }
 
     /// The one that the layout has, unless it is damaged or from another version.
@@ -102,4 +115,15 @@ pub fn linked_modules(tree: &Tree) -> Result<Vec<(String, String)>> {
         }));
     }
     Ok(modules)
+}
+
+/// The Python, npm and Maven packages of `tree`, and their runtimes: each as `TYPE/NAME`, and its version.
+pub fn language_packages(tree: &Tree) -> Result<Vec<(String, String)>> {
+    let findings = languages::find(tree, &Distribution::of(tree)?, Reader::read);
+    let packages = findings.into_iter().flat_map(|(_, _, findings)| findings.packages);
+    let named = packages.filter_map(|Found { package, .. }| {
+        let (name, _) = package.purl.as_ref()?.strip_prefix("pkg:")?.split_once('@')?;
+        Some((percent_decode_str(name).decode_utf8_lossy().into_owned(), package.version?))
+    });
+    Ok(named.collect())
 }

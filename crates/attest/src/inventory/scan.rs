@@ -1,10 +1,11 @@
 //! Reads a finished image as its layers stream by, with no temporary file and in bounded memory.
 //!
-//! One pass is usually enough. Another is made for the sections of a large program, and for a package record that a
-//! link leads to.
+//! One pass is usually enough. Another is made for the sections of a large program, and for a package's record or
+//! metadata that a link leads to.
 
 use super::excerpt::Excerpt;
 use super::file::{File, Hashing};
+use super::languages::{self, Findings, Reader};
 use super::program;
 use scratchkit_common::Result;
 use scratchkit_oci::Image;
@@ -26,6 +27,8 @@ pub(super) struct Scan {
     pub(super) tree: Tree,
     /// By the identity of their contents, and with no path.
     pub(super) files: HashMap<usize, File>,
+    /// By the identity of the contents, and what read them.
+    pub(super) findings: HashMap<(usize, Reader), Findings>,
 }
 
 /// One regular file of one layer.
@@ -33,6 +36,7 @@ struct Seen {
     content: Content,
     file: File,
     is_kept: bool,
+    findings: HashMap<Reader, Findings>,
     /// For a large program whose sections are not all known yet.
     excerpt: Option<Excerpt>,
 }
@@ -42,7 +46,7 @@ impl Scan {
         let (mut seen, mut room) = (Vec::new(), MAX_RECORDS);
         let mut tree = image.flatten(&mut Spool::visiting(&mut |path, size, body| {
             let is_kept = is_among_records(path) && take_room(&mut room, size);
-            seen.push(Seen::read(body, size, is_kept)?);
+            seen.push(Seen::read(body, size, is_kept, Reader::of(path).into_iter().collect())?);
             Ok(seen[seen.len() - 1].content.clone())
         }))?;
         for _ in 1..MAX_PASSES {
@@ -51,40 +55,61 @@ impl Scan {
                 !it.is_kept && records.contains(&it.content.identity()) && take_room(&mut room, it.content.size())
             };
             let to_keep = Vec::from_iter(seen.iter().map(is_lacking));
-            if !to_keep.contains(&true) && seen.iter().all(|it| it.excerpt.is_none()) {
+            let mut readers: HashMap<usize, HashSet<Reader>> = HashMap::new();
+            for (_, reader, content) in languages::metadata_files(&tree) {
+                readers.entry(content.identity()).or_default().insert(reader);
+            }
+            let is_unread = |it: &Seen| {
+                readers
+                    .get(&it.content.identity())
+                    .into_iter()
+                    .flatten()
+                    .any(|reader| !it.findings.contains_key(reader))
+            };
+            if !to_keep.contains(&true) && seen.iter().all(|it| it.excerpt.is_none() && !is_unread(it)) {
                 break;
             }
             // The layers are checked against their digests, so each pass meets the same files in the same order.
             let mut in_order = seen.iter_mut().zip(to_keep);
             tree = image.flatten(&mut Spool::visiting(&mut |_, size, body| {
                 let Some((seen, keep)) = in_order.next() else { return Ok(Content::discarded(size)) };
-                if keep {
-                    *seen = Seen::read(body, size, true)?;
+                if keep || is_unread(seen) {
+                    let readers = readers.get(&seen.content.identity()).cloned().unwrap_or_default();
+                    *seen = Seen::read(body, size, keep || seen.is_kept, readers)?;
                 } else if let Some(excerpt) = seen.excerpt.take() {
                     seen.read_sections(excerpt, body)?;
                 }
                 Ok(seen.content.clone())
             }))?;
         }
-        Ok(Self { tree, files: seen.into_iter().map(|it| (it.content.identity(), it.file)).collect() })
+        let mut scan = Self { tree, files: HashMap::with_capacity(seen.len()), findings: HashMap::new() };
+        for Seen { content, file, findings, .. } in seen {
+            scan.files.insert(content.identity(), file);
+            scan.findings.extend(findings.into_iter().map(|(reader, found)| ((content.identity(), reader), found)));
+        }
+        Ok(scan)
     }
 }
 
 impl Seen {
-    fn read(body: &mut dyn Read, size: u64, is_kept: bool) -> Result<Self> {
-        let mut seen = Self { content: Content::discarded(size), file: File::default(), is_kept, excerpt: None };
+    fn read(body: &mut dyn Read, size: u64, is_kept: bool, readers: HashSet<Reader>) -> Result<Self> {
+        let (content, findings) = (Content::discarded(size), HashMap::new());
+        let mut seen = Self { content, file: File::default(), is_kept, findings, excerpt: None };
         let (mut body, mut bytes) = (Hashing::new(body), Vec::new());
         (&mut body).take(program::HEAD).read_to_end(&mut bytes)?;
         let is_program = program::is_elf(&bytes);
-        if is_kept || is_program && size <= MAX_HELD_PROGRAM {
+        let is_held = is_kept || readers.iter().any(|reader| size <= reader.limit());
+        if is_held || is_program && size <= MAX_HELD_PROGRAM {
             bytes.reserve_exact(size as usize - bytes.len());
             body.read_to_end(&mut bytes)?;
             seen.file.program = program::read_from(Cursor::new(&bytes))?;
         } else if is_program {
             seen.read_sections(Excerpt::empty(size), &mut bytes.as_slice().chain(&mut body))?;
         }
+        let content = if is_held { Content::memory(bytes) } else { seen.content.clone() };
+        seen.findings.extend(readers.into_iter().map(|reader| (reader.clone(), reader.read(&content))));
         if is_kept {
-            seen.content = Content::memory(bytes);
+            seen.content = content;
         }
         seen.file = File { program: seen.file.program.take(), ..body.finish(size)? };
         Ok(seen)

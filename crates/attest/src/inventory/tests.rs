@@ -52,6 +52,10 @@ fn streaming_finds_what_unpacking_finds() {
         ("bin/large", Regular, &program(65 << 20, "large 1")),
         ("bin/small", Regular, &program(4096, "small 2")),
         ("bin/twin", Link, b"bin/small"),
+        ("blobs/1", Regular, br#"{"name":"hard","version":"1"}"#),
+        ("blobs/2", Regular, br#"{"name":"soft","version":"2"}"#),
+        ("node_modules/hard/package.json", Link, b"blobs/1"),
+        ("node_modules/soft/package.json", Symlink, b"/blobs/2"),
         ("elsewhere/release", Regular, b"ID=debian\n"),
         ("etc/os-release", Symlink, b"../elsewhere/release"),
         ("var/lib/dpkg/status.d/a", Regular, b"Package: a\nVersion: 1\nStatus: install ok installed\n"),
@@ -60,6 +64,7 @@ fn streaming_finds_what_unpacking_finds() {
     let programs = streamed.files.iter().filter_map(|file| file.program.as_ref());
     assert_eq!(Vec::from_iter(programs.map(|it| it.compilers.concat())), ["large 1", "small 2", "small 2"]);
     assert_eq!((streamed.distribution.id.as_str(), streamed.distribution.packages.len()), ("debian", 1));
+    assert_eq!(Vec::from_iter(streamed.packages.iter().map(|(_, it)| &it.package.name)), ["hard", "soft"]);
     let [streamed, unpacked]: [Value; 2] = [streamed, Inventory::of(&tree.unwrap()).unwrap()].map(|it| json!(it));
     assert_eq!(streamed, unpacked);
 }

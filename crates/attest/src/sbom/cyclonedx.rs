@@ -1,9 +1,9 @@
 //! CycloneDX 1.6. Each struct is a JSON object, and lists its fields in the order of their keys.
 
 use super::model::{Component, Kind, Sbom};
-use super::text::is_expression;
 use crate::inventory::{Checksum, File};
 use crate::json::{LazyList, sorted};
+use crate::license::is_expression;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
@@ -42,12 +42,16 @@ struct ComponentObject<'a> {
     #[serde(rename = "components", serialize_with = "file_objects", skip_serializing_if = "<[_]>::is_empty")]
     files: &'a [(String, &'a File)],
     #[serde(skip_serializing_if = "Option::is_none")]
+    evidence: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     licenses: Option<Value>,
     name: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     properties: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     purl: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    supplier: Option<Value>,
     r#type: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     version: Option<&'a str>,
@@ -92,7 +96,9 @@ pub(super) fn document<'a>(sbom: &'a Sbom<'a>, serial_number: Option<String>) ->
     }
 }
 
-fn component<'a>(id: &'a str, Component { kind, package, files }: &'a Component<'a>) -> ComponentObject<'a> {
+fn component<'a>(id: &'a str, component: &'a Component<'a>) -> ComponentObject<'a> {
+    let Component { kind, package, supplier, locations, files } = component;
+    let occurrences = Vec::from_iter(locations.iter().map(|location| json!({ "location": location })));
     let licenses = package.license.as_ref().map(|text| {
         if is_expression(text) { json!([{ "expression": text }]) } else { json!([{ "license": { "name": text } }]) }
     });
@@ -106,10 +112,15 @@ fn component<'a>(id: &'a str, Component { kind, package, files }: &'a Component<
     ComponentObject {
         id,
         files,
+        evidence: (!occurrences.is_empty()).then(|| json!({ "occurrences": occurrences })),
         licenses,
         name: &package.name,
         properties,
         purl: package.purl.as_deref(),
+        supplier: supplier.map(|it| match &it.email {
+            Some(email) => json!({ "contact": [{ "email": email }], "name": it.name }),
+            None => json!({ "name": it.name }),
+        }),
         r#type: match kind {
             Kind::Image => "container",
             Kind::Distribution => "operating-system",

@@ -2,7 +2,7 @@
 
 use super::owners::{self, Owner};
 use super::text::short_hash;
-use crate::inventory::{File, InstalledPackage};
+use crate::inventory::{File, InstalledPackage, Supplier};
 use crate::package::{Package, purl};
 use crate::recorded_image::RecordedImage;
 use scratchkit_oci::Digest;
@@ -23,6 +23,9 @@ pub(crate) struct Sbom<'a> {
 pub(crate) struct Component<'a> {
     pub(crate) kind: Kind,
     pub(crate) package: Package,
+    pub(crate) supplier: Option<&'a Supplier>,
+    /// The files and the members of archives that tell of it.
+    pub(crate) locations: BTreeSet<String>,
     /// Regular files, each with its identifier.
     pub(crate) files: Vec<(String, &'a File)>,
 }
@@ -69,7 +72,8 @@ impl<'a> Sbom<'a> {
         // trivy knows the distribution by this prefix.
         let prefix = if kind == Kind::Distribution { "OperatingSystem" } else { "Package" };
         let id = [prefix].into_iter().chain(words).chain([&*hash]).collect::<Vec<_>>().join("-");
-        self.components.entry(id.clone()).or_insert(Component { kind, package, files: Vec::new() });
+        let component = Component { kind, package, supplier: None, locations: BTreeSet::new(), files: Vec::new() };
+        self.components.entry(id.clone()).or_insert(component);
         id
     }
 
@@ -84,6 +88,7 @@ impl<'a> Sbom<'a> {
         let image =
             self.add(Kind::Image, image(recorded, &recorded.image.digest, &recorded.image.config.architecture), "");
         let installed = self.add_distribution(recorded, &image);
+        let languages = self.add_language_packages(recorded, &image);
         let mut sources: Vec<Option<String>> = vec![None; recorded.record.sources.len()];
         for (number, (file, owner)) in recorded.inventory.files.iter().zip(owners::of(recorded)).enumerate() {
             if file.sha1.is_none() {
@@ -91,6 +96,7 @@ impl<'a> Sbom<'a> {
             }
             let owner = match owner {
                 Owner::Package(index) => &installed[index],
+                Owner::Language(index) => &languages[index],
                 Owner::Source(index) => sources[index].get_or_insert_with(|| {
                     let source = &recorded.record.sources[index];
                     let named = || (Kind::Source, Package { name: source.name.clone(), ..Package::default() });
@@ -110,7 +116,23 @@ impl<'a> Sbom<'a> {
         image
     }
 
-    /// Returns the identifiers of the inventory's packages.
+    /// Returns the identifiers of the inventory's own packages.
+    fn add_language_packages(&mut self, recorded: &'a RecordedImage<'a>, image: &str) -> Vec<String> {
+        let (inventory, platform) = (&recorded.inventory, recorded.platform());
+        let mut ids: Vec<String> = Vec::new();
+        for (file, found) in &inventory.packages {
+            let id = self.add_to(image, Kind::Package, found.package.clone(), &platform);
+            let component = self.components.get_mut(&id).expect("it was added");
+            component.supplier = component.supplier.or(found.supplier.as_ref());
+            component.locations.insert(format!("{}{}", inventory.files[*file].path, found.member));
+            let outer = found.outer.map(|outer| &ids[outer]).filter(|outer| **outer != id);
+            self.relations.extend(outer.map(|outer| (outer.clone(), Relation::Contains, id.clone())));
+            ids.push(id);
+        }
+        ids
+    }
+
+    /// Returns the identifiers of the distribution's packages.
     fn add_distribution(&mut self, recorded: &RecordedImage<'_>, image: &str) -> Vec<String> {
         let (found, platform) = (&recorded.inventory.distribution, recorded.platform());
         let mut parent = image.to_owned();

@@ -1,12 +1,15 @@
 //! Which package each file belongs to.
 
+use crate::inventory::File;
 use crate::record::Role;
 use crate::recorded_image::RecordedImage;
 use std::collections::{HashMap, HashSet};
 
 pub(crate) enum Owner {
-    /// An index into the inventory's packages.
+    /// An index into the distribution's packages.
     Package(usize),
+    /// An index into the inventory's own packages.
+    Language(usize),
     /// An index into the record's sources.
     Source(usize),
 }
@@ -38,5 +41,15 @@ pub(crate) fn of(recorded: &RecordedImage<'_>) -> Vec<Owner> {
         let shared = claims.first().filter(|_| recorded.record.sources[source].role == Role::Pinned);
         came_along.or(shared).map_or(Owner::Source(source), |index| Owner::Package(*index))
     };
-    files.iter().zip(&recorded.file_sources).map(|(file, source)| owner(&file.path, *source)).collect()
+    // The same holds for a language's metadata. The definition's own `package` wins over it.
+    let language = |file: &File, source: usize| {
+        let index = file.package? as usize;
+        let came_along = recorded.file_sources[recorded.inventory.packages[index].0] == source;
+        (came_along && recorded.record.sources[source].package.is_none()).then_some(Owner::Language(index))
+    };
+    let owners = files.iter().zip(&recorded.file_sources).map(|(file, source)| match owner(&file.path, *source) {
+        Owner::Source(source) => language(file, source).unwrap_or(Owner::Source(source)),
+        package => package,
+    });
+    owners.collect()
 }

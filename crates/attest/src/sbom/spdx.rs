@@ -1,9 +1,10 @@
 //! SPDX 2.3. Each struct is a JSON object, and lists its fields in the order of their keys.
 
 use super::model::{Component, Kind, Relation, Sbom};
-use super::text::{is_expression, short_hash};
-use crate::inventory::{Checksum, File};
+use super::text::short_hash;
+use crate::inventory::{Checksum, File, Supplier};
 use crate::json::{LazyList, sorted};
+use crate::license::{is_expression, references};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 use sha1::{Digest as _, Sha1};
@@ -75,7 +76,7 @@ pub(super) fn document<'a>(sbom: &'a Sbom<'a>, document_namespace: Option<String
         .chain(relations)
         .chain(files.clone().map(|(owner, id, _)| relationship(owner, "CONTAINS", id)));
     let licenses = sbom.components.values().filter_map(|component| component.package.license.as_deref());
-    let own_licenses: BTreeMap<String, &str> = licenses.filter_map(|text| Some((license_ref(text)?, text))).collect();
+    let own_licenses: BTreeMap<String, &str> = licenses.flat_map(own_licenses).collect();
     let license = |(id, text)| sorted(json!({ "licenseId": id, "name": text, "extractedText": text }));
     Document {
         id: Reference("DOCUMENT"),
@@ -95,21 +96,33 @@ fn relationship<'a>(from: &'a str, relationship_type: &'static str, to: &'a str)
     Relationship { related_spdx_element: Reference(to), relationship_type, spdx_element_id: Reference(from) }
 }
 
-/// The identifier under which the document defines a licence, unless it is on SPDX's list.
+/// The identifier under which the document defines a licence that is no expression.
 fn license_ref(text: &str) -> Option<String> {
-    let is_word = |it: &&str| !it.is_empty() && it.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c));
-    let word = text.strip_prefix("LicenseRef-").filter(is_word);
-    (!is_expression(text)).then(|| format!("LicenseRef-{}", word.map_or_else(|| short_hash(text), str::to_owned)))
+    (!is_expression(text)).then(|| format!("LicenseRef-{}", short_hash(text)))
+}
+
+/// What the document must define for this licence: identifiers, each with its text.
+fn own_licenses(text: &str) -> Vec<(String, &str)> {
+    license_ref(text).map_or_else(|| references(text).map(|id| (id.to_owned(), id)).collect(), |id| vec![(id, text)])
+}
+
+fn actor(Supplier { name, email, is_organization }: &Supplier) -> String {
+    let kind = if *is_organization { "Organization" } else { "Person" };
+    // Readers take what is in the last brackets for the address.
+    match email.as_deref().or(name.ends_with(')').then_some("")) {
+        Some(email) => format!("{kind}: {name} ({email})"),
+        None => format!("{kind}: {name}"),
+    }
 }
 
 fn package(id: &str, component: &Component<'_>) -> Value {
-    let Component { kind, package, files } = component;
+    let Component { kind, package, supplier, locations, files } = component;
     let license = package.license.as_ref().map(|text| license_ref(text).unwrap_or_else(|| text.clone()));
     let mut value = json!({
         "SPDXID": Reference(id),
         "name": package.name,
         "downloadLocation": UNKNOWN,
-        "supplier": UNKNOWN,
+        "supplier": supplier.map_or_else(|| UNKNOWN.to_owned(), actor),
         "licenseConcluded": UNKNOWN,
         "licenseDeclared": license.as_deref().unwrap_or(UNKNOWN),
         "filesAnalyzed": !files.is_empty(),
@@ -131,6 +144,9 @@ fn package(id: &str, component: &Component<'_>) -> Value {
     if let Some((name, version)) = &package.source {
         // trivy looks for these very words.
         value["sourceInfo"] = json!(format!("built package from: {name} {version}"));
+    }
+    if !locations.is_empty() {
+        value["sourceInfo"] = json!(format!("found in: {}", Vec::from_iter(locations.iter().cloned()).join(", ")));
     }
     if !files.is_empty() {
         value["packageVerificationCode"] = json!({ "packageVerificationCodeValue": verification_code(files) });

@@ -1,6 +1,8 @@
-//! The packages of a file system, by the records of dpkg and apk, and by what its programs say of themselves.
+//! The packages of a file system, by the records of dpkg and apk, by what its programs say of themselves, and by the
+//! metadata of Python, npm and Maven.
 
 use super::change::Facts;
+use scratchkit_attest::{language_packages, linked_modules};
 use scratchkit_common::Result;
 use scratchkit_packages::Database;
 use scratchkit_tree::Tree;
@@ -14,7 +16,7 @@ pub(super) fn versions(tree: &Tree) -> Result<Facts> {
             found.entry(format!("{kind}/{}", package.name)).or_default().insert(package.version);
         }
     }
-    for (name, version) in scratchkit_attest::linked_modules(tree)? {
+    for (name, version) in [linked_modules(tree)?, language_packages(tree)?].concat() {
         found.entry(name).or_default().insert(version);
     }
     Ok(found.into_iter().map(|(name, versions)| (name, Vec::from_iter(versions).join(", "))).collect())
