@@ -76,6 +76,12 @@ fn python_packages_are_listed_in_every_form_of_installation() {
         ),
         ("c-3.egg-info", "Name: c\nVersion: 3\nLicense: new BSD\nAuthor: C\nAuthor-email: c at example.org\n"),
         ("d-4-py3.13.egg/EGG-INFO/PKG-INFO", "Name: d\nVersion: 4\nLicense: UNKNOWN\n"),
+        ("g-7.dist-info/METADATA", "Name: g\nVersion: 7\nClassifier: License :: OSI Approved :: BSD License\n"),
+        (
+            "g-7.dist-info/licenses/LICENSE.txt",
+            "Redistribution and use in source and binary forms [...] provided with the distribution.\n\n\
+             THIS SOFTWARE IS PROVIDED [...]",
+        ),
         ("docs/METADATA", "Name: none\nVersion: 1\n"),
     ]);
     folder.write("app/e-5-py3.13.egg", zip_of(&[("EGG-INFO/PKG-INFO", b"Name: e\nVersion: 5\n")]));
@@ -88,6 +94,7 @@ fn python_packages_are_listed_in_every_form_of_installation() {
             "pkg:pypi/d@4 | - | -",
             "pkg:pypi/e@5 | - | -",
             "pkg:pypi/f@6 | - | -",
+            "pkg:pypi/g@7 | BSD-2-Clause | -",
             "pkg:pypi/zope-interface-x@1.0%2Blocal | MIT OR Apache-2.0 | Person: A. Person (a@example.org)",
         ]
     );

@@ -1,5 +1,7 @@
 //! The SBOM and the provenance, against each format's own tools and against what scanners find in the image itself.
 
+mod languages;
+
 use scratchkit_tests::{Image, Project, Sandbox, Succeed, builder, debian_image, required};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};

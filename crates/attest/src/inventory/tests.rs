@@ -64,7 +64,7 @@ fn streaming_finds_what_unpacking_finds() {
     let programs = streamed.files.iter().filter_map(|file| file.program.as_ref());
     assert_eq!(Vec::from_iter(programs.map(|it| it.compilers.concat())), ["large 1", "small 2", "small 2"]);
     assert_eq!((streamed.distribution.id.as_str(), streamed.distribution.packages.len()), ("debian", 1));
-    assert_eq!(Vec::from_iter(streamed.packages.iter().map(|(_, it)| &it.package.name)), ["hard", "soft"]);
+    assert_eq!(Vec::from_iter(streamed.packages.iter().map(|(_, it)| &it.package.name)), ["soft", "hard"]);
     let [streamed, unpacked]: [Value; 2] = [streamed, Inventory::of(&tree.unwrap()).unwrap()].map(|it| json!(it));
     assert_eq!(streamed, unpacked);
 }

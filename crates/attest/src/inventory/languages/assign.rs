@@ -39,8 +39,12 @@ pub(crate) fn assign(mut all: Vec<(ImagePath, Reader, Findings)>, files: &mut [F
             packages.push((file, Found { outer: found.outer.map(|outer| first + outer), ..found }));
         }
     }
-    for (path, reader, findings) in all.iter().filter(|(_, _, findings)| !findings.listed.is_empty()) {
-        let Some(package) = claims.of(&path.to_string()) else { continue };
+    for (path, reader, findings) in all.iter().filter(|(.., it)| !it.listed.is_empty() || it.license.is_some()) {
+        let mut holders = [path.parent(), path.parent().parent()].into_iter();
+        let Some(package) = holders.find_map(|it| claims.folders.get(&it.to_string()).copied()) else { continue };
+        if let Some(license) = findings.license {
+            python::settle_license(&mut packages[package].1.package, license);
+        }
         // A wheel's paths start beside its `.dist-info`, and an egg's inside its `.egg-info`.
         let base = if *reader == Reader::Record { path.parent() } else { path.clone() };
         claims.files.extend(findings.listed.iter().map(|it| (base.link_target(it.as_bytes()).to_string(), package)));

@@ -10,6 +10,8 @@ pub(crate) struct Findings {
     pub(crate) packages: Vec<Found>,
     /// Relative paths, from a list of a package's files.
     pub(super) listed: Vec<String>,
+    /// What a licence's text is known as.
+    pub(super) license: Option<&'static str>,
     /// What could not be read.
     pub(super) problems: Vec<String>,
 }

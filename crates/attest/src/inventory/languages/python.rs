@@ -49,6 +49,14 @@ fn license_of(headers: &Headers<'_>) -> Option<String> {
         .or(classified)
 }
 
+/// Takes the licence of the package's `LICENSE` if its metadata names none, or does not say which BSD licence it means.
+pub(super) fn settle_license(package: &mut Package, of_text: &str) {
+    let is_vague = |stated: &str| ["BSD", "BSD License"].contains(&stated) && of_text.starts_with("BSD-");
+    if package.license.as_deref().is_none_or(is_vague) {
+        package.license = Some(of_text.to_owned());
+    }
+}
+
 /// The fields before the description, which have the form of an email's.
 struct Headers<'a>(Vec<(&'a str, String)>);
 

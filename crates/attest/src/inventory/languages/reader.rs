@@ -2,6 +2,7 @@
 
 use super::findings::Findings;
 use super::{archive, npm, python, runtime};
+use crate::license;
 use scratchkit_common::{Result, ensure, text};
 use scratchkit_tree::{Content, ImagePath};
 
@@ -18,6 +19,8 @@ pub(crate) enum Reader {
     Record,
     /// An egg's `installed-files.txt`.
     InstalledFiles,
+    /// The text of a wheel's licence.
+    PythonLicense,
     Npm,
     /// With the file's name.
     Archive(String),
@@ -35,6 +38,10 @@ impl Reader {
             "package.json" => Self::Npm,
             "RECORD" if python::is_metadata_folder(&folder) => Self::Record,
             "installed-files.txt" if python::is_metadata_folder(&folder) => Self::InstalledFiles,
+            "LICENSE" | "LICENSE.txt" | "LICENSE.md" | "LICENSE.rst" => {
+                let holder = if folder == "licenses" { names.next()? } else { folder };
+                python::is_metadata_folder(&holder).then_some(Self::PythonLicense)?
+            }
             "release" => Self::JavaRelease,
             "node" => Self::NodeProgram,
             _ if python::is_metadata(&folder, &name) => Self::Python(folder.into_owned()),
@@ -74,6 +81,7 @@ impl Reader {
             Self::Python(folder) => python::read(&text()?, folder, "", findings),
             Self::Record => findings.listed = text()?.lines().map(python::recorded_path).collect(),
             Self::InstalledFiles => findings.listed = text()?.lines().map(str::to_owned).collect(),
+            Self::PythonLicense => findings.license = license::of_text(&text()?),
             Self::Npm => findings.packages.extend(npm::read(&text()?)?),
             Self::Archive(name) => archive::read(content, name, findings)?,
             Self::JavaRelease => findings.packages.extend(runtime::java(&text()?)),

@@ -41,8 +41,8 @@ impl Manifest {
             is_quoted ^= c == '"';
             c == ',' && !is_quoted
         }));
-        let is_list =
-            clauses.iter().all(|it| it.contains("://") || one(it).is_some_and(|it| license::is_expression(&it)));
+        let is_known = |clause: &&str| one(clause).is_some_and(|it| license::is_expression(&it));
+        let is_list = value.starts_with("http") || clauses.iter().all(|it| it.contains("://") || is_known(it));
         if is_list { license::join(clauses.into_iter().filter_map(one), "OR") } else { one(value) }
     }
 }

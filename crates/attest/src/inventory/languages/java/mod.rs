@@ -67,7 +67,9 @@ impl Jar {
             if pom.version.is_empty() {
                 pom.version = guess::version(&file_name, &manifest).to_owned();
             }
-            let licenses = [pom.license.take(), manifest.license(), self.license.map(str::to_owned)];
+            // In a shaded jar, the text may be that of any part.
+            let of_text = self.license.filter(|_| self.poms.is_empty()).map(str::to_owned);
+            let licenses = [pom.license.take(), manifest.license(), of_text];
             pom.license = licenses.into_iter().flatten().min_by_key(|it| !license::is_expression(it));
             pom.supplier = pom.supplier.or_else(|| manifest.vendor());
             found(pom)
