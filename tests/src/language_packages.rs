@@ -9,9 +9,8 @@ use std::path::PathBuf;
 /// setuptools has vendored packages and eggs, and tabula-py a shaded jar from Maven.
 const PYTHON: [&str; 5] =
     ["flask==3.0.3", "requests==2.32.3", "ruamel.yaml==0.18.6", "setuptools==75.1.0", "tabula-py==2.9.3"];
-/// None has dependencies, which could change. The last ones have old forms of `license`, and a name with capitals.
-const NPM: [&str; 6] =
-    ["@babel/compat-data@7.25.4", "lodash@4.17.21", "preact@10.24.0", "async@0.2.10", "exit@0.1.2", "JSV@4.0.2"];
+/// None has dependencies, which could change. preact has inner `package.json`s, and the last two have `licenses`.
+const NPM: [&str; 4] = ["@babel/compat-data@7.25.4", "preact@10.24.0", "async@0.2.10", "exit@0.1.2"];
 
 /// A folder with `python` and `node`, which no test may change. It stays in the cache until the lists change.
 pub fn language_packages() -> PathBuf {

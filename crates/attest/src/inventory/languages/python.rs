@@ -16,7 +16,8 @@ pub(super) fn is_metadata(folder: &str, name: &str) -> bool {
 
 /// `folder` is named `NAME-VERSION.dist-info` or the like, which stands in for fields that are missing.
 pub(super) fn read(text: &str, folder: &str, member: &str, findings: &mut Findings) {
-    let headers = Headers::of(text);
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let headers = Headers::of(&text);
     let mut from_folder = folder.rsplit_once('.').unwrap_or_default().0.split('-');
     let [name, version] = ["Name", "Version"].map(|key| {
         let (stated, fallback) = (Some(headers.get(key)).filter(|it| !it.is_empty()), from_folder.next());
