@@ -1,6 +1,6 @@
-//! `cargo = "package"`: a program of the user's workspace runs without a C library in the image.
+//! `cargo = "package"`: a program of the user's workspace runs, static or with the libraries that it needs.
 
-use scratchkit_tests::{Engine, Project, Runc, Sandbox, Succeed};
+use scratchkit_tests::{Engine, Project, Runc, Sandbox, Succeed, builder_with_kept_cache, compile_c};
 
 #[test]
 fn a_program_of_the_enclosing_workspace_runs() {
@@ -17,4 +17,57 @@ fn a_program_of_the_enclosing_workspace_runs() {
         fn main() { println!("{}, {}", env::var("GREETING").unwrap(), env::args().nth(1).unwrap()) }"#,
     );
     assert_eq!(Runc::new(&Sandbox::start()).run(&project.build(), &[]).succeed(), "hello, world\n");
+}
+
+/// It needs OpenSSL's provider `legacy`, which no ELF header names, glibc's libm, and a library of its own.
+const WITH_LIBRARIES: &str = r#"
+#[link(name = "crypto")]
+unsafe extern "C" { fn OSSL_PROVIDER_load(context: usize, name: *const u8) -> usize; }
+#[link(name = "own")]
+unsafe extern "C" { fn answer() -> i32; }
+fn main() {
+    let has_provider = unsafe { OSSL_PROVIDER_load(0, b"legacy\0".as_ptr()) } != 0;
+    println!("{has_provider} {} {:.2}", unsafe { answer() }, std::hint::black_box(1_f64).sin());
+}"#;
+
+#[test]
+fn a_dynamic_program_gets_the_libraries_that_the_image_lacks() {
+    let project = Project::new("");
+    project.write("Cargo.toml", "[package]\nname = 'app'\nversion = '1.0.0'\nedition = '2024'");
+    project.write("src/main.rs", WITH_LIBRARIES);
+    project.write(
+        "build.rs",
+        r#"fn main() { println!("cargo::rustc-link-search=native={}", env!("CARGO_MANIFEST_DIR")) }"#,
+    );
+    compile_c("cc", "int answer(void) { return 42; }", &project.path().join("libown.so"), &["-shared", "-fPIC"]);
+    let scratchkit = |top: &str, keys: &str, words: &[&str]| {
+        project.write("image.toml", format!("{top}\nconfig.entrypoint = ['app']\n[[add]]\ncargo = 'app'\n{keys}"));
+        let mut command = builder_with_kept_cache();
+        command.current_dir(project.path()).args(words);
+        command
+    };
+    let refusal = |top: &str, keys: &str| {
+        let output = scratchkit(top, keys, &["run"]).output().unwrap();
+        assert_eq!(output.status.code(), Some(1));
+        String::from_utf8(output.stderr).unwrap()
+    };
+    assert!(refusal("", "").contains("static = false"));
+
+    let (dynamic, base) = ("static = false", "extends = 'builtin:glibc'");
+    let mut origins = Vec::new();
+    for top in ["", base] {
+        assert_eq!(scratchkit(top, dynamic, &["run"]).succeed(), "true 42 0.84\n");
+        let sbom = scratchkit(top, dynamic, &["build", "--out", "out", "--sbom", "-"]).succeed();
+        assert!(sbom.contains("pkg:deb/debian/libssl3") && sbom.contains("pkg:deb/debian/libc6"));
+        let files = scratchkit(top, dynamic, &["ls", "out"]).succeed();
+        let of_glibc = files.lines().filter(|line| line.contains("/libc.so.6") || line.contains("/libm.so.6"));
+        origins.extend(of_glibc.map(|line| line.contains("cargo app")));
+    }
+    assert_eq!(origins, [true, true, false, false]);
+
+    // One more byte makes it another build.
+    let libc = format!("/usr/lib/{}-linux-gnu/libc.so.6", std::env::consts::ARCH);
+    project.write("libc", [std::fs::read(&libc).unwrap(), vec![0]].concat());
+    let message = refusal("", &format!("{dynamic}\n[[add]]\npath = 'libc'\nto = '{libc}'"));
+    assert!(message.contains("another glibc") && message.contains("libm.so.6"), "{message}");
 }

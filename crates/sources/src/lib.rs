@@ -12,6 +12,7 @@ pub mod environment;
 mod filter;
 mod host;
 mod kinds;
+mod machine;
 pub mod offer;
 mod place;
 pub mod pull;

@@ -1,6 +1,7 @@
 //! What every source is: it pins its remote files, and then supplies files for the image.
 
 use crate::host::OwnFiles;
+use crate::machine::{Linked, Machine};
 use crate::shared::SharedWork;
 use scratchkit_analysis::closure::Variables;
 use scratchkit_common::{Observer, Result, Span};
@@ -27,6 +28,11 @@ pub trait Source: Any + Send + Sync {
     }
 
     fn supply(&self, request: &Request<'_>) -> Result<Supply>;
+
+    /// Whether its program gets libraries from the machine that builds.
+    fn is_linked_here(&self) -> bool {
+        false
+    }
 
     /// `Some` if it takes Debian's packages, which the builder may then complete with others.
     fn debian(&self) -> Option<DebianKeys<'_>> {
@@ -147,6 +153,8 @@ pub struct Supply {
     /// What went into them beside the downloads, and is not itself in the image.
     pub(crate) inputs: Vec<Pinned>,
     pub(crate) inherited: Option<Inherited>,
+    /// The file is a program that needs libraries of this machine.
+    pub(crate) linked: Option<Linked>,
 }
 
 impl Supply {
@@ -160,6 +168,7 @@ impl Supply {
             is_derived: false,
             inputs: Vec::new(),
             inherited: None,
+            linked: None,
         }
     }
 
@@ -206,6 +215,8 @@ pub(crate) struct SourceTree {
     pub(crate) identity: Option<String>,
     /// Its `.git` stays out, as that of a folder does.
     pub(crate) is_archive: bool,
+    /// With one, `tree` has only those of its files that have been looked for.
+    pub(crate) machine: Option<Machine>,
 }
 
 impl From<SourceTree> for Supplied {

@@ -17,6 +17,8 @@ pub struct Closure {
     /// Real paths: files, and every symlink on the way to them.
     pub paths: BTreeSet<ImagePath>,
     pub missing: Vec<Missing>,
+    /// The paths at which a loader or a library was looked for in vain, as they were spelled.
+    pub looked_for: BTreeSet<String>,
 }
 
 pub struct Missing {
@@ -50,6 +52,7 @@ pub fn of(
     });
     opened.iter().for_each(|spelling| closure.take(tree, spelling.as_bytes()));
     closure.missing.extend(unfound.into_iter().map(|name| Missing { needed_by: None, name: name.clone() }));
+    closure.looked_for = loader.looked_for.take();
     Ok(closure)
 }
 

@@ -137,7 +137,8 @@ impl<'a> Process<'a> {
         let spelling =
             if path.starts_with('/') { path.to_owned() } else { format!("{}/{path}", self.start.working_folder) };
         let may_use = self.start.may_use;
-        let found = self.loader.tree.resolve_as(&spelling, may_use).ok().filter(|found| may_use(found.entry))?;
+        let found = self.loader.tree.resolve_as(&spelling, may_use).ok().filter(|found| may_use(found.entry));
+        let found = found.or_else(|| self.loader.miss(&spelling))?;
         // glibc passes over a library for another machine. Any other fault ends the search.
         let elf = self.loader.elf(&found.path, found.entry);
         let is_foreign = matches!(elf, Ok(Some(elf)) if elf.platform != Ok(self.loader.platform));

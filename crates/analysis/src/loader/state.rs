@@ -8,7 +8,7 @@ use scratchkit_common::Result;
 use scratchkit_oci::{Platform, RunConfig};
 use scratchkit_tree::{Entry, ImagePath, Resolved, Tree};
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 /// `None` for what is not ELF. An error completes a sentence that starts with the file's name.
@@ -19,6 +19,8 @@ pub(crate) struct Loader<'a> {
     pub(crate) platform: Platform,
     /// The tree is not an image yet: it will get a cache for what ld.so.conf names, and may get a merged /usr.
     pub(crate) is_unfinished: bool,
+    /// Each loader and library that was not where it was looked for.
+    pub(crate) looked_for: RefCell<BTreeSet<String>>,
     files: RefCell<HashMap<ImagePath, ReadElf>>,
     symbols: RefCell<HashMap<ImagePath, Rc<Symbols>>>,
     libcs: RefCell<HashMap<String, Rc<Libc>>>,
@@ -64,8 +66,8 @@ impl<'a> Start<'a> {
 
 impl<'a> Loader<'a> {
     pub(crate) fn of_image(tree: &'a Tree, platform: Platform) -> Self {
-        let (files, symbols, libcs, cache, index, conf, libraries) = Default::default();
-        Self { tree, platform, is_unfinished: false, files, symbols, libcs, cache, index, conf, libraries }
+        let (looked_for, files, symbols, libcs, cache, index, conf, libraries) = Default::default();
+        Self { tree, platform, is_unfinished: false, looked_for, files, symbols, libcs, cache, index, conf, libraries }
     }
 
     pub(crate) fn of_unfinished(tree: &'a Tree, platform: Platform) -> Self {
@@ -101,7 +103,13 @@ impl<'a> Loader<'a> {
         let is_merged = |path: &str| ["/bin/", "/sbin/", "/lib/", "/lib64/"].iter().any(|top| path.starts_with(top));
         let has_twin = self.is_unfinished && (is_merged(path) || is_merged(&twin));
         let mut spellings = [path.to_owned()].into_iter().chain(has_twin.then_some(twin));
-        spellings.find_map(|path| self.tree.resolve(&path).ok().map(|found| (path, found)))
+        let found = spellings.find_map(|path| self.tree.resolve(&path).ok().map(|found| (path, found)));
+        found.or_else(|| self.miss(path))
+    }
+
+    pub(crate) fn miss<T>(&self, path: &str) -> Option<T> {
+        self.looked_for.borrow_mut().extend(self.is_unfinished.then(|| path.to_owned()));
+        None
     }
 
     /// A library names no loader, so it gets that of the C library that it was linked with.

@@ -15,6 +15,8 @@ const RUNTIME: &str = "runtime";
 const LAUNCH: &str = "launch";
 /// The loader's cache depends on the libraries of all layers, so in any of them it would keep images from sharing it.
 const LOADER_CACHE: &str = "loader cache";
+/// What a `cargo` program takes from the packages of the machine changes far less often than the program.
+const LIBRARIES: &str = "libraries";
 
 /// Lowest first. Each repeats its parent folders, since unpackers invent metadata for a missing one.
 pub(crate) fn plan_layers<'tree>(checked: &'tree Checked<'_>) -> Result<Vec<NewLayer<'tree>>> {
@@ -30,6 +32,10 @@ pub(crate) fn plan_layers<'tree>(checked: &'tree Checked<'_>) -> Result<Vec<NewL
                 hint = "let entries share a `layer`"
             );
         }
+    }
+
+    if let Some(add) = variant.entries.iter().find(|add| add.source.is_linked_here() && !names.contains(&LIBRARIES)) {
+        names.insert(names.iter().position(|name| *name == add.placement.layer()).unwrap_or(0), LIBRARIES);
     }
 
     // It lies right above the last of those, since a runtime shares only layers that have the same ones below them.
@@ -77,6 +83,7 @@ fn compression_of(layer: &str, entries: &[Add]) -> Result<Option<Compression>> {
 /// `None` for what no entry provides, which goes on top.
 fn layer_of(origin: &Origin) -> Option<&str> {
     match &origin.provider {
+        Provider::Add(entry) if entry.source == "cargo" && origin.package.is_some() => Some(LIBRARIES),
         Provider::Add(entry) => Some(&entry.layer),
         Provider::Builtin(Builtin::Init | Builtin::Tools | Builtin::Launcher) => Some(RUNTIME),
         Provider::Builtin(Builtin::LaunchSettings) => Some(LAUNCH),

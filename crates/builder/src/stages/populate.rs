@@ -52,6 +52,7 @@ pub(crate) fn populate<'a>(
         placed.push(populator.add(number, add, downloads).at(add.key.span)?);
         added.push(Added { add, support, unpinned: &variant.unpinned[number] });
     }
+    populator.add_linked_libraries()?;
     let loaded_by_name = companions::add(&mut populator, keys, &added, &mut placed)?;
 
     let mut tree = populator.finish(variant.unpinned.iter().any(|packages| !packages.is_empty()))?;

@@ -16,6 +16,7 @@ mod wildcards;
 
 pub use locale::locales_entry;
 pub use support::{SupportUse, pin_support, split_support};
+pub(crate) use wildcards::Names;
 
 use crate::place::{Placed, Populator};
 use crate::source::{Add, Download};

@@ -45,6 +45,7 @@ pub(super) fn apply(image: &mut Populator<'_>, stocks: &mut [Stock<'_>], binarie
 fn may_bring(row: &Row, stock: &Stock<'_>) -> bool {
     completes_its_libraries(stock.add)
         && (stock.add.selection.include.is_some()
+            || stock.add.source.is_linked_here()
             || row.debian.is_some()
             || !row.imports.is_empty()
             || !row.links.is_empty())
@@ -64,6 +65,7 @@ fn bring(
     }
     let mut paths = Vec::new();
     for pattern in row.files.iter().flat_map(|pattern| values.fill(pattern)) {
+        stock.reveal(&pattern)?;
         paths.extend(find(stock.tree(), &pattern)?);
     }
     let libraries = Vec::from_iter(row.libraries.iter().flat_map(|name| values.fill(name)));

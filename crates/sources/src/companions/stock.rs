@@ -7,7 +7,6 @@ use crate::filter::{Filter, Verdict};
 use crate::place::{KeptSource, Populator};
 use crate::shared::SharedWork;
 use crate::source::{Add, Download};
-use scratchkit_analysis::closure;
 use scratchkit_common::Result;
 use scratchkit_definition::Pinned;
 use scratchkit_packages::Root;
@@ -66,6 +65,11 @@ impl<'a> Stock<'a> {
 
     pub(super) fn tree(&self) -> &Tree {
         &self.kept.source.tree
+    }
+
+    /// Call it before looking for `pattern` in the tree.
+    pub(super) fn reveal(&mut self, pattern: &str) -> Result<()> {
+        self.kept.reveal(pattern)
     }
 
     pub(super) fn is_unpinned(&self, package: &str) -> bool {
@@ -147,8 +151,7 @@ impl<'a> Stock<'a> {
             return Ok(());
         }
         binaries.push(opener.clone());
-        let closure =
-            closure::of(self.tree(), image.workplace().platform, &binaries, names, &self.kept.source.variables)?;
+        let closure = self.kept.closure(image, &binaries, names)?;
 
         // A plug-in whose library neither the source nor the image has could not be loaded in either.
         let is_had = |name: &str| {

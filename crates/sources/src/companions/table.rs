@@ -13,7 +13,9 @@ pub(super) static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
 
 /// Whether the table applies to the entry's files. Without `libs`, one with `include` gets exactly what it names.
 pub(super) fn completes_its_libraries(add: &Add) -> bool {
-    add.selection.wants_libraries() || add.source.debian().is_some() && add.selection.include.is_none()
+    add.selection.wants_libraries()
+        || add.source.is_linked_here()
+        || add.source.debian().is_some() && add.selection.include.is_none()
 }
 
 #[derive(Deserialize)]

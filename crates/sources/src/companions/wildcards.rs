@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 
 #[derive(Deserialize, Default)]
 #[serde(try_from = "Vec<String>")]
-pub(super) struct Names {
+pub(crate) struct Names {
     globs: Vec<Glob>,
     /// What each has before its first wildcard. Most names start with none of these, and need no more work.
     starts: Vec<String>,
@@ -34,7 +34,7 @@ impl Names {
         self.globs.is_empty()
     }
 
-    pub(super) fn has(&self, name: impl AsRef<[u8]>) -> bool {
+    pub(crate) fn has(&self, name: impl AsRef<[u8]>) -> bool {
         let compile = || GlobSet::new(&self.globs).expect("short patterns stay within the size of an expression");
         self.starts.iter().any(|start| name.as_ref().starts_with(start.as_bytes()))
             && self.compiled.get_or_init(compile).is_match(OsStr::from_bytes(name.as_ref()))

@@ -1,14 +1,16 @@
-//! `cargo`: a binary of the enclosing workspace, built static and with no path of this machine in it.
+//! `cargo`: a binary of the enclosing workspace, built with no path of this machine in it.
 
 use crate::host;
+use crate::machine::Linked;
 use crate::source::{Request, Source, Supplied, Supply, Workplace};
 use cargo_metadata::{Message, Metadata, MetadataCommand, Package};
 use schemars::JsonSchema;
+use scratchkit_analysis::closure::{self, Variables};
 use scratchkit_auditable::Crates;
 use scratchkit_common::{Context, Observer, Result, bail, ensure, error, spelling};
-use scratchkit_definition::{At, Pinned};
+use scratchkit_definition::{At, Pinned, Selection};
 use scratchkit_oci::Platform;
-use scratchkit_tree::Content;
+use scratchkit_tree::{Content, Entry, OnConflict, Origin, Tree};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
@@ -19,16 +21,32 @@ use std::sync::Mutex;
 /// Two builds of one binary write to the same path.
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
+const NOT_STATIC: &str = "write `static = false`, which brings the system's libraries into the image";
+/// What rustc, the linkers and the usual build scripts say when a library cannot be linked statically.
+const SIGNS_OF_A_LIBRARY: [&str; 8] = [
+    "cannot find -l",
+    "unable to find library",
+    "could not find native static library",
+    "undefined reference to",
+    "undefined symbol",
+    "attempted static link of dynamic object",
+    "pkg-config",
+    "does not support these crate types",
+];
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct Cargo {
-    /// Source: a package of the enclosing Cargo workspace, built static.
+    /// Source: a package of the enclosing Cargo workspace.
     cargo: String,
     /// With `cargo`: the binary, where the package has several.
     bin: Option<At<String>>,
     /// With `cargo`: the features to turn on.
     #[serde(default)]
     features: Vec<String>,
+    /// With `cargo`: false links with this machine's libraries, and brings those that the image lacks. Default: true.
+    #[serde(rename = "static")]
+    is_static: Option<bool>,
 }
 
 impl Source for Cargo {
@@ -38,10 +56,41 @@ impl Source for Cargo {
 
     fn supply(&self, request: &Request<'_>) -> Result<Supply> {
         let (folder, _turn) = (request.host_path(""), ONE_AT_A_TIME.lock());
-        let (name, content) = build(self, &folder, request.workplace)?;
-        let program = Supplied::File { name: Some(name.into_bytes()), content, mode: 0o755 };
-        Ok(Supply { inputs: Vec::from_iter(cargo_lock(&folder)?), ..Supply::local(program).or_to("/usr/bin/") })
+        self.refuse_idle_keys(&request.add.selection)?;
+        let (linked, content) = build(self, &folder, request.workplace)?;
+        if !self.is_linked_here() {
+            refuse_shared_libraries(&linked.name, &content, request.workplace.platform)?;
+        }
+        let program = Supplied::File { name: Some(linked.name.clone().into_bytes()), content, mode: 0o755 };
+        let (inputs, linked) = (Vec::from_iter(cargo_lock(&folder)?), self.is_linked_here().then_some(linked));
+        Ok(Supply { inputs, linked, ..Supply::local(program).or_to("/usr/bin/") })
     }
+
+    fn is_linked_here(&self) -> bool {
+        self.is_static == Some(false)
+    }
+}
+
+impl Cargo {
+    /// `exclude` and `dlopen` are about the libraries.
+    fn refuse_idle_keys(&self, selection: &Selection) -> Result<()> {
+        let (span, hint) = match (&selection.include, &selection.libs) {
+            (Some(include), _) => (Some(include.span), "choose the program with `bin`"),
+            (_, Some(libs)) => (Some(libs.span), "`static = false` is what brings a program's libraries"),
+            _ => (selection.span().filter(|_| !self.is_linked_here()), "it goes with `static = false`"),
+        };
+        span.map_or(Ok(()), |span| Err(error!("it has no effect on this `cargo` entry", hint = "{hint}").at(span)))
+    }
+}
+
+/// A static link takes a shared library without a word if a crate asks for one. The program then has no loader, and crashes.
+fn refuse_shared_libraries(name: &str, program: &Content, platform: Platform) -> Result<()> {
+    let (mut tree, path) = (Tree::default(), "/program".parse()?);
+    tree.insert(&path, Entry::file(program.clone(), 0o755, &Origin::named(name)), OnConflict::Fail)?;
+    let needed = closure::of(&tree, platform, &[path], &[], &Variables::default())?.missing;
+    let names = Vec::from_iter(needed.into_iter().map(|it| it.name)).join(", ");
+    ensure!(names.is_empty(), "{name} cannot be static, because it needs {names}", hint = "{NOT_STATIC}");
+    Ok(())
 }
 
 fn cargo_lock(folder: &Path) -> Result<Option<Pinned>> {
@@ -51,8 +100,7 @@ fn cargo_lock(folder: &Path) -> Result<Option<Pinned>> {
     found.map(|(metadata, path)| host::as_input(&path, &Content::host(path.clone(), &metadata))).transpose()
 }
 
-/// Returns the binary's name and contents.
-fn build(keys: &Cargo, folder: &Path, workplace: Workplace<'_>) -> Result<(String, Content)> {
+fn build(keys: &Cargo, folder: &Path, workplace: Workplace<'_>) -> Result<(Linked, Content)> {
     let (package, Workplace { platform, offline, observer, .. }) = (keys.cargo.as_str(), workplace);
     let target = platform.rust_target();
     let toolchain = Toolchain::of(folder)?;
@@ -77,8 +125,9 @@ fn build(keys: &Cargo, folder: &Path, workplace: Workplace<'_>) -> Result<(Strin
     choice.extend(offline.then(|| "--offline".to_owned()));
     let resolved = metadata(folder, &[choice.clone(), vec![format!("--filter-platform={target}")]].concat())?;
     // A folder of its own: other flags would make cargo rebuild the user's ordinary release build each time.
-    let target_dir = workspace.target_directory.join("scratchkit");
-    let mut flags = vec!["-Ctarget-feature=+crt-static".to_owned()];
+    let (subfolder, sign) = if keys.is_linked_here() { ("scratchkit/dynamic", '-') } else { ("scratchkit", '+') };
+    let target_dir = workspace.target_directory.join(subfolder);
+    let mut flags = vec![format!("-Ctarget-feature={sign}crt-static")];
     let remapped = machine_paths(&resolved, target_dir.as_std_path(), &toolchain);
     flags.extend(remapped.iter().map(|(path, name)| format!("--remap-path-prefix={}={name}", path.display())));
 
@@ -96,20 +145,37 @@ fn build(keys: &Cargo, folder: &Path, workplace: Workplace<'_>) -> Result<(Strin
         hint += &format!("; linking needs {triplet}-gcc and its C library, or `target.{target}.linker` for cargo");
     }
     let output = run(build.arg("--target-dir").arg(&target_dir), observer)?;
+    let said = String::from_utf8_lossy(&output.stderr);
+    if !keys.is_linked_here() && SIGNS_OF_A_LIBRARY.iter().any(|sign| said.contains(sign)) {
+        hint += &format!("; if a system library is there but cannot be linked statically, {NOT_STATIC}");
+    }
     ensure!(output.status.success(), "cargo could not build {bin} for {target}", hint = "{hint}");
-    let executable = Message::parse_stream(output.stdout.as_slice()).flatten().find_map(|message| match message {
-        Message::CompilerArtifact(artifact) if artifact.target.name == bin => artifact.executable,
-        _ => None,
-    });
+    let (mut executable, mut folders) = (None, Vec::new());
+    for message in Message::parse_stream(output.stdout.as_slice()).flatten() {
+        match message {
+            Message::CompilerArtifact(artifact) if artifact.target.name == bin => {
+                executable = executable.or(artifact.executable);
+            }
+            Message::BuildScriptExecuted(script) => {
+                // As in `native=/opt/lib`.
+                let paths =
+                    script.linked_paths.iter().map(|it| it.as_str().split_once('=').map_or(it.as_str(), |it| it.1));
+                folders.extend(paths.map(|path| workspace.workspace_root.as_std_path().join(path)));
+            }
+            _ => {}
+        }
+    }
+    // Build scripts end in any order.
+    folders.sort();
     let mut program = std::fs::read(executable.context("cargo reported no program")?)?;
     let listed = Crates::of(cargo(folder), &choice).and_then(|crates| crates.embed(&package.name, &mut program));
     listed.map_err(|cause| {
         error!("{cause:#}", hint = "do not let the linker remove the table of sections, or add the file with `path`")
     })?;
-    Ok((bin.to_owned(), Content::memory(program)))
+    Ok((Linked { name: bin.to_owned(), folders }, Content::memory(program)))
 }
 
-/// Passes on what the command writes to stderr, as it comes.
+/// Passes on what the command writes to stderr, as it comes, and returns that too.
 fn run(command: &mut Command, observer: &dyn Observer) -> Result<Output> {
     let mut child = command
         .stdin(Stdio::null())
@@ -119,8 +185,10 @@ fn run(command: &mut Command, observer: &dyn Observer) -> Result<Output> {
         .context("cannot run cargo")?;
     let lines = BufReader::new(child.stderr.take().expect("it is piped")).split(b'\n').map_while(Result::ok);
     std::thread::scope(|scope| {
-        scope.spawn(|| lines.for_each(|line| observer.compiler_output(&String::from_utf8_lossy(&line))));
-        Ok(child.wait_with_output()?)
+        let shown = lines.inspect(|line| observer.compiler_output(&String::from_utf8_lossy(line)));
+        let reader = scope.spawn(|| Vec::from_iter(shown).join(&b'\n'));
+        let output = child.wait_with_output()?;
+        Ok(Output { stderr: reader.join().unwrap_or_default(), ..output })
     })
 }
 

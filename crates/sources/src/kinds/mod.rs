@@ -25,7 +25,7 @@ pub const KINDS: &[SourceKind<Box<dyn Source>>] = &[
     SourceKind::of::<text::Text>("text", &[Mode, Package]),
     SourceKind::of::<link::Link>("link", &[]),
     SourceKind::of::<dir::Dir>("dir", &[Mode]),
-    SourceKind::of::<cargo::Cargo>("cargo", &[Mode, Caps, Package]),
+    SourceKind::of::<cargo::Cargo>("cargo", &[Mode, Caps, Patterns, Libraries, Package]),
     SourceKind::of::<url::Url>("url", &[Mode, Caps, Patterns, Libraries, Package]),
     SourceKind::of::<image::OtherImage>("image", &[Mode, Caps, Patterns, Libraries, Package]),
     SourceKind::of::<deb::Deb>("deb", &[Mode, Caps, Patterns, Libraries]),

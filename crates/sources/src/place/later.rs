@@ -4,6 +4,7 @@ use super::Populator;
 use super::placer::Placer;
 use super::tree::recorded_in;
 use crate::source::{Add, SourceTree, Workplace};
+use scratchkit_analysis::closure::{self, Closure};
 use scratchkit_common::Result;
 use scratchkit_definition::Placement;
 use scratchkit_packages::{Database, Installed, Root};
@@ -36,8 +37,31 @@ impl KeptSource {
 
     /// Those that own any of `paths`.
     pub(crate) fn packages_of(&mut self, paths: &BTreeSet<ImagePath>) -> Result<Vec<(Database, Installed)>> {
+        if let SourceTree { machine: Some(machine), tree, .. } = &mut *self.source {
+            machine.reveal_packages(tree, paths)?;
+            self.packages = None;
+        }
         let owners = self.packages()?.iter().filter(|(_, it)| paths.iter().any(|path| it.files.contains_key(path)));
         Ok(owners.cloned().collect())
+    }
+
+    /// Makes sure that the tree has what the source has at and below the paths that match `pattern`.
+    pub(crate) fn reveal(&mut self, pattern: &str) -> Result<()> {
+        let SourceTree { machine, tree, .. } = &mut *self.source;
+        machine.as_mut().map_or(Ok(()), |machine| machine.reveal(tree, pattern))
+    }
+
+    /// What `binaries` and the libraries called `names` need of this source.
+    pub(crate) fn closure(
+        &mut self,
+        image: &Populator<'_>,
+        binaries: &[ImagePath],
+        names: &[String],
+    ) -> Result<Closure> {
+        match &mut *self.source {
+            SourceTree { machine: Some(machine), tree, .. } => machine.closure(tree, &image.tree, binaries, names),
+            source => closure::of(&source.tree, image.workplace.platform, binaries, names, &source.variables),
+        }
     }
 
     /// Adds more packages to the source, without the files whose places are taken.

@@ -4,6 +4,7 @@ mod choose;
 mod completion;
 mod exclusions;
 mod later;
+mod linked;
 mod placer;
 mod records;
 mod tree;
@@ -18,6 +19,7 @@ use crate::shared::SharedWork;
 use crate::source::{Add, Download, Inherited, Request, SourceTree, Supplied, Workplace};
 use completion::Completion;
 use exclusions::Exclusions;
+use linked::LinkedProgram;
 use placer::Placer;
 use records::Records;
 use scratchkit_common::Result;
@@ -46,6 +48,7 @@ pub struct Populator<'a> {
     excluded_on_host: Vec<(PathBuf, ImagePath)>,
     work: SharedWork,
     sources: Vec<KeptSource>,
+    linked: Vec<LinkedProgram>,
 }
 
 /// What the record of a build says of one entry.
@@ -80,6 +83,7 @@ impl<'a> Populator<'a> {
             excluded_on_host,
             work,
             sources,
+            linked: Vec::new(),
         }
     }
 
@@ -122,6 +126,10 @@ impl<'a> Populator<'a> {
         let placer =
             &mut Placer::new(&mut self.tree, &add.placement, supply.default_to, origin.clone(), self.accounts)?;
         placer.to = to.clone();
+        if let Some(linked) = supply.linked {
+            let path = placer.to_named(Some(linked.name.as_bytes()))?;
+            self.linked.push(LinkedProgram { number, origin: origin.clone(), path, linked });
+        }
         match files {
             Supplied::File { name, content, mode } => placer.single_file(name.as_deref(), content, mode)?,
             Supplied::Link { target } => placer.link(&target)?,

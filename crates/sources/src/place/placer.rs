@@ -37,7 +37,7 @@ impl<'a> Placer<'a> {
     }
 
     /// `to`, or `name` inside it if it ends in a slash.
-    fn to_named(&self, name: Option<&[u8]>) -> Result<ImagePath> {
+    pub(super) fn to_named(&self, name: Option<&[u8]>) -> Result<ImagePath> {
         let to = self.to.clone();
         if !self.is_folder_meant {
             return Ok(to);

@@ -108,6 +108,9 @@ impl Wanted<'_> {
 
     /// Adds the locale as plain files: in a source, most are links into other locales, or parts of the archive.
     fn take(&self, image: &mut Populator<'_>, stock: &mut Stock<'_>, package: &str) -> Result<Option<Locale>> {
+        ["/usr/lib/locale", "/usr/lib{,64}/gconv", "/usr/lib/*-linux-*/gconv"]
+            .iter()
+            .try_for_each(|it| stock.reveal(it))?;
         let mut found = Locale::find(stock.tree(), &self.name, None)?;
         if found.is_none()
             && let Some(version) = stock.support_version(package)

@@ -36,7 +36,7 @@ pub(super) enum Choice {
     Found,
     /// It is the definition's.
     Default,
-    /// The entry names it, or its recipe does.
+    /// The entry names it, or its recipe does, or its program was linked on it.
     Asked,
 }
 

@@ -30,6 +30,7 @@ impl Records {
         let (tree, choice) = match &source.packages {
             Some(packages) if packages.is_release_asked_for => (&packages.release, Choice::Asked),
             Some(packages) => (&packages.release, Choice::Default),
+            None if source.machine.is_some() => (&source.tree, Choice::Asked),
             None => (&source.tree, Choice::Found),
         };
         let Some(release) = Release::of(tree)? else { return Ok(()) };
