@@ -17,6 +17,7 @@ mod faults;
 mod gnu;
 mod gnu_tree;
 mod init;
+mod inner_loop;
 mod installed;
 mod interrupted_programs;
 mod kubernetes;

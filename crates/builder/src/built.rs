@@ -1,5 +1,6 @@
 //! What a build gives back.
 
+use crate::load::Loaded;
 use crate::push::{self, Destination, PushOptions};
 use scratchkit_analysis::Finding;
 use scratchkit_common::{Observer, Result, TempFolder};
@@ -19,6 +20,8 @@ pub struct Built {
     pub images: Vec<BuiltImage>,
     /// What the push did, if `Outputs::push` asked for one.
     pub pushed: Option<Pushed>,
+    /// What the load did, if `Outputs::load` asked for one.
+    pub loaded: Option<Loaded>,
     pub(crate) layout: Arc<LayoutFolder>,
 }
 

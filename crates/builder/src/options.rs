@@ -1,5 +1,6 @@
 //! What a caller can choose about a build, beside its definition.
 
+use crate::load::Engine;
 use crate::push::PushOptions;
 use scratchkit_attest::SbomFormat;
 use scratchkit_common::{Context, Error, Result, bail, ensure};
@@ -32,6 +33,8 @@ pub struct Outputs {
     /// For `sbom` and for a push. Default: CycloneDX for a name like `app.cdx.json`, and else SPDX.
     pub sbom_format: Option<SbomFormat>,
     pub provenance: Option<PathBuf>,
+    /// Loads the image into the first of these that answers, unless there are none.
+    pub load: Vec<Engine>,
     /// Uploads the image under its name and all its tags.
     pub push: Option<PushOptions>,
     /// It gets the digest last, when all else has succeeded.

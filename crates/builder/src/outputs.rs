@@ -1,6 +1,7 @@
 //! The last stage of a build or a merge: from staged blobs to the layout, the files and the registry.
 
 use crate::built::{Built, BuiltImage, LayoutFolder};
+use crate::load::{Engine, image_to_load};
 use crate::options::Outputs;
 use crate::push::PushOptions;
 use scratchkit_analysis::Finding;
@@ -33,12 +34,14 @@ pub(crate) struct OpenOutputs<'a> {
     sbom: Option<WholeFile>,
     provenance: Option<WholeFile>,
     digest_file: Option<WholeFile>,
+    engine: Option<Engine>,
     pub(crate) layout: Arc<LayoutFolder>,
 }
 
 impl<'a> OpenOutputs<'a> {
     pub(crate) fn open(wanted: &'a Outputs) -> Result<Self> {
         refuse_overlaps(wanted)?;
+        let engine = (!wanted.load.is_empty()).then(|| Engine::find(&wanted.load)).transpose()?;
         let layout = match &wanted.layout {
             Some(path) => LayoutFolder::Named(path.clone()),
             None => {
@@ -57,6 +60,7 @@ impl<'a> OpenOutputs<'a> {
             sbom: file(&wanted.sbom)?,
             provenance: file(&wanted.provenance)?,
             digest_file: file(&wanted.digest_file)?,
+            engine,
             layout: Arc::new(layout),
         })
     }
@@ -70,18 +74,32 @@ impl<'a> OpenOutputs<'a> {
         if let [only] = &staged[..] {
             self.fill_files(only, observer)?;
         }
+        staged
+            .iter()
+            .filter(|_| self.engine.is_some())
+            .try_for_each(|it| image_to_load(&it.images, &it.naming).map(drop))?;
         let taggings =
             staged.iter().map(|Staged { naming, top, .. }| Tagging { top, name: &naming.name, tags: &naming.tags });
         self.staging.commit_all(&Vec::from_iter(taggings))?;
         self.archive.map(StagedArchive::commit).transpose()?;
         [self.sbom, self.provenance].into_iter().flatten().try_for_each(WholeFile::commit)?;
 
-        let finish = |Staged { naming: Naming { name, tags }, top, images, findings }| {
+        let finish = |Staged { naming, top, images, findings }| {
+            let load = |engine: Engine| engine.load(self.layout.path(), image_to_load(&images, &naming)?, &naming);
+            let (loaded, Naming { name, tags }) = (self.engine.map(load).transpose()?, naming);
             let images =
                 images.iter().zip(findings).map(|(image, findings)| BuiltImage::new(image, findings)).collect();
-            Built { digest: top.digest().clone(), name, tags, images, pushed: None, layout: self.layout.clone() }
+            Ok(Built {
+                digest: top.digest().clone(),
+                name,
+                tags,
+                images,
+                pushed: None,
+                loaded,
+                layout: self.layout.clone(),
+            })
         };
-        let mut built = Vec::from_iter(staged.into_iter().map(finish));
+        let mut built = staged.into_iter().map(finish).collect::<Result<Vec<_>>>()?;
         if let Some(options) = &self.wanted.push {
             let sbom_format = self.wanted.sbom_format.unwrap_or(options.sbom_format);
             push_all(&mut built, &PushOptions { sbom_format, ..options.clone() }, observer)?;

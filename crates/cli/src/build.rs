@@ -14,7 +14,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
-#[command(mut_arg("out", |flag| flag.required_unless_present_any(["archive", "push", "sbom", "provenance"])))]
+#[command(mut_arg("out", |flag| flag.required_unless_present_any(["archive", "load", "push", "sbom", "provenance"])))]
 #[command(mut_arg("push", |flag| flag.conflicts_with("offline")))]
 pub struct Arguments {
     #[command(flatten)]
@@ -82,7 +82,7 @@ impl Job {
     }
 }
 
-fn note(Built { name, tags, images, pushed, .. }: &Built) {
+fn note(built @ Built { name, tags, images, pushed, .. }: &Built) {
     for image in images {
         let reused = match image.layers.iter().filter(|layer| layer.reused).count() {
             0 => String::new(),
@@ -95,5 +95,6 @@ fn note(Built { name, tags, images, pushed, .. }: &Built) {
             HumanBytes(image.size())
         ));
     }
+    outputs::note_load(built);
     pushed.iter().for_each(|pushed| push::note(pushed, name, tags));
 }

@@ -59,6 +59,21 @@ impl InputFlags {
         self.at(self.path())
     }
 
+    pub fn platforms(&self) -> &[Platform] {
+        &self.definition.platforms
+    }
+
+    /// The first that was given among the flags which mean nothing to a built image.
+    pub fn only_for_definitions(&self) -> Option<&'static str> {
+        let flags = [
+            ("--var", !self.definition.vars.is_empty()),
+            ("--locked", self.locked),
+            ("--offline", self.offline),
+            ("--vendor", self.vendor.is_some()),
+        ];
+        flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
+    }
+
     /// These flags, for any definition.
     pub fn at(&self, path: &Path) -> Definition {
         let lock = if self.locked { LockUse::Require } else { LockUse::Prefer };

@@ -35,15 +35,8 @@ pub fn leave_nothing_behind() -> Result<Option<TempFolder>> {
     Ok(folder.inspect(|folder| drop(tempfile::env::override_temp_dir(folder.path()))))
 }
 
-/// From here on, signals go to the containers of `runner`, and no longer end this process.
+/// Once `runner` has been asked for a container, signals go there. Before that, there is only a build to end.
 pub fn forward_signals(runner: &Runner) -> Result<()> {
-    let (mut signals, sender) = (Signals::new(SignalSender::signals())?, runner.signal_sender());
-    std::thread::spawn(move || signals.forever().for_each(|signal| sender.send(signal)));
-    Ok(())
-}
-
-/// The same once the first container has been asked for. Before that, there is only a build to end.
-pub fn forward_signals_to_tests(runner: &Runner) -> Result<()> {
     let (mut signals, sender) = (Signals::new(SignalSender::signals())?, runner.signal_sender());
     std::thread::spawn(move || {
         for signal in signals.forever() {

@@ -31,7 +31,7 @@ use std::process::ExitCode;
 #[derive(Parser)]
 #[command(name = "scratchkit", version)]
 enum Command {
-    /// Start a definition
+    /// Start a definition, for the Python, Node, Java, Go or Rust project in the folder
     New(new::Arguments),
     /// Build images, and print their digests
     Build(build::Arguments),
@@ -53,7 +53,7 @@ enum Command {
     Push(push::Arguments),
     /// Build a definition again, and compare the result with an image
     Verify(verify::Arguments),
-    /// Run an image, with no daemon and no root
+    /// Run an image, or build a definition and run it, with no daemon and no root
     Run(run::Arguments),
     /// Build a definition and run its [[test]] entries
     Test(test::Arguments),

@@ -8,7 +8,7 @@ use scratchkit_common::Result;
 use scratchkit_oci::{Repository, Tag};
 
 #[derive(clap::Args)]
-#[command(mut_arg("out", |flag| flag.required_unless_present_any(["archive", "push"])))]
+#[command(mut_arg("out", |flag| flag.required_unless_present_any(["archive", "load", "push"])))]
 pub struct Arguments {
     /// Layouts (DIR or DIR:TAG), archives, or registry references, in any order
     #[arg(value_name = "IMAGE", required = true)]
@@ -33,6 +33,7 @@ pub fn run(Arguments { images, outputs: flags, name, tags }: &Arguments) -> Resu
     }
     let platforms = Vec::from_iter(merged.images.iter().map(|image| image.platform.to_string()));
     terminal::note(&format!("merged {}:{} for {}", merged.name, merged.tags[0], platforms.join(", ")));
+    outputs::note_load(&merged);
     merged.pushed.iter().for_each(|pushed| push::note(pushed, &merged.name, &merged.tags));
     flags.print(&format!("{}\n", merged.digest))
 }

@@ -1,10 +1,11 @@
 //! Where an image goes: the flags that `build` and `merge` share.
 
 use crate::{push, terminal};
-use scratchkit_builder::{Built, Outputs};
+use scratchkit_builder::{Built, Engine, Outputs};
 use scratchkit_common::{Result, ensure};
 use scratchkit_oci::Tag;
 use serde_json::json;
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -17,6 +18,9 @@ pub struct OutputFlags {
     /// Write one file for `docker load`, `podman load` and `ctr image import`; `-` is standard output
     #[arg(long, value_name = "FILE")]
     archive: Option<PathBuf>,
+    /// Load the image into Docker or podman, whichever answers first, or into the one named
+    #[arg(long, value_name = "ENGINE", require_equals = true)]
+    load: Option<Option<Engine>>,
     /// Upload the image under its name and all its tags
     #[arg(long)]
     push: bool,
@@ -39,6 +43,11 @@ pub struct OutputFlags {
 impl OutputFlags {
     pub fn outputs(&self) -> Result<Outputs> {
         ensure!(self.outputs_to_stdout() <= 1, "two outputs go to standard output", hint = "give one a file's name");
+        ensure!(
+            !(self.archive.iter().any(|path| is_stdout(path)) && io::stdout().is_terminal()),
+            "the archive would go to a terminal",
+            hint = "pipe it into a command, give --archive a file's name, or use --load"
+        );
         let file = |flag: &Option<PathBuf>| {
             flag.as_ref().map(|path| if path == "-" { "/dev/stdout".into() } else { path.clone() })
         };
@@ -48,16 +57,18 @@ impl OutputFlags {
             sbom: file(&self.sbom),
             sbom_format: self.push_flags.sbom_format,
             provenance: file(&self.provenance),
+            load: self.load.map_or(Vec::new(), |named| named.map_or(Engine::ALL.to_vec(), |engine| vec![engine])),
             push: self.push.then(|| self.push_flags.options()),
             digest_file: file(&self.digest_file),
         })
     }
 
     fn outputs_to_stdout(&self) -> usize {
-        let is_stdout = |path: &&PathBuf| {
-            ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].iter().any(|name| *path == Path::new(name))
-        };
-        [&self.archive, &self.sbom, &self.provenance, &self.digest_file].into_iter().flatten().filter(is_stdout).count()
+        [&self.archive, &self.sbom, &self.provenance, &self.digest_file]
+            .into_iter()
+            .flatten()
+            .filter(|path| is_stdout(path))
+            .count()
     }
 
     /// Where an output has gone to standard output, the result goes to stderr instead.
@@ -68,6 +79,14 @@ impl OutputFlags {
         terminal::note(result.trim_end());
         Ok(())
     }
+}
+
+fn is_stdout(path: &Path) -> bool {
+    ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].iter().any(|name| path == Path::new(name))
+}
+
+pub fn note_load(Built { name, tags, loaded, .. }: &Built) {
+    loaded.inspect(|it| terminal::note(&format!("loaded {name}:{} for {} into {}", tags[0], it.platform, it.engine)));
 }
 
 /// What `build --json` and `merge --json` say of an image.
@@ -81,6 +100,7 @@ pub fn describe(built: &Built) -> serde_json::Value {
         "name": built.name.to_string(),
         "tags": Vec::from_iter(built.tags.iter().map(Tag::to_string)),
         "images": Vec::from_iter(images),
+        "loaded": built.loaded.map(|it| json!({ "engine": it.engine.to_string(), "platform": it.platform.to_string() })),
         "pushed": built.pushed.as_ref().map(push::describe),
     })
 }

@@ -36,7 +36,7 @@ pub fn run(Arguments { inputs, filter, junit, runtime, trace }: &Arguments) -> R
         trace: *trace,
         ..TestOptions::default()
     };
-    interrupt::forward_signals_to_tests(&options.runner)?;
+    interrupt::forward_signals(&options.runner)?;
     let outcomes = match test::run(&inputs.definition(), &options, &Terminal, &mut show) {
         Ok(outcomes) => outcomes,
         Err(error) => return exit_if_interrupted(error),

@@ -1,6 +1,6 @@
 //! Output files that are either whole or untouched, also after a crash or on a full disk.
 
-use crate::{Context, Result, TempFolder, bail, ensure};
+use crate::{Context, Result, TempFolder, bail, ensure, error};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::os::fd::AsFd;
@@ -91,7 +91,11 @@ impl WholeFile {
             Target::Overwrite(target) => overwrite(&staged, target),
             Target::Stream(target) => io::copy(&mut File::open(&staged)?, &mut open_stream(target)?).map(drop),
         };
-        commit().with_context(|| format!("cannot write {}", self.path.display()))
+        let committed = commit().map_err(|cause| match cause.kind() {
+            ErrorKind::BrokenPipe => error!("its reader closed it before the end", hint = "see why that command ended"),
+            _ => cause.into(),
+        });
+        committed.with_context(|| format!("cannot write {}", self.path.display()))
     }
 }
 

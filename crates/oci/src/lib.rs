@@ -22,4 +22,4 @@ pub use model::reference::{Reference, Repository, Tag};
 pub use model::referrers::{ReferrerStore, Referrers};
 pub use oci_spec::image::{Descriptor, Digest};
 pub use read::{Hidden, Image, ImageSet, Layer};
-pub use write::{ImageWriter, Layers, NewImage, NewLayer, StagedArchive, WrittenImage};
+pub use write::{ImageWriter, Layers, NewImage, NewLayer, StagedArchive, WrittenImage, write_archive};

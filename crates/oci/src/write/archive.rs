@@ -10,7 +10,7 @@ use scratchkit_tree::archive::ustar::{self, Member};
 use scratchkit_tree::digest::blob_name;
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 use tar::EntryType;
 
@@ -31,8 +31,7 @@ impl StagedArchive {
         name: &Repository,
         tags: &[Tag],
     ) -> Result<()> {
-        let names: Vec<String> = tags.iter().map(|tag| format!("{name}:{tag}")).collect();
-        self.0.fill(|out| write_members(out, staging, top, images, &names))
+        self.0.fill(|out| write_archive(out, staging.folder(), top, images, name, tags))
     }
 
     pub fn commit(self) -> Result<()> {
@@ -40,13 +39,16 @@ impl StagedArchive {
     }
 }
 
-fn write_members(
-    out: &mut BufWriter<File>,
-    staging: &Staging,
+/// `folder` has the blobs, as a layout does.
+pub fn write_archive(
+    out: &mut impl Write,
+    folder: &Path,
     top: &Descriptor,
     images: &[WrittenImage],
-    names: &[String],
+    name: &Repository,
+    tags: &[Tag],
 ) -> Result<()> {
+    let names: Vec<String> = tags.iter().map(|tag| format!("{name}:{tag}")).collect();
     // podman takes the whole name from `ref.name`, where a layout has only the tag.
     let index = index_of(names.iter().map(|name| named(top, name, name)).collect());
     // Docker's classic store reads only this file, and holds one platform under a name.
@@ -69,12 +71,12 @@ fn write_members(
         .flat_map(|image| image.layers.iter().map(|(_, layer)| layer).chain([&image.config, &image.manifest]));
     let blobs: BTreeMap<String, u64> = parts.chain([top]).map(|blob| (blob_name(blob.digest()), blob.size())).collect();
     for (name, size) in blobs {
-        append(out, &name, size, File::open(staging.path(&name))?)?;
+        append(out, &name, size, File::open(folder.join(&name))?)?;
     }
     Ok(out.write_all(&ustar::END)?)
 }
 
-fn append(out: &mut BufWriter<File>, name: &str, size: u64, mut body: impl Read) -> Result<()> {
+fn append(out: &mut impl Write, name: &str, size: u64, mut body: impl Read) -> Result<()> {
     let meta = &Meta::with_mode(0o644);
     Member { name: name.as_bytes(), kind: EntryType::Regular, size, link: b"", meta }.write_header(out)?;
     ensure!(io::copy(&mut body, out)? == size, "{name} changed while it was being copied");

@@ -5,6 +5,6 @@ mod image;
 mod layer;
 mod merge;
 
-pub use archive::StagedArchive;
+pub use archive::{StagedArchive, write_archive};
 pub use image::{ImageWriter, NewImage, NewLayer, WrittenImage};
 pub use layer::Layers;
