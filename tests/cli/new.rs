@@ -138,9 +138,9 @@ fn a_node_project_builds_only_with_its_modules_whatever_dockerignore_says() {
     let files = [("package.json", package), ("pnpm-lock.yaml", ""), (".dockerignore", "node_modules\ndist")];
     let started = start(&files, &[]);
     assert_mentions(&started.said, &["pnpm install", "pnpm run build"]);
-    started.folder.write("dist/a.js", "").write("node_modules/a/a.log", "");
+    started.folder.write("dist/a.js", "").write("dist/.env", "").write("node_modules/a/a.log", "");
     let built = started.files();
-    assert!(built.has("/app/dist/a.js") && built.has("/app/node_modules/a/a.log"));
+    assert!(built.has("/app/dist/a.js") && !built.has("/app/dist/.env") && built.has("/app/node_modules/a/a.log"));
     fs::remove_dir_all(started.folder.path("node_modules")).unwrap();
     started.folder.refuse(&["node_modules"]);
 }

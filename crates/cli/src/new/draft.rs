@@ -1,6 +1,5 @@
 //! What has been found out about a project, and the definition that says so.
 
-use super::project::Project;
 use std::collections::BTreeMap;
 
 /// The working folder of the runtimes' images.
@@ -129,9 +128,4 @@ fn list(values: &[impl AsRef<str>]) -> String {
 pub fn only(path: &str) -> String {
     let escape = |c: char| if "*?[]{}\\ ".contains(c) { format!("\\{c}") } else { c.to_string() };
     format!("/{}", String::from_iter(path.chars().map(escape)))
-}
-
-/// Takes `folder` back from a `.dockerignore`, which often lists what its Dockerfile makes again.
-pub fn despite_dockerignore(project: &Project, folder: &str) -> Option<String> {
-    project.has(".dockerignore").then(|| format!("!{}", only(folder)))
 }

@@ -1,6 +1,6 @@
 //! A Node project: its own files, and `node_modules` as its package manager has made it.
 
-use super::draft::{APP, Draft, Entry, despite_dockerignore};
+use super::draft::{APP, Draft, Entry, only};
 use super::project::{Project, keys};
 use super::start_line::StartLine;
 use scratchkit_common::Result;
@@ -57,6 +57,12 @@ pub fn draft(project: &Project) -> Result<Draft> {
     let left_out = Vec::from_iter(output.into_iter().chain(CACHES.map(str::to_owned)));
     draft.entries.push(Entry::whole_project(&left_out));
     Ok(draft)
+}
+
+/// Takes `folder` back from a `.dockerignore` that lists all of it, because a Dockerfile builds it again.
+fn despite_dockerignore(project: &Project, folder: &str) -> Option<String> {
+    let names_it = |line: &str| line.trim().trim_start_matches("./").trim_matches(['/', '*']) == folder;
+    project.text(".dockerignore").lines().any(names_it).then(|| format!("!{}", only(folder)))
 }
 
 /// Sets the entrypoint, and says where it is from.

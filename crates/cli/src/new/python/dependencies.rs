@@ -68,7 +68,7 @@ impl Dependencies {
             format!("uv pip compile {} --universal --python-version {PYTHON_VERSION} -o {LOCK}", shell_word(input))
         };
         match self.declared_in.unwrap_or(REQUIREMENTS[0]) {
-            _ if project.has("uv.lock") => format!("uv export --no-dev --no-emit-project -o {LOCK}"),
+            _ if project.has("uv.lock") => format!("uv export --no-dev -o {LOCK}"),
             _ if project.has("pdm.lock") => format!("pdm export --prod -f pylock -o {LOCK}"),
             "Pipfile" => format!("pipenv requirements | {}", compile("-")),
             file => compile(file),

@@ -3,7 +3,7 @@
 mod dependencies;
 mod start;
 
-use super::draft::{Draft, Entry, despite_dockerignore, only};
+use super::draft::{Draft, Entry, only};
 use super::project::Project;
 use dependencies::Dependencies;
 use scratchkit_common::Result;
@@ -40,8 +40,8 @@ pub fn draft(project: &Project) -> Result<Draft> {
     left_out.extend(environments.iter().filter(|it| Some(*it) != environment).map(|folder| only(folder)));
     let source = match (&lock, environment) {
         (None, Some(folder)) => {
-            let taken_back = (folder == ".env").then(|| "!/.env".to_owned());
-            left_out.extend(taken_back.or_else(|| despite_dockerignore(project, folder)));
+            // A .dockerignore lists it where a Dockerfile installs the dependencies again.
+            left_out.extend((folder == ".env" || project.has(".dockerignore")).then(|| format!("!{}", only(folder))));
             // The root is read-only, so what is not compiled already is compiled at every start.
             left_out.push(format!("!{}/**/__pycache__", only(folder)));
             format!("with the virtual environment {folder}")
