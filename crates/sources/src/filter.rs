@@ -138,6 +138,11 @@ impl<'a> Filter<'a> {
         Verdict::Drop
     }
 
+    /// Whether `exclude` matches this very path.
+    pub(crate) fn excludes(&self, path: &[u8], is_folder: bool) -> bool {
+        self.exclude.last_match(path, is_folder) == Some(true)
+    }
+
     /// Whether `exclude` has a pattern with `!`.
     pub(crate) fn has_negations(&self) -> bool {
         self.has_negations

@@ -60,7 +60,7 @@ impl Project {
     /// For a file that is only searched for signs. It is empty if it cannot be read.
     pub fn text(&self, name: &str) -> String {
         let bytes = self.has(name).then(|| text::read_bytes(&self.path(name)).ok()).flatten().unwrap_or_default();
-        text::decode(&bytes).into_owned()
+        text::decode(&bytes).replace('\r', "\n")
     }
 
     /// `Null` if there is no such file.

@@ -63,7 +63,8 @@ impl Walk<'_> {
             let is_folder = matches!(&*metadata, Ok(found) if found.is_dir());
             let is_ignored =
                 (own.ignores(&relative) || projects.ignores(&relative)) && !filter.takes_back(&relative, is_folder);
-            left_out.extend((is_ignored && !(is_folder && has_exceptions)).then(|| relative.clone()));
+            let is_news = is_ignored && !filter.excludes(&relative, is_folder);
+            left_out.extend((is_news && !(is_folder && has_exceptions)).then(|| relative.clone()));
             let verdict = match () {
                 () if name == ".git" && !filter.asks_for_git(&relative, is_folder) => Verdict::Drop,
                 () if is_ignored && !(is_folder && (has_exceptions || filter.has_negations())) => {
