@@ -42,8 +42,6 @@ pub fn draft(project: &Project) -> Result<Draft> {
         (None, Some(folder)) => {
             // A .dockerignore lists it where a Dockerfile installs the dependencies again.
             left_out.extend((folder == ".env" || project.has(".dockerignore")).then(|| format!("!{}", only(folder))));
-            // The root is read-only, so what is not compiled already is compiled at every start.
-            left_out.push(format!("!{}/**/__pycache__", only(folder)));
             format!("with the virtual environment {folder}")
         }
         (None, None) if dependencies.are_none() => "with no dependencies".to_owned(),
