@@ -67,7 +67,7 @@ impl Walk<'_> {
             left_out.extend((is_news && !(is_folder && has_exceptions)).then(|| relative.clone()));
             let verdict = match () {
                 () if name == ".git" && !filter.asks_for_git(&relative, is_folder) => Verdict::Drop,
-                () if is_ignored && !(is_folder && (has_exceptions || filter.has_negations())) => {
+                () if is_ignored && !(is_news && is_folder && (has_exceptions || filter.has_negations())) => {
                     filter.ignore(&relative, is_folder)
                 }
                 () if is_ignored => filter.ignore(&relative, is_folder).max(Verdict::Pass),
