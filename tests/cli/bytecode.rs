@@ -78,3 +78,9 @@ fn archives_and_images_are_judged_by_their_own_times() {
     folder.run(&["build", "base.toml", "--out", "base"]);
     assert_eq!(folder.build().get(&format!("/{CACHED}")).body, recent(FIXED_TIME));
 }
+
+#[test]
+fn only_debians_python_can_compile() {
+    let folder = Folder::with("[system]\npython-bytecode = true");
+    folder.refuse(&["needs Debian's Python", "image.toml:2", "python-bytecode = false"]);
+}

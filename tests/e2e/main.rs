@@ -1,5 +1,6 @@
 //! Tests against real consumers and peers. They need root; `cargo xtask e2e` runs them.
 
+mod applications;
 mod archive;
 mod base_image;
 mod builder_image;
@@ -28,6 +29,7 @@ mod manual;
 mod platforms;
 mod probe;
 mod push;
+mod python_bytecode;
 mod python_packages;
 mod read_back;
 mod recipes;

@@ -34,7 +34,8 @@ pub fn lock(definition: &Definition, observer: &dyn Observer) -> Result<Locked> 
 /// already stays, so definitions and releases can share one folder.
 pub fn vendor(definition: &Definition, folder: Option<&Path>, observer: &dyn Observer) -> Result<Vendored> {
     definition.with_files(|files| {
-        let resolved = resolve_all(definition, files, observer)?;
+        let mut resolved = resolve_all(definition, files, observer)?;
+        resolved.variants.iter_mut().for_each(|variant| variant.compiler.want_all());
         let folder = folder.map_or_else(|| vendor_folder(&resolved.lock.path), Path::to_owned);
         ensure!(
             !folder.join("oci-layout").exists(),
@@ -44,7 +45,8 @@ pub fn vendor(definition: &Definition, folder: Option<&Path>, observer: &dyn Obs
         );
 
         let fetched = fetch(&resolved, &SharedWork::default(), None, observer)?;
-        let downloads = fetched.iter().flat_map(|variant| &variant.downloads).flatten();
+        let downloads =
+            fetched.iter().flat_map(|variant| variant.downloads.iter().chain([&variant.compiler])).flatten();
         let blobs = BTreeMap::from_iter(downloads.map(|file| (file.input.wanted.digest.digest(), &file.content)));
         let place = folder.join("blobs/sha256");
         std::fs::create_dir_all(&place).with_context(|| format!("cannot write to {}", folder.display()))?;

@@ -14,6 +14,7 @@ use crate::stages::write::Writer;
 use scratchkit_common::{Observer, Result, threads};
 use scratchkit_definition::Naming;
 use scratchkit_oci::{Compression, Layers};
+use scratchkit_sources::bytecode::{Bytecode, Compiler};
 use scratchkit_sources::{OwnFiles, SharedWork};
 use scratchkit_tree::Tree;
 use std::collections::BTreeSet;
@@ -49,8 +50,13 @@ impl Pipeline<'_> {
         let mut images = Vec::new();
         for fetched in fetch(resolved, &self.shared, self.scans.as_deref(), observer)? {
             let metadata = describe(fetched.variant)?;
+            let compiler = Compiler::start(&fetched.compiler, &self.shared);
             let populated = populate(&fetched, &self.own_files, &self.shared, observer)?;
-            let configured = configure(populated, metadata, self.scans.as_deref())?;
+            let compile = |tree: &mut _, run: &_| {
+                let image = format!("{:?} {}", std::path::absolute(&resolved.lock.path).ok(), fetched.variant.platform);
+                compiler.map(|compiler| Bytecode::compile(&compiler, tree, run, &image, observer)).transpose()
+            };
+            let configured = configure(populated, metadata, self.scans.as_deref(), compile)?;
             images.push(check(configured, self.scans.as_deref(), warn_once)?);
         }
         Ok(images)

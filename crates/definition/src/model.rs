@@ -99,6 +99,8 @@ pub struct System {
     pub tzdata: bool,
     /// Locales for glibc, such as "en_US.UTF-8". Those that LANG and the LC_ variables name come by themselves.
     pub locales: Vec<At<String>>,
+    /// Compiles every Python source in the image, with the Python of a `deb` entry. Default: false.
+    pub python_bytecode: Option<At<bool>>,
     /// Users beside root, nobody and nonroot.
     pub users: Vec<At<User>>,
     pub groups: Vec<At<Group>>,

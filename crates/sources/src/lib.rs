@@ -5,6 +5,7 @@
 
 mod archive;
 pub mod builtin;
+pub mod bytecode;
 pub mod companions;
 mod debian_suite;
 mod download;

@@ -9,6 +9,7 @@ use scratchkit_common::{Result, error};
 use scratchkit_definition::{Config, Runtime};
 use scratchkit_oci::{DEFAULT_PATH, RunConfig};
 use scratchkit_sources::builtin::{accounts, launch, trust};
+use scratchkit_sources::bytecode::Bytecode;
 use scratchkit_sources::{Inherited, Placed, environment};
 use scratchkit_tree::{Accounts, Builtin, Content, Entry, OnConflict, Origin, Tree};
 use std::path::Path;
@@ -25,11 +26,12 @@ pub(crate) struct Configured<'a> {
     pub(crate) placed: Vec<Placed>,
 }
 
-/// `scans` is a folder for remembering what was read from files.
+/// `scans` is a folder for remembering what was read from files, and `compile` makes Python's bytecode.
 pub(crate) fn configure<'a>(
     populated: Populated<'a>,
     metadata: Metadata,
     scans: Option<&Path>,
+    compile: impl FnOnce(&mut Tree, &RunConfig) -> Result<Option<Bytecode>>,
 ) -> Result<Configured<'a>> {
     let Populated { variant, mut tree, accounts: declared, placed, loaded_by_name, venv_programs } = populated;
     let (keys, inherited) = (&variant.keys, inherited(&placed)?);
@@ -60,7 +62,10 @@ pub(crate) fn configure<'a>(
 
     add_loader_cache(&mut tree, variant, &run, &loaded_by_name)?;
     page_times::set(&mut tree, &variant.entries, metadata.created, scans)?;
+    // The new files are valid as they are, and need not be read for that.
+    let compiled = compile(&mut tree, &run)?;
     bytecode::keep_valid(&mut tree, &run)?;
+    compiled.map_or(Ok(()), |compiled| compiled.add_to(&mut tree))?;
     Ok(Configured { variant, tree, accounts, config, run, metadata, placed })
 }
 

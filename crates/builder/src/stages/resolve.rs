@@ -6,6 +6,7 @@ use scratchkit_common::{Context, Observer, Result, ensure};
 use scratchkit_definition::{self as keys, Files, Lock, LockUse, Naming, Vars};
 use scratchkit_oci::{Platform, Tag};
 use scratchkit_remote::{Options, Remote};
+use scratchkit_sources::bytecode::{CompilerInputs, pin_compiler};
 use scratchkit_sources::companions::{SupportUse, locales_entry, pin_support};
 use scratchkit_sources::{Add, Input, KINDS, Pinning, SharedWork};
 use std::collections::BTreeSet;
@@ -31,6 +32,8 @@ pub(crate) struct Variant<'a> {
     pub(crate) inputs: Vec<Vec<Input>>,
     /// For each entry, the support packages that it should have, and that an older lock does not pin.
     pub(crate) unpinned: Vec<Vec<String>>,
+    /// Of Python's bytecode.
+    pub(crate) compiler: CompilerInputs,
 }
 
 /// Not `vendor`, which Go and Cargo use.
@@ -104,8 +107,12 @@ fn resolve_with<'a>(
         inputs.extend(appended.as_ref().map(|add| pin(add, &mut pinning)).transpose()?);
         let all = Vec::from_iter(entries.iter().chain(&appended));
         let unpinned = pin_support(&mut pinning, &keys, &all, &mut inputs, support)?;
+        let compiler = match keys.system.python_bytecode.as_ref().filter(|key| key.value) {
+            Some(key) => pin_compiler(&mut pinning, &inputs, support == SupportUse::Pin).at(key.span)?,
+            None => CompilerInputs::default(),
+        };
         entries.extend(appended);
-        variants.push(Variant { files, vars, offline, platform, keys, entries, inputs, unpinned });
+        variants.push(Variant { files, vars, offline, platform, keys, entries, inputs, unpinned, compiler });
     }
     lock.refuse_leftovers(&platforms)?;
     for source in &lock.overruled {

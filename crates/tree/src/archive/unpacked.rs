@@ -28,6 +28,11 @@ impl Unpacked {
         Self { bucket: cache::private_bucket(cache, Self::BUCKET).ok() }
     }
 
+    /// Where other things that are made of archives may be kept. Each file or folder in it is pruned as one.
+    pub fn folder(&self) -> Option<&Path> {
+        self.bucket.as_deref()
+    }
+
     /// What `unpack` gives, or gave in an earlier build. `subject` must stand for that: for the archive's verified
     /// digest, and for what is made of it. All entries get `origin`.
     pub fn trees(

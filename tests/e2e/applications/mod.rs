@@ -1,0 +1,3 @@
+//! Real applications on the shipped runtimes.
+
+mod python;
