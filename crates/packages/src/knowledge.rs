@@ -106,10 +106,11 @@ impl Knowledge {
 }
 
 pub(crate) fn matches(pattern: &str, name: &str) -> bool {
-    if pattern.contains('*') {
-        Glob::new(pattern).is_ok_and(|it| it.compile_matcher().is_match(name))
-    } else {
-        pattern == name
+    match pattern.split(['*', '?', '[', '{']).next().filter(|_| pattern.contains('*')) {
+        Some(start) => {
+            name.starts_with(start) && Glob::new(pattern).is_ok_and(|it| it.compile_matcher().is_match(name))
+        }
+        None => pattern == name,
     }
 }
 

@@ -3,6 +3,7 @@
 use scratchkit_common::{Context, Result, error};
 use scratchkit_definition::{At, Selection};
 use scratchkit_tree::{ImagePath, Patterns, Tree};
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 /// What becomes of a path. They are ordered by how much of it is kept.
@@ -36,7 +37,10 @@ pub(crate) struct Filter<'a> {
 
 struct Single<'a> {
     written: &'a At<String>,
-    pattern: Patterns,
+    /// With its symlinks resolved.
+    line: String,
+    /// Most are never asked on their own, and compiling one takes longer than a thousand matches.
+    pattern: OnceCell<Option<Patterns>>,
     /// A pattern for what it would match, if `.dockerignore` did not hide that.
     hidden_as: Option<String>,
 }
@@ -202,7 +206,8 @@ impl<'a> Filter<'a> {
 
 impl Single<'_> {
     fn matches(&self, path: &[u8], is_folder: bool) -> bool {
-        self.pattern.last_match(path, is_folder).is_some()
+        let pattern = self.pattern.get_or_init(|| Patterns::new([&*self.line]).ok());
+        pattern.as_ref().is_some_and(|pattern| pattern.last_match(path, is_folder).is_some())
     }
 }
 
@@ -235,11 +240,15 @@ fn compile<'a>(
     for written in list.iter().flat_map(|list| list.iter()) {
         let negated = written.strip_prefix('!');
         let line = through_links(negated.unwrap_or(written), source, links);
-        let pattern = Patterns::new([&*line]).at(written.span)?;
-        singles.extend(negated.is_none().then_some(Single { written, pattern, hidden_as: None }));
+        let single = || Single { written, line: line.clone(), pattern: OnceCell::new(), hidden_as: None };
+        singles.extend(negated.is_none().then(single));
         lines.push(if negated.is_some() { format!("!{line}") } else { line });
     }
-    Ok((Patterns::new(lines.iter().map(String::as_str))?, singles))
+    let all = Patterns::new(lines.iter().map(String::as_str)).map_err(|error| {
+        let mut each = list.iter().flat_map(|list| list.iter()).zip(&lines);
+        each.find_map(|(written, line)| Patterns::new([&**line]).at(written.span).err()).unwrap_or(error)
+    });
+    Ok((all?, singles))
 }
 
 /// `pattern` with the symlinks among its leading literal folders resolved.

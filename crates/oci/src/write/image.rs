@@ -5,7 +5,7 @@ use crate::model::config::RootFs;
 use crate::model::manifest::MAX_PARTS;
 use crate::{Compression, History, ImageConfig, Layers, Platform, RunConfig};
 use oci_spec::image::{Descriptor, MediaType};
-use scratchkit_common::{Context, Result, ensure};
+use scratchkit_common::{Context, Result, ensure, threads};
 use scratchkit_tree::archive::{untar, ustar};
 use scratchkit_tree::{Content, Entry, ImagePath, Spool};
 use serde_json::json;
@@ -70,9 +70,10 @@ impl ImageWriter<'_> {
             history: Vec::new(),
         };
         let (staging, mut layers, mut reused) = (self.layers.staging, Vec::new(), Vec::new());
-        for layer @ NewLayer { name, entries, compression } in image.layers {
+        let lookups = threads::map(image.layers, 1, |layer| self.layers.look_up(&layer.entries, layer.compression));
+        for (layer @ NewLayer { name, entries, .. }, lookup) in image.layers.iter().zip(lookups) {
             let unread = Cell::new(layer.content_size());
-            let (blob, diff_id, is_reused) = self.layers.stage(entries, *compression, &|bytes| {
+            let (blob, diff_id, is_reused) = self.layers.stage(entries, lookup?, &|bytes| {
                 unread.update(|unread| unread - bytes);
                 (self.advance)(bytes);
             })?;
