@@ -4,9 +4,11 @@
 extern crate alloc;
 
 mod der;
+pub mod java;
 mod key;
 mod pem;
 mod refusal;
+mod sha1;
 #[cfg(test)]
 mod tests;
 

@@ -1,6 +1,7 @@
 //! Certificates that are mounted at run time, added to the bundles that TLS clients read.
 
 mod find;
+mod java;
 
 pub use find::MAX_FILE_SIZE;
 
@@ -11,6 +12,7 @@ use rustix::io::Errno;
 use scratchkit_bare::path::Quoted;
 use scratchkit_bare::report::Outcome;
 use scratchkit_bare::text;
+use scratchkit_certs::Certificate;
 
 /// Starts the name of every bundle, in a folder or in memory.
 pub const BUNDLE_PREFIX: &str = "scratchkit-trust-";
@@ -32,6 +34,7 @@ pub(crate) struct Added {
     /// Where we looked. It stays the same when a certificate is renewed.
     places: Vec<u8>,
     pem: Vec<u8>,
+    certificates: Vec<Certificate>,
 }
 
 pub(crate) fn collect(places: &[&[u8]], env: &Environment) -> Outcome<Added> {
@@ -41,11 +44,12 @@ pub(crate) fn collect(places: &[&[u8]], env: &Environment) -> Outcome<Added> {
         found.search(place)?;
         searched.extend(text!(place, "\0"));
     }
-    let mut pem = Vec::new();
+    let (mut pem, mut certificates) = (Vec::new(), Vec::new());
     for (certificate, file) in found.0 {
         pem.extend(text!("\n", MARK, as_comment(&file), "\n", certificate.pem()));
+        certificates.push(certificate);
     }
-    Ok(Added { places: searched, pem })
+    Ok(Added { places: searched, pem, certificates })
 }
 
 /// A file's name must neither end the line nor look like the start of a PEM block.
@@ -71,7 +75,7 @@ pub(crate) fn publish(added: &Added, env: &mut Environment) -> Outcome {
         env.set(name.as_bytes(), &bundle);
         made.push((base, bundle));
     }
-    Ok(())
+    java::publish(added, env)
 }
 
 fn extend(variable: &str, base: &[u8], added: &Added, env: &Environment) -> Outcome<Vec<u8>> {
@@ -94,7 +98,9 @@ fn extend(variable: &str, base: &[u8], added: &Added, env: &Environment) -> Outc
         return Ok(base.to_vec());
     }
     let purpose = text!(added.places, base);
-    store::keep(&[&roots[..], &added.pem].concat(), (BUNDLE_PREFIX, ".pem"), &purpose, env).map_err(|errno| {
-        text!("trust: no folder can hold the bundle, nor can memory under /proc (", errno, "): mount /proc or /tmp")
-    })
+    store::keep(&[&roots[..], &added.pem].concat(), (BUNDLE_PREFIX, ".pem"), &purpose, env).map_err(no_room)
+}
+
+fn no_room(errno: Errno) -> Vec<u8> {
+    text!("trust: no folder can hold the bundle, nor can memory under /proc (", errno, "): mount /proc or /tmp")
 }
