@@ -1,6 +1,6 @@
 //! Every check on one image, judged by a policy.
 
-use crate::audit::{certificates, contents, credentials, hidden, metadata, programs, tools};
+use crate::audit::{certificates, contents, credentials, hidden, metadata, node_addons, programs, tools};
 use crate::finding::{Finding, Setting, Severity};
 use crate::loader::Loader;
 use crate::start::Container;
@@ -71,7 +71,9 @@ pub fn examine(subject: &Subject<'_>, policy: &Policy) -> Result<Vec<Finding>> {
     }
     findings.extend(policy.max_size.as_ref().and_then(|limit| size.beyond(limit.0.0)));
     findings.extend(hidden::secrets(subject.hidden)?);
+    let addons = Vec::from_iter(files.iter().filter(|(path, _)| node_addons::is_addon(path)).cloned());
     let binaries = contents::check(files, &link_names, subject.memory, &mut findings)?;
+    findings.extend(node_addons::for_other_systems(&addons, &binaries)?);
     match container {
         Ok(container) => programs::check(container, policy, &on_path, &binaries, &mut findings)?,
         Err(name) => {

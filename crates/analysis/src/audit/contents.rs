@@ -74,7 +74,7 @@ pub(crate) fn check<'a>(
                 findings.push(if is_users_own(&path, entry) { finding.grave() } else { finding });
                 continue;
             }
-            Some(Contents::PrivateKey) if is_test_of_python_package(&path) => continue,
+            Some(Contents::PrivateKey) if is_test_of_package(&path) => continue,
             Some(Contents::PrivateKey) => (Check::PrivateKey, "a private key"),
             Some(Contents::CloudKey) => (Check::Credentials, "the key of a cloud account"),
             Some(Contents::Login) => (Check::Credentials, "a login"),
@@ -116,10 +116,11 @@ fn read(content: &Content) -> Result<Contents> {
     })
 }
 
-/// Wheels such as tornado's and pycryptodome's carry their tests, whose keys are public.
-fn is_test_of_python_package(path: &ImagePath) -> bool {
-    let mut inside = path.names().skip_while(|name| !matches!(*name, b"site-packages" | b"dist-packages"));
-    inside.any(|name| matches!(name, b"test" | b"tests" | b"SelfTest"))
+/// Packages such as tornado, pycryptodome and npm's ssh2 carry their tests, whose keys are public.
+fn is_test_of_package(path: &ImagePath) -> bool {
+    let mut inside =
+        path.names().skip_while(|name| !matches!(*name, b"site-packages" | b"dist-packages" | b"node_modules"));
+    inside.any(|name| matches!(name, b"test" | b"tests" | b"SelfTest" | b"__tests__"))
 }
 
 /// Where a local file lies in the user's project, since `to` may give it another name. It is empty for any other file.

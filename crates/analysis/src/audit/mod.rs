@@ -8,6 +8,7 @@ pub(crate) mod hidden;
 mod keys;
 mod known_plugins;
 pub(crate) mod metadata;
+pub(crate) mod node_addons;
 mod plain_files;
 mod plugins;
 pub(crate) mod programs;

@@ -2,9 +2,10 @@
 
 use super::binaries::Binaries;
 use super::contents::is_users_own;
-use super::known_plugins;
 use super::variants::Variants;
+use super::{known_plugins, node_addons};
 use crate::elf::Elf;
+use crate::elf::imports::Import;
 use crate::finding::Finding;
 use crate::loader::{Cause, Fault, is_named_like_library, unbound};
 use crate::start::{self, Container, Loaded};
@@ -97,7 +98,12 @@ impl Plugins<'_> {
     }
 
     /// `reached` has the libraries that some program or plug-in finds.
-    fn fault(&self, (path, entry, _): &Binary<'_>, loaded: &Loaded, reached: &BTreeSet<&ImagePath>) -> Option<Finding> {
+    fn fault(
+        &self,
+        (path, entry, elf): &Binary<'_>,
+        loaded: &Loaded,
+        reached: &BTreeSet<&ImagePath>,
+    ) -> Option<Finding> {
         let (loader, is_own) = (self.container.loader, is_users_own(path, entry));
         let extension = known_plugins::extension(path).filter(|_| is_local(entry));
         // The program that opens a plug-in may have loaded its libraries already, from anywhere.
@@ -123,6 +129,10 @@ impl Plugins<'_> {
         if self.hosts.is_empty() || self.binaries.is_packaged(path) {
             return None;
         }
+        let is_addon = extension.is_some_and(|kind| kind.host == "node");
+        if let Some(finding) = is_addon.then(|| node_addons::for_other_release(loader, path, elf)).flatten() {
+            return Some(self.judge(finding, path, true));
+        }
         let all = (0..loaded.objects.len()).filter(|index| !self.binaries.is_packaged(&loaded.objects[*index].path));
         let all = all
             .flat_map(|index| unbound(&loaded.objects, index, loaded.is_musl).into_iter().map(move |it| (index, it)));
@@ -131,7 +141,8 @@ impl Plugins<'_> {
         }));
         let mut finding = start::explain_unbound(&loaded.objects, &missing)?;
         finding.hint += ", and with the program that loads it";
-        let fails_to_open = extension.is_some_and(|kind| kind.binds_now || missing.iter().any(|(_, it)| !it.is_lazy));
+        let is_needed = |import: &Import| !import.is_lazy || node_addons::is_of_one_release(&import.name);
+        let fails_to_open = extension.is_some_and(|kind| kind.binds_now || missing.iter().any(|(_, it)| is_needed(it)));
         Some(self.judge(finding, path, is_own || fails_to_open))
     }
 

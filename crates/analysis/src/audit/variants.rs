@@ -7,8 +7,7 @@ use std::sync::LazyLock;
 
 /// A word that only names a system, a C library, a processor or an ABI, as npm, Python, NuGet and Java spell them.
 static PLATFORM: LazyLock<Regex> = LazyLock::new(|| {
-    let systems =
-        "linux|alpine|android|freebsd|openbsd|netbsd|dragonflybsd|sunos|solaris|openharmony|ohos|unknown|pc|many";
+    let systems = "linux|alpine|android|freebsd|openbsd|netbsd|dragonflybsd|sunos|solaris|darwin|win|msvc|universal|openharmony|ohos|unknown|pc|many";
     let libraries = "gnu|glibc|musl|bionic|libc|eabi|hf";
     let processors = "x|amd|ia|i|arm|aarch|ppc|powerpc|riscv|s390|loong|arch|mips|sparc|le|el|gc|l";
     let interfaces = "node|electron|napi|abi|v|[0-9]";
