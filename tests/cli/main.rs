@@ -8,6 +8,7 @@ mod commands;
 mod companions;
 mod debian;
 mod definition;
+mod dependencies;
 mod diff;
 mod environment;
 mod faults;

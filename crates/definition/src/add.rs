@@ -87,6 +87,10 @@ impl Placement {
         self.layer.as_ref().map_or(self.layer_of_source.unwrap_or(DEFAULT_LAYER), |name| &name.value.0.0)
     }
 
+    pub fn states_layer(&self) -> bool {
+        self.layer.is_some()
+    }
+
     /// `to`, or else the source's `default`.
     pub fn to_or(&self, default: Option<&str>) -> Result<ImagePath> {
         let (to, span) = (self.to.as_ref().map(|to| to.as_str()).or(default), self.to.as_ref().map(|to| to.span));

@@ -39,6 +39,13 @@ enum Place {
         size: u64,
         modified: Option<u64>,
     },
+    /// Part of a file on the host.
+    Part {
+        path: PathBuf,
+        stamp: Stamp,
+        offset: u64,
+        size: u64,
+    },
     /// `base` is never a patched one itself.
     Patched {
         base: Content,
@@ -121,7 +128,7 @@ impl Content {
         match &*self.0 {
             Place::Host { stamp, .. } => stamp.modified.0.try_into().ok(),
             Place::Span { modified, .. } | Place::Packed { modified, .. } => *modified,
-            Place::Memory(_) | Place::Patched { .. } | Place::Discarded { .. } => None,
+            Place::Memory(_) | Place::Part { .. } | Place::Patched { .. } | Place::Discarded { .. } => None,
         }
     }
 
@@ -150,9 +157,19 @@ impl Content {
             }
             Place::Span { file, offset: start, .. } => Self::span(file, start + offset, size),
             Place::Packed { pack, offset: start, .. } => Self::packed(pack, start + offset, size, None),
+            Place::Part { path, stamp, offset: start, .. } => {
+                Self(Arc::new(Place::Part { path: path.clone(), stamp: stamp.clone(), offset: start + offset, size }))
+            }
             Place::Patched { .. } => Self::memory(self.head(offset + size)?.split_off(offset as usize)),
             Place::Discarded { .. } => Self::discarded(size),
         })
+    }
+
+    /// Like [`slice`](Self::slice), but a file on the host is not held open. It keeps its key, and must not change.
+    pub fn part(&self, offset: u64, size: u64) -> Result<Self> {
+        let Place::Host { path, stamp } = &*self.0 else { return self.slice(offset, size) };
+        let whole = Place::Part { path: path.clone(), stamp: stamp.clone(), offset: 0, size: stamp.size };
+        Self(Arc::new(whole)).slice(offset, size)
     }
 
     pub fn size(&self) -> u64 {
@@ -160,6 +177,7 @@ impl Content {
             Place::Memory(bytes) => bytes.len() as u64,
             Place::Host { stamp, .. } => stamp.size,
             Place::Patched { base, .. } => base.size(),
+            Place::Part { size, .. } => *size,
             Place::Span { size, .. } | Place::Packed { size, .. } | Place::Discarded { size } => *size,
         }
     }
@@ -211,13 +229,17 @@ impl Content {
                 add(b"k", pack.key.as_bytes());
                 add(&offset.to_le_bytes(), &size.to_le_bytes());
             }
+            Place::Part { stamp, offset, size, .. } => {
+                add(b"r", &stamp.to_bytes());
+                add(&offset.to_le_bytes(), &size.to_le_bytes());
+            }
             Place::Patched { patch: (offset, bytes), .. } => add(b"p", &[&offset.to_le_bytes()[..], bytes].concat()),
             Place::Discarded { .. } => add(b"d", b""),
         }
         match &*self.0 {
             Place::Patched { base, .. } => base.identify(hasher, now),
             Place::Memory(_) | Place::Packed { .. } => true,
-            Place::Host { stamp, .. } => stamp.is_older_than(now),
+            Place::Host { stamp, .. } | Place::Part { stamp, .. } => stamp.is_older_than(now),
             Place::Span { .. } | Place::Discarded { .. } => false,
         }
     }
@@ -226,7 +248,7 @@ impl Content {
     pub fn settle(&self) -> bool {
         match &*self.0 {
             Place::Memory(_) | Place::Packed { .. } => true,
-            Place::Host { path, stamp } => settle(path, stamp),
+            Place::Host { path, stamp } | Place::Part { path, stamp, .. } => settle(path, stamp),
             Place::Patched { base, .. } => base.settle(),
             Place::Span { .. } | Place::Discarded { .. } => false,
         }
@@ -275,7 +297,7 @@ impl Content {
     /// The file that must be opened to read it.
     fn path(&self) -> Option<&PathBuf> {
         match &*self.0 {
-            Place::Host { path, .. } => Some(path),
+            Place::Host { path, .. } | Place::Part { path, .. } => Some(path),
             Place::Packed { pack, .. } => Some(&pack.path),
             _ => None,
         }
@@ -296,6 +318,13 @@ impl Reader {
             (Place::Memory(bytes), _) => (&bytes[self.position as usize..]).read(buffer)?,
             (Place::Span { file, offset, .. }, _) => file.read_at(buffer, offset + self.position)?,
             (Place::Packed { offset, .. }, Some(file)) => file.read_at(buffer, offset + self.position)?,
+            (Place::Part { stamp, offset, size, .. }, Some(file)) => {
+                let read = file.read_at(buffer, offset + self.position)?;
+                if self.position + read as u64 == *size && !stamp.still_holds(&file.metadata()?) {
+                    return Err(changed());
+                }
+                read
+            }
             (Place::Host { stamp, .. }, Some(file)) => {
                 let read = file.read_at(buffer, self.position)?;
                 if self.position + read as u64 == stamp.size && !stamp.still_holds(&file.metadata()?) {

@@ -1,5 +1,7 @@
 //! Makes the populated tree an image that can start: its user, its command, and the files that follow from them.
 
+use super::dependencies::Dependencies;
+use super::java::spring_boot;
 use super::metadata::Metadata;
 use super::populate::Populated;
 use super::resolve::Variant;
@@ -24,6 +26,7 @@ pub(crate) struct Configured<'a> {
     pub(crate) run: RunConfig,
     pub(crate) metadata: Metadata,
     pub(crate) placed: Vec<Placed>,
+    pub(super) dependencies: Dependencies,
 }
 
 /// `scans` is a folder for remembering what was read from files, and `compile` makes Python's bytecode.
@@ -60,13 +63,16 @@ pub(crate) fn configure<'a>(
     let worker = becomes.map_or(Ok(ids), |user| accounts.resolve(user))?;
     volumes::add(&mut tree, &config.volumes, &accounts.login(worker), &variant.entries)?;
 
+    spring_boot::cut(&mut tree, &run, &variant.entries)?;
+    let dependencies = Dependencies::find(&tree, &run, &variant.entries)?;
+
     add_loader_cache(&mut tree, variant, &run, &loaded_by_name)?;
-    page_times::set(&mut tree, &variant.entries, metadata.created, scans)?;
+    page_times::set(&mut tree, &variant.entries, &dependencies, metadata.created, scans)?;
     // The new files are valid as they are, and need not be read for that.
     let compiled = compile(&mut tree, &run)?;
     bytecode::keep_valid(&mut tree, &run)?;
     compiled.map_or(Ok(()), |compiled| compiled.add_to(&mut tree))?;
-    Ok(Configured { variant, tree, accounts, config, run, metadata, placed })
+    Ok(Configured { variant, tree, accounts, config, run, metadata, placed, dependencies })
 }
 
 fn inherited(placed: &[Placed]) -> Result<Option<&Inherited>> {

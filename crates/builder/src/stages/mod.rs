@@ -16,7 +16,9 @@ pub(crate) mod write;
 
 // What only one stage uses.
 mod bytecode;
+mod dependencies;
 mod inherit;
+mod java;
 pub(crate) mod metadata;
 mod page_times;
 mod recent;

@@ -3,6 +3,7 @@
 //! Web servers make `Last-Modified` and `ETag` of a file's time. With the fixed one, they would answer "304 Not Modified"
 //! for a page that a release has changed.
 
+use super::dependencies::Dependencies;
 use scratchkit_common::{Result, threads};
 use scratchkit_sources::Add;
 use scratchkit_tree::{Content, Entry, FIXED_TIME, ImagePath, Kind, Origin, Provider, Tree};
@@ -24,9 +25,21 @@ const FILES_WORTH_A_THREAD: usize = 16;
 
 /// With a release's own time in `created`, the files get that, so each release is newer than the last. Without one, there
 /// is no clock that a rebuild could repeat, and the time is made of the file's bytes.
-pub(super) fn set(tree: &mut Tree, entries: &[Add], created: u64, cache: Option<&Path>) -> Result<()> {
-    let (paths, contents): (Vec<_>, Vec<_>) = served_files(tree, entries).into_iter().unzip();
-    let times = if created > FIXED_TIME { vec![created; paths.len()] } else { times_of(&contents, cache)? };
+pub(super) fn set(
+    tree: &mut Tree,
+    entries: &[Add],
+    dependencies: &Dependencies,
+    created: u64,
+    cache: Option<&Path>,
+) -> Result<()> {
+    // A release's time would change the layer of dependencies with each release.
+    let follows_bytes =
+        |path: &ImagePath| created <= FIXED_TIME || tree.get(path).is_some_and(|entry| dependencies.hold(path, entry));
+    let (by_bytes, by_release): (Vec<_>, Vec<_>) =
+        served_files(tree, entries).into_iter().partition(|(path, _)| follows_bytes(path));
+    by_release.iter().for_each(|(path, _)| tree.set_mtime(path, created));
+    let (paths, contents): (Vec<_>, Vec<_>) = by_bytes.into_iter().unzip();
+    let times = times_of(&contents, cache)?;
     paths.iter().zip(times).for_each(|(path, time)| tree.set_mtime(path, time));
     Ok(())
 }

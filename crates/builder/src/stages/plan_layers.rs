@@ -1,6 +1,7 @@
 //! Cuts the finished tree into layers, by where each entry came from.
 
 use super::check::Checked;
+use super::dependencies;
 use scratchkit_common::{Context, Result, ensure};
 use scratchkit_oci::{Compression, NewLayer};
 use scratchkit_sources::Add;
@@ -38,10 +39,21 @@ pub(crate) fn plan_layers<'tree>(checked: &'tree Checked<'_>) -> Result<Vec<NewL
         names.insert(names.iter().position(|name| *name == add.placement.layer()).unwrap_or(0), LIBRARIES);
     }
 
+    // Dependencies change less often than the application, and a runtime shares only layers with the same ones below.
+    if let Some(own) = names.iter().position(|name| *name == dependencies::APPLICATION_LAYER)
+        && !names[..own].contains(&dependencies::LAYER)
+    {
+        names.retain(|name| *name != dependencies::LAYER);
+        names.insert(own, dependencies::LAYER);
+    }
+    let layer_of = |path: &ImagePath, entry: &'tree Entry| {
+        if checked.image.dependencies.hold(path, entry) { Some(dependencies::LAYER) } else { layer_of(&entry.origin) }
+    };
+
     // It lies right above the last of those, since a runtime shares only layers that have the same ones below them.
     let libraries = checked.image.tree.iter().filter(|(path, _)| is_for_loader(path));
     let places =
-        libraries.filter_map(|(_, entry)| names.iter().position(|name| Some(*name) == layer_of(&entry.origin)));
+        libraries.filter_map(|(path, entry)| names.iter().position(|name| Some(*name) == layer_of(&path, entry)));
     names.insert(places.max().map_or(names.len(), |last| last + 1), LOADER_CACHE);
 
     let mut layers = Vec::new();
@@ -57,7 +69,7 @@ pub(crate) fn plan_layers<'tree>(checked: &'tree Checked<'_>) -> Result<Vec<NewL
         }
         let folder = entry.is_folder().then(|| (path.clone(), entry));
         if !matches!(entry.kind, Kind::Folder(Claim::Parent)) {
-            let name = layer_of(&entry.origin);
+            let name = layer_of(&path, entry);
             let layer = &mut layers[names.iter().position(|known| Some(*known) == name).unwrap_or(top)].entries;
             let is_in_layer = |parent| layer.last().is_some_and(|(last, _)| is_below(last, parent) || last == parent);
             let written = parents.iter().rposition(|(parent, _)| is_in_layer(parent)).map_or(0, |place| place + 1);
@@ -75,7 +87,9 @@ pub(crate) fn plan_layers<'tree>(checked: &'tree Checked<'_>) -> Result<Vec<NewL
 
 /// The last entry of a layer that states a level decides, so that a variant can override its parent.
 fn compression_of(layer: &str, entries: &[Add]) -> Result<Option<Compression>> {
-    let placements = entries.iter().map(|add| &add.placement).filter(|placement| placement.layer() == layer);
+    let feeds =
+        |add: &&Add| add.placement.layer() == layer || layer == dependencies::LAYER && dependencies::may_have(add);
+    let placements = entries.iter().filter(feeds).map(|add| &add.placement);
     let level = placements.rev().find_map(|placement| placement.compression_level.as_ref());
     level.map(|level| Compression::new("gzip", Some(level.value)).at(level.span)).transpose()
 }
