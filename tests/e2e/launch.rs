@@ -6,12 +6,12 @@ use std::fs;
 use std::path::Path;
 
 /// Answers as an empty registry and, under /repo, as an empty Git repository.
-const SERVER: &str =
+pub const SERVER: &str =
     "require('https').createServer({ key: fs.readFileSync('tls.key'), cert: fs.readFileSync('tls.crt') },
     (request, reply) => reply.end(request.url.startsWith('/repo') ? '' : '{}')).listen(8443, '127.0.0.1')";
 
 /// Writes what a `kubernetes.io/tls` Secret holds.
-fn issue_certificates(folder: &Path) {
+pub fn issue_certificates(folder: &Path) {
     let script = "new='openssl req -x509 -newkey rsa:2048 -nodes'
         $new -subj /CN=Test-CA -keyout ca.key -out ca.crt -addext keyUsage=keyCertSign
         $new -subj /CN=server -keyout tls.key -out tls.crt -CA ca.crt -CAkey ca.key \

@@ -14,7 +14,7 @@ const DEFAULT: &str = "/var/cache/scratchkit-ci";
 const KEPT_BUCKETS: [&str; 2] = ["downloads-", "recipes-"];
 
 /// The folder `name` of the cache, and a file that its users lock.
-pub(crate) fn kept_folder(name: &str) -> (PathBuf, File) {
+pub fn kept_folder(name: &str) -> (PathBuf, File) {
     let cache = std::env::var_os("SCRATCHKIT_TEST_CACHE").map_or_else(|| DEFAULT.into(), PathBuf::from);
     let folder = cache.join(name);
     fs::create_dir_all(&folder).unwrap_or_else(|error| panic!("cannot create {}: {error}", folder.display()));

@@ -19,7 +19,7 @@ mod seeded;
 mod shell;
 mod snapshot;
 
-pub use cache::builder_with_kept_cache;
+pub use cache::{builder_with_kept_cache, kept_folder};
 pub use command::{Succeed, assert_image_tests_pass, wait_until};
 pub use debian_image::{DebianImage, debian_image};
 pub use dist::{TWO_ARCHITECTURE_RUST, dist_builder};
