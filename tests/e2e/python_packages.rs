@@ -1,11 +1,10 @@
 //! What real pip, uv and venv make, run by Debian's Python in an image.
 
-use scratchkit_tests::{Engine, Project, Runc, Sandbox, Succeed, builder_with_kept_cache, required};
+use scratchkit_tests::{Engine, PYTHON_TOOLS, Project, Runc, Sandbox, Succeed, builder_with_kept_cache, required};
 
 /// The machine's Python may be older than the image's, so only `pylock.toml` has binary wheels.
 const PREPARE: &str = "
-    /usr/bin/python3 -m venv tools; PATH=$PWD/tools/bin:$PATH
-    pip install -q pip==26.3.1 uv==0.13.15
+    PATH=$0:$PATH
     pip download -q -d wheels --only-binary :all: --python-version 3.13 --platform manylinux_2_28_$(uname -m) \
         numpy==2.6.0 gunicorn==27.0.1 setuptools==80.9.0
     offline='--no-index --find-links wheels'
@@ -21,7 +20,7 @@ fn locked_wheels_and_a_virtual_environment_work_and_pass_the_audit() {
         build-system = { requires = ['setuptools'], build-backend = 'setuptools.build_meta' }";
     project.write("my app/pyproject.toml", about);
     project.write("my app/hello.py", "import gunicorn\ndef main(): print(__file__, gunicorn.__file__)");
-    required("sh", "dash").current_dir(project.path()).args(["-ec", PREPARE]).succeed();
+    required("sh", "dash").current_dir(project.path()).args(["-ec", PREPARE, PYTHON_TOOLS]).succeed();
     builder_with_kept_cache().current_dir(project.path()).args(["lock", "python.toml"]).succeed();
 
     let sandbox = Sandbox::start();

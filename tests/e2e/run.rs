@@ -157,7 +157,7 @@ cases! {
 fn every_shipped_image_passes_its_tests() {
     let folders = fs::read_dir(workspace_root().join("images")).unwrap().map(|folder| folder.unwrap().path());
     let servers = crate::servers::SHIPPED.map(|(name, _)| name);
-    let tested_elsewhere = [&crate::workloads::SHIPPED[..], &servers, &["node", "jre"]].concat();
+    let tested_elsewhere = [&crate::workloads::SHIPPED[..], &servers, &["python", "node", "jre"]].concat();
     let folders = folders.filter(|folder| !tested_elsewhere.iter().any(|name| folder.ends_with(name)));
     let definitions: Vec<_> = folders.map(|folder| folder.join("image.toml")).filter(|file| file.exists()).collect();
     assert!(!definitions.is_empty());

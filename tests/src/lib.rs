@@ -18,6 +18,7 @@ mod sandbox;
 mod seeded;
 mod shell;
 mod snapshot;
+mod wheels;
 
 pub use cache::{builder_with_kept_cache, kept_folder};
 pub use command::{Succeed, assert_image_tests_pass, wait_until};
@@ -34,6 +35,7 @@ pub use sandbox::Sandbox;
 pub use seeded::Seeded;
 pub use shell::Shell;
 pub use snapshot::Snapshot;
+pub use wheels::{PYTHON_TOOLS, lock_and_vendor_wheels};
 
 use std::fs;
 use std::io::Write;

@@ -1,11 +1,9 @@
 //! `builtin:python`, and a Flask application with numpy on it.
 
 use scratchkit_tests::{
-    DockerLike, Image, Project, Sandbox, Succeed, assert_image_tests_pass, builder_with_kept_cache, wait_until,
+    DockerLike, Image, Project, Sandbox, Succeed, assert_image_tests_pass, builder_with_kept_cache,
+    lock_and_vendor_wheels, wait_until,
 };
-
-/// From `uv pip compile --python-version 3.13 --python-platform linux`, for flask, gunicorn and numpy.
-const PYLOCK: &str = include_str!("python/pylock.toml");
 
 const APPLICATION: &str = "
     extends = 'runtime.toml'
@@ -34,10 +32,10 @@ fn python_serves_a_request_and_compiles_nothing() {
         command.current_dir(project.path());
         command
     };
-    project.write("pylock.toml", PYLOCK);
+    lock_and_vendor_wheels(project.path(), &["flask==3.1.3", "gunicorn==27.0.1", "numpy==2.6.0"]);
     project.write("main.py", MAIN);
     project.write("runtime.toml", "extends = 'builtin:python'");
-    in_project().args(["lock", "runtime.toml"]).succeed();
+    in_project().args(["vendor", "runtime.toml"]).succeed();
 
     let runtime = Image::built_by(in_project().args(["build", "runtime.toml"]));
     let size: u64 = runtime.layers().iter().map(|layer| layer.metadata().unwrap().len()).sum();
@@ -46,8 +44,8 @@ fn python_serves_a_request_and_compiles_nothing() {
     assert_eq!(report["images"][0]["findings"], serde_json::json!([]), "{report}");
 
     // The application inherits the runtime's tests.
-    assert_image_tests_pass(in_project().arg("test"));
-    let (image, sandbox) = (project.build_with(builder_with_kept_cache(), &[]), Sandbox::start());
+    assert_image_tests_pass(in_project().args(["test", "--offline"]));
+    let (image, sandbox) = (project.build_with(builder_with_kept_cache(), &["--offline"]), Sandbox::start());
     let docker = DockerLike::docker(&sandbox);
     let flags = ["--detach", "--name=web", "--read-only", "--cap-drop=ALL", "--user=1000650000:0"];
     docker.run_with(&flags, &image, &[]).succeed();

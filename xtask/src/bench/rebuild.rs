@@ -5,7 +5,7 @@ use super::measure::{Cost, cost_of, in_turns};
 use super::table::{Row, Unit};
 use crate::tools::{self, Run};
 use anyhow::Result;
-use scratchkit_tests::{DockerLike, Sandbox};
+use scratchkit_tests::{DockerLike, Sandbox, lock_and_vendor_wheels};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -19,8 +19,7 @@ struct Application {
     name: &'static str,
     runtime: &'static str,
     entrypoint: &'static str,
-    /// Entries of the definition, beside the one that adds the project.
-    entries: &'static str,
+    wheels: &'static [&'static str],
     /// Shell commands that make the project and get its dependencies.
     set_up: &'static str,
     /// Shell commands that change one line, with a new number as `$1`.
@@ -34,10 +33,8 @@ const APPLICATIONS: [Application; 3] = [
         name: "Flask and numpy",
         runtime: "python",
         entrypoint: r#"["python3", "/app/main.py"]"#,
-        entries: "[[add]]\npylock = 'pylock.toml'",
-        set_up: "echo 'import flask, numpy' > main.py
-            printf 'flask\\nnumpy\\ngunicorn\\n' |
-                /opt/scratchkit-python/bin/uv pip compile --quiet --python-version 3.13 --output-file pylock.toml - >/dev/null",
+        wheels: &["flask", "gunicorn", "numpy"],
+        set_up: "echo 'import flask, numpy' > main.py",
         edit: r#"echo "edit = $1" >> main.py"#,
         own_file: "main.py",
     },
@@ -45,7 +42,7 @@ const APPLICATIONS: [Application; 3] = [
         name: "Express, pg and bcrypt",
         runtime: "node",
         entrypoint: r#"["node", "/app/main.js"]"#,
-        entries: "",
+        wheels: &[],
         set_up: r#"echo 'require("express")' > main.js; echo {} > package.json; npm install --silent express pg bcrypt"#,
         edit: r#"echo "// $1" >> main.js"#,
         own_file: "main.js",
@@ -54,8 +51,8 @@ const APPLICATIONS: [Application; 3] = [
         name: "a jar and its libraries",
         runtime: "jre",
         entrypoint: r#"["java", "-cp", "/app/main.jar:/app/lib/*", "Main"]"#,
-        entries: "",
-        set_up: "mkdir lib; cp -L /usr/share/java/jetty9-*.jar lib",
+        wheels: &[],
+        set_up: "mkdir lib; cp -L /usr/share/java/{commons-io,commons-lang3,guava,jsr305}.jar lib",
         edit: r#"echo "edit = $1" > main.properties; zip -q --move main.jar main.properties"#,
         own_file: "main.jar",
     },
@@ -69,11 +66,16 @@ pub fn run(bench: &Bench) -> Result<Vec<Row>> {
 }
 
 fn compare(bench: &Bench, application: &Application, docker: &DockerLike<'_>) -> Result<Row> {
-    let Application { name, runtime, entrypoint, entries, own_file, .. } = application;
+    let Application { name, runtime, entrypoint, wheels, own_file, .. } = application;
     let (project, context) = (bench.scratch.join(runtime), bench.scratch.join(format!("{runtime}-context")));
     [&project, &context].into_iter().try_for_each(fs::create_dir)?;
     shell(application.set_up, &project)?;
     shell(application.edit, &project)?;
+    let mut entries = "";
+    if !wheels.is_empty() {
+        lock_and_vendor_wheels(&project, wheels);
+        entries = "[[add]]\npylock = 'pylock.toml'";
+    }
     let definition = project.join("image.toml");
     fs::write(
         &definition,
@@ -108,5 +110,5 @@ fn compare(bench: &Bench, application: &Application, docker: &DockerLike<'_>) ->
 
 fn shell(script: &str, folder: &Path) -> Result<()> {
     let number = SystemTime::UNIX_EPOCH.elapsed()?.as_nanos().to_string();
-    Command::new(tools::find("sh")?).args(["-ec", script, "sh", &number]).current_dir(folder).run()
+    Command::new(tools::find("bash")?).args(["-ec", script, "sh", &number]).current_dir(folder).run()
 }

@@ -4,7 +4,7 @@
 //! saves reading unchanged sources, and leads to the earlier results when some have changed.
 
 use super::compiler::Compiler;
-use super::plan::{Module, is_local};
+use super::plan::Module;
 use scratchkit_common::{Context, Result, bail, ensure, threads};
 use scratchkit_tree::{Content, Entry, ImagePath, OnConflict, Origin, Provider, Tree, digest};
 use sha2::{Digest as _, Sha256};
@@ -12,8 +12,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::time::SystemTime;
 
-/// The user's files are spread over this many batches, so that an edit reads and writes few of them again.
-const LOCAL_BATCHES: u8 = 16;
+/// The user's own files are spread over this many batches, so that an edit reads and writes few of them again.
+const OWN_BATCHES: u8 = 16;
 const FILES_WORTH_A_THREAD: usize = 64;
 /// A file of this mode holds the reason why its source does not compile.
 const FAILED: u32 = 0;
@@ -33,7 +33,7 @@ pub(super) fn batches(modules: Vec<Module>) -> Vec<Batch> {
     for module in modules {
         let entry = if let Provider::Add(entry) = &module.origin.provider { Some(entry) } else { None };
         let sum = || module.path.relative().iter().fold(0_u8, |sum, byte| sum.wrapping_add(*byte));
-        let part = if is_local(&module.origin) { sum() % LOCAL_BATCHES } else { 0 };
+        let part = if module.is_own() { 1 + sum() % OWN_BATCHES } else { 0 };
         batches.entry((entry.map(|it| (it.number, it.layer.clone())), part)).or_default().push(module);
     }
     batches.into_iter().map(|(name, modules)| Batch { name: format!("{name:?}"), modules }).collect()

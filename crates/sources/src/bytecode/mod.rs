@@ -12,15 +12,13 @@ mod plan;
 pub use compiler::Compiler;
 pub use pin::{CompilerInputs, pin_compiler};
 
-use plan::{Module, Naming, is_local};
+use plan::{Module, Naming};
 use scratchkit_common::{Observer, Result};
 use scratchkit_oci::RunConfig;
 use scratchkit_tree::{Content, Origin, Tree};
 use std::collections::HashMap;
 use std::sync::Arc;
 
-/// What is below one of these is other people's code, whichever entry added it.
-const DEPENDENCY_FOLDERS: [&[u8]; 3] = [b"site-packages", b"dist-packages", b"node_modules"];
 const NAMED_IN_NOTE: usize = 3;
 
 /// The bytecode of one image, before it is in the tree.
@@ -47,7 +45,7 @@ impl Bytecode {
             for (module, result) in batch.modules.into_iter().zip(results) {
                 match result {
                     Ok(bytes) => files.push((module, bytes)),
-                    Err(reason) if is_own(&module) => {
+                    Err(reason) if module.is_own() => {
                         failures.push(format!("{} ({})", module.path, String::from_utf8_lossy(&reason.head(200)?)));
                     }
                     Err(_) => {}
@@ -68,10 +66,6 @@ impl Bytecode {
         }
         Ok(())
     }
-}
-
-fn is_own(module: &Module) -> bool {
-    is_local(&module.origin) && !module.path.names().any(|name| DEPENDENCY_FOLDERS.contains(&name))
 }
 
 fn note(minor: u32, mut failures: Vec<String>) -> String {

@@ -6,6 +6,8 @@ use scratchkit_tree::{Claim, Content, Entry, ImagePath, Kind, Meta, OnConflict, 
 use std::sync::Arc;
 
 const CACHE_FOLDER: &str = "__pycache__";
+/// What is below one of these is other people's code, whichever entry added it.
+const DEPENDENCY_FOLDERS: [&[u8]; 3] = [b"site-packages", b"dist-packages", b"node_modules"];
 /// A larger file is data, and would take the compiler gigabytes.
 const MAX_SOURCE: u64 = 32 << 20;
 /// The longest name that file systems take.
@@ -19,7 +21,13 @@ pub(super) struct Module {
     pub(super) origin: Arc<Origin>,
 }
 
-pub(super) fn is_local(origin: &Origin) -> bool {
+impl Module {
+    pub(super) fn is_own(&self) -> bool {
+        is_local(&self.origin) && !self.path.names().any(|name| DEPENDENCY_FOLDERS.contains(&name))
+    }
+}
+
+fn is_local(origin: &Origin) -> bool {
     matches!(&origin.provider, Provider::Add(entry) if entry.is_local)
 }
 
