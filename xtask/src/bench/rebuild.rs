@@ -62,10 +62,11 @@ pub fn run(bench: &Bench) -> Result<Vec<Row>> {
     let sandbox = Sandbox::start();
     // A newer client has no BuildKit without a plug-in.
     let docker = DockerLike::docker(&sandbox).with_client("/usr/bin/docker");
-    APPLICATIONS.iter().map(|application| compare(bench, application, &docker)).collect()
+    let rows = APPLICATIONS.iter().map(|application| compare(bench, application, &docker));
+    Ok(rows.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
-fn compare(bench: &Bench, application: &Application, docker: &DockerLike<'_>) -> Result<Row> {
+fn compare(bench: &Bench, application: &Application, docker: &DockerLike<'_>) -> Result<[Row; 2]> {
     let Application { name, runtime, entrypoint, wheels, own_file, .. } = application;
     let (project, context) = (bench.scratch.join(runtime), bench.scratch.join(format!("{runtime}-context")));
     [&project, &context].into_iter().try_for_each(fs::create_dir)?;
@@ -104,8 +105,8 @@ fn compare(bench: &Bench, application: &Application, docker: &DockerLike<'_>) ->
     };
     let [ours, classic, buildkit] =
         in_turns(bench.runs, [&mut || after_edit(&build()), &mut || docker_build("0"), &mut || docker_build("1")])?;
-    let faster = if classic.seconds < buildkit.seconds { ("docker build", classic) } else { ("BuildKit", buildkit) };
-    Ok(Row::ratio(&format!("rebuild {name}"), Unit::Seconds, ours.seconds, (faster.0, faster.1.seconds), Some(LIMIT)))
+    let peers = [("docker build", classic.seconds), ("with BuildKit", buildkit.seconds)];
+    Ok(peers.map(|peer| Row::ratio(&format!("rebuild {name}"), Unit::Seconds, ours.seconds, peer, Some(LIMIT))))
 }
 
 fn shell(script: &str, folder: &Path) -> Result<()> {
