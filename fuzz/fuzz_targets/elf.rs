@@ -9,7 +9,7 @@ use scratchkit_oci::Platform;
 const FILES: [&str; 3] = ["/usr/bin/app", "/usr/lib/libone.so.1", "/lib64/ld-linux-x86-64.so.2"];
 
 fuzz_target!(|input: &[u8]| {
-    let _ = scratchkit_analysis::imported_symbols(&scratchkit_tree::Content::memory(input.to_vec()));
+    let _ = scratchkit_analysis::imported_symbols(&scratchkit_tree::Content::memory(input.to_vec()), |_| true);
     let tree = tree_of(&FILES, input);
     let Ok(found) = closure::of(&tree, Platform::Amd64, &[FILES[0].parse().unwrap()], &[], &Default::default()) else {
         return;
