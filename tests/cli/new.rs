@@ -98,7 +98,9 @@ fn pythons_dependencies_come_from_the_lock_or_else_the_environment() {
         started.definition["add"][entry]["exclude"].as_array().unwrap().contains(&json!("/.venv"))
     };
     let (with_environment, locked) = (start(&files[..3], &[]), start(&files, &[]));
-    assert!(with_environment.definition["add"][0]["path"] == "." && !leaves_it_out(&with_environment, 0));
+    assert!(with_environment.definition["add"][0]["path"] == ".venv" && leaves_it_out(&with_environment, 1));
+    with_environment.folder.write(".dockerignore", ".venv").write(".venv/lib/node_modules/a.log", "");
+    assert!(with_environment.files().has("/app/.venv/lib/node_modules/a.log"));
     assert!(locked.definition["add"][0]["pylock"] == "pylock.toml" && leaves_it_out(&locked, 1));
     assert!(!locked.said.contains("uv "));
 }
@@ -146,6 +148,19 @@ fn a_node_project_builds_only_with_its_modules_whatever_dockerignore_says() {
 }
 
 #[test]
+fn a_workspace_keeps_its_members_modules_and_a_new_installation_changes_no_dependency() {
+    let files =
+        [("package.json", "{}"), ("index.js", ""), ("pnpm-workspace.yaml", ""), (".dockerignore", "**/node_modules")];
+    let started = start(&files, &[]);
+    started.folder.write("node_modules/.modules.yaml", "").write("node_modules/a/a.js", "");
+    started.folder.write("api/node_modules/b/b.log", "").write("api/a.log", "");
+    let built = started.files();
+    let in_dependencies = |path| built.layers[0].contains_key(path);
+    assert!(in_dependencies("/app/node_modules/a/a.js") && in_dependencies("/app/api/node_modules/b/b.log"));
+    assert!(built.top_paths().contains(&"/app/node_modules/.modules.yaml") && !built.has("/app/api/a.log"));
+}
+
+#[test]
 fn a_jar_is_named_before_it_is_built() {
     let boot = "<build><plugins><plugin><artifactId>spring-boot-maven-plugin</artifactId></plugin></plugins></build>";
     let pom = format!(
@@ -153,8 +168,8 @@ fn a_jar_is_named_before_it_is_built() {
          <version>${{v}}</version><properties><v>1.2</v></properties>{boot}</project>"
     );
     let maven = start(&[("pom.xml", &pom), ("mvnw", "")], &[]);
-    assert_eq!(maven.definition["add"][0], json!({ "path": "target/shop-1.2.jar", "to": "/app/app.jar" }));
-    assert_eq!(maven.command(), "java -jar /app/app.jar");
+    assert_eq!(maven.definition["add"][0], json!({ "path": "target/shop-1.2.jar", "to": "/app/shop-1.2.jar" }));
+    assert_eq!(maven.command(), "java -jar /app/shop-1.2.jar");
     assert_mentions(&maven.said, &["./mvnw package"]);
 
     let build = "plugins {\n  id(\"org.springframework.boot\") version \"3.5.0\"\n}\nversion = \"2\"";
@@ -162,7 +177,7 @@ fn a_jar_is_named_before_it_is_built() {
     assert_eq!(gradle.definition["add"][0]["path"], "build/libs/shop-2.jar");
 
     let plain = start(&[("pom.xml", "<project/>"), ("src/main/java/a/B.java", "package a;\nvoid main() {}")], &[]);
-    assert_eq!(plain.command(), "java -cp /app/app.jar a.B");
+    assert_eq!(plain.command(), format!("java -cp {} a.B", plain.definition["add"][0]["to"].as_str().unwrap()));
 }
 
 #[test]

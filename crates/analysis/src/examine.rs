@@ -1,6 +1,6 @@
 //! Every check on one image, judged by a policy.
 
-use crate::audit::{certificates, contents, credentials, hidden, metadata, node_addons, programs, tools};
+use crate::audit::{certificates, contents, credentials, hidden, metadata, node_addons, programs, requirements, tools};
 use crate::finding::{Finding, Setting, Severity};
 use crate::loader::Loader;
 use crate::start::Container;
@@ -48,6 +48,7 @@ pub fn examine(subject: &Subject<'_>, policy: &Policy) -> Result<Vec<Finding>> {
     };
     findings.extend(metadata::of_user(run, user.as_ref().ok().map(|user| user.ids)));
     findings.extend(certificates::expired_certificates(tree)?);
+    findings.extend(requirements::missing(tree, run));
 
     let in_variables = contents::keys_in_variables(run);
     findings.extend(in_variables.map(|finding| if subject.is_finished { finding } else { finding.grave() }));

@@ -74,6 +74,7 @@ pub enum Check {
     MissingLibrary,
     MissingVersion,
     MissingSymbol,
+    MissingDependency,
     WrongArchitecture,
     WrongLibc,
     UnknownPlatform,

@@ -28,6 +28,34 @@ fn an_interpreters_missing_script_is_refused() {
 }
 
 #[test]
+fn an_application_without_its_declared_dependencies_is_refused() {
+    let package = r#"{ "dependencies": { "a": "1", "@b/c": "1" } }"#;
+    let cases = [
+        (
+            "requirements.txt",
+            "\u{feff}# a\r\nb\r\nMy-Lib==1\r\n",
+            "s.py",
+            "import my_lib.x",
+            "lib/b-1.dist-info/METADATA",
+        ),
+        ("pylock.toml", "[[packages]]\nname = \"my-lib\"", "s.py", "from my_lib import x", "src/my_lib/__init__.py"),
+        ("package.json", package, "s.js", "const c = require('@b/c')", "node_modules/a/index.js"),
+        ("package.json", package, "s.mjs", "import c from \"@b/c/d\"", "node_modules/a/index.js"),
+    ];
+    for (list, text, script, line, cure) in cases {
+        let program = if script.ends_with(".py") { "python3" } else { "node" };
+        let folder = with_config(&format!("cmd = ['{program}', '/srv/src/{script}']"));
+        let definition = fs::read_to_string(folder.path("image.toml")).unwrap();
+        folder.write("image.toml", definition.replace("add = [", "add = [{ path = 'app', to = '/srv' }, "));
+        folder.write(&format!("app/{list}"), text).write(&format!("app/src/{script}"), "");
+        let said = folder.command(&["build", "--out", "out"]).output().unwrap();
+        assert!(said.status.success() && String::from_utf8_lossy(&said.stderr).contains("warning: missing-dependency"));
+        folder.write(&format!("app/src/{script}"), line).refuse(&["missing-dependency", list, "is not in the image"]);
+        assert_clean(folder.write(&format!("app/{cure}"), ""));
+    }
+}
+
+#[test]
 fn a_script_may_be_implied_or_mounted() {
     let cases = [
         "cmd = ['python3', '-W', 'ignore', 'main.py', 'absent']",

@@ -82,7 +82,8 @@ fn restarts_leave_no_pile_and_spare_a_bundle_in_use() {
     for text in [include_str!("expired.crt"), ONE, ONE] {
         place.write("ca.crt", text);
         assert!(place.shell("cat $SSL_CERT_FILE").succeed().ends_with(text));
-        // One bundle with the roots, and Node's without.
-        assert_eq!(fs::read_dir(place.path("tmp")).unwrap().count(), 2);
+        // One bundle with the roots, Node's without, and a copy of this machine's store for Java if it has one.
+        let has_java = std::path::Path::new("/etc/ssl/certs/java/cacerts").exists();
+        assert_eq!(fs::read_dir(place.path("tmp")).unwrap().count(), 2 + usize::from(has_java));
     }
 }

@@ -13,7 +13,6 @@ const SETTINGS_FILES: &[(&str, &str, &str)] = &[
     (".yarnrc.yml", r#"^\s*npmAuth(Token|Ident):[ \t]*["']?[^\s$"']"#, "a login for yarn"),
     (".pypirc", r"^\s*password[ \t]*[=:][ \t]*\S", "a login for a Python index"),
     ("pip.conf", URL_WITH_PASSWORD, "a login for a Python index"),
-    ("pylock.toml", URL_WITH_PASSWORD, "a login for a Python index"),
     (".netrc", r"^[^#\n]*\bpassword\s+\S", "a login"),
     ("_netrc", r"^[^#\n]*\bpassword\s+\S", "a login"),
     (".pgpass", r"^[^#\n]*:[^:\n]+$", "a login for PostgreSQL"),
@@ -32,6 +31,32 @@ const SETTINGS_FILES: &[(&str, &str, &str)] = &[
     (".gem/credentials", r"_api_key:[ \t]*\S", "a login for RubyGems"),
 ];
 const URL_WITH_PASSWORD: &str = r"://[^/\s:]*:[^/\s$][^/\s]*@";
+/// How the names of a project's lists of dependencies start and end.
+const DEPENDENCY_LISTS: [(&str, &str); 16] = [
+    ("requirements", ".txt"),
+    ("requirements", ".in"),
+    ("", "requirements.txt"),
+    ("constraints", ".txt"),
+    ("pylock.", "toml"),
+    ("pyproject", ".toml"),
+    ("uv", ".toml"),
+    ("uv", ".lock"),
+    ("poetry", ".lock"),
+    ("pdm", ".lock"),
+    ("pipfile", ""),
+    ("package", ".json"),
+    ("npm-shrinkwrap", ".json"),
+    ("yarn", ".lock"),
+    ("pnpm-lock", ".yaml"),
+    ("bun", ".lock"),
+];
+/// Such lists in these folders are other people's, and have been published.
+const INSTALLED: [&str; 4] = ["node_modules/", "site-packages/", "dist-packages/", "usr/share/"];
+/// A long user name is a token.
+const INDEX_LOGIN: &str = concat!(
+    r#"https?://([^/\s:"']*:[^/\s$<{"'][^/\s"']*|[\w.~%-]{20,}:?)@"#,
+    r#"|https?://[^\s"']*[?&]\w*(token|api_?key|signature)=[^\s$<{"'&]"#
+);
 const GIT_LOGIN: &str = r"https?://[^/\s]+@|^\s*extraheader\s*=.*authorization|^\s*password\s*=[ \t]*\S";
 const AWS_SECRET: &str = r"^\s*aws_(secret_access_key|session_token)[ \t]*=[ \t]*\S";
 /// How the sample keys end that manuals and botocore's examples quote.
@@ -110,7 +135,21 @@ fn rule_for(path: &[u8]) -> Option<(&'static str, &'static str)> {
     if ends_with(".env") || is_named(".envrc") {
         return Some((SECRET_VALUE, "a secret's value"));
     }
+    if is_dependency_list(path, name) {
+        return Some((INDEX_LOGIN, "a login for an index of packages"));
+    }
     SETTINGS_FILES.iter().find(|(end, ..)| is_named(end)).map(|(_, pattern, what)| (*pattern, *what))
+}
+
+fn is_dependency_list(path: &[u8], name: &[u8]) -> bool {
+    let fits = |(start, end): &(&str, &str)| {
+        let ends = (name.get(..start.len()), name.len().checked_sub(end.len()).map(|at| &name[at..]));
+        ends.0.is_some_and(|it| it.eq_ignore_ascii_case(start.as_bytes()))
+            && ends.1.is_some_and(|it| it.eq_ignore_ascii_case(end.as_bytes()))
+    };
+    let is_in_folder = || name.ends_with(b".txt") && path[..path.len() - name.len()].ends_with(b"requirements/");
+    (DEPENDENCY_LISTS.iter().any(fits) || is_in_folder())
+        && !INSTALLED.iter().any(|folder| memchr::memmem::find(path, folder.as_bytes()).is_some())
 }
 
 /// Whether a small file holds a login, whatever it is called.
@@ -144,6 +183,12 @@ mod tests {
             ("/prod.env", "API_TOKEN=1", "PORT=1\nAPI_TOKEN=${T}\nTOKEN_TTL=60"),
             ("/prod.env", "DB=postgres://me:pw@h/db", "DB=postgres://h/db"),
             ("/.env-local~", "PW=\"#x\"", "PW=${PW}"),
+            ("/a/requirements-dev.txt", "--extra-index-url https://me:pw@h/s", "-i https://me:${PW}@h/s"),
+            ("/a/requirements/base.txt", "a @ git+https://abcdefghij0123456789@h/a", "a @ git+ssh://git@h/a"),
+            ("/a/pyproject.toml", "url = 'https://me:pw@h'", "db = 'postgres://me:pw@h'\nurl = 'https://me@h'"),
+            ("/a/pylock.prod.toml", "url = 'https://h/a.whl?token=x'", "url = 'https://h/a.whl?version=1'"),
+            ("/a/Pipfile.lock", r#""url": "https://me:pw@h""#, r#"{"url":"https://h:8443","by":"me@h"}"#),
+            ("/a/package-lock.json", r#""https://me:pw@h/a.tgz""#, r#""https://h:4873/@a/b.tgz""#),
             ("/.npmrc.bak", "_auth=x", "color=false"),
             ("/bare.git/config", "url = https://u:p@h/r", "bare = true"),
             ("/.npmrc", "//r/:_authToken=x", "registry=https://r\n//r/:_authToken=${T}"),
@@ -156,6 +201,7 @@ mod tests {
         }
         assert!(is_login(format!("[d]\naws_secret_access_key = {}\n", "a/1B".repeat(10)).as_bytes()));
         assert!(!is_login(b"aws_secret_access_key = YOUR_KEY") && !holds("/.env.j2", "A=1"));
+        assert!(!holds("/a/node_modules/b/package.json", "https://me:pw@h"));
         assert!(!holds("/.env.example", "A=1") && !holds("/my.npmrc", "_auth=x"));
         SETTINGS_FILES.iter().for_each(|(_, pattern, _)| assert!(!matches(pattern, "plain\n"), "{pattern}"));
 

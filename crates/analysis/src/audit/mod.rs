@@ -12,5 +12,6 @@ pub(crate) mod node_addons;
 mod plain_files;
 mod plugins;
 pub(crate) mod programs;
+pub(crate) mod requirements;
 pub(crate) mod tools;
 mod variants;

@@ -12,7 +12,7 @@ mod search;
 mod state;
 
 pub(crate) use binding::{Symbols, unbound};
-pub(crate) use files::is_named_like_library;
+pub(crate) use files::{is_named_like_library, text_of};
 pub(crate) use process::{Cause, Fault, Object, PRELOAD_FILE, Preload, Process, each_process};
 pub use state::Variables;
 pub(crate) use state::{Loader, Start};

@@ -119,7 +119,7 @@ pub(crate) fn explain(loader: &Loader<'_>, program: &ImagePath, faults: &[Fault]
 /// Where a library is that was not found, and the cure.
 pub(crate) fn whereabouts(loader: &Loader<'_>, name: &str) -> (String, String) {
     let Some(found) = loader.anywhere(name) else {
-        let cure = "set `libs = true` on the program's source, or add the library or its package";
+        let cure = "add its package with `deb`, set `libs = true` on the program's source, or add the library";
         return ("is not in the image".to_owned(), cure.to_owned());
     };
     let named = found.links.first().unwrap_or(&found.path);

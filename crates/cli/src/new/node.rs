@@ -13,6 +13,8 @@ const USUAL_FILES: [&str; 8] =
     ["server.js", "index.js", "app.js", "main.js", "server.mjs", "index.mjs", "src/server.js", "src/index.js"];
 const CACHES: [&str; 8] =
     ["/node_modules", "/.npm", "/.pnpm-store", "/.yarn", "/.next/cache", ".turbo", ".eslintcache", "/coverage"];
+/// A workspace's members have packages of their own, which neither .dockerignore nor another pattern may cut into.
+const OF_MEMBERS: [&str; 2] = ["!node_modules", "!**/node_modules/**"];
 /// Scripts may call each other in a circle.
 const MAX_SCRIPTS: usize = 8;
 
@@ -31,7 +33,8 @@ pub fn draft(project: &Project) -> Result<Draft> {
     let output = needed.and_then(|file| despite_dockerignore(project, file.split_once('/')?.0));
 
     let has_modules = project.has_folder(MODULES);
-    let needs_modules = keys(&package["dependencies"]).next().is_some() || !package["workspaces"].is_null();
+    let is_workspace = !package["workspaces"].is_null() || project.has("pnpm-workspace.yaml");
+    let needs_modules = keys(&package["dependencies"]).next().is_some() || is_workspace;
     let (manager, install, only_production) =
         match project.first_of(&["pnpm-lock.yaml", "yarn.lock", "package-lock.json"]) {
             Some("pnpm-lock.yaml") => ("pnpm", "pnpm install --frozen-lockfile", " --prod"),
@@ -52,9 +55,10 @@ pub fn draft(project: &Project) -> Result<Draft> {
     // As an entry of its own, it fails the build while it is missing, and no pattern for the project's files cuts into it.
     if needs_modules || has_modules || starts_tool {
         let entry = Entry::new("path", MODULES).with("to", &format!("{APP}/{MODULES}"));
-        draft.entries.push(entry.with_list("exclude", &["/.cache"]).with("layer", "dependencies"));
+        draft.entries.push(entry.with_list("exclude", &["/.cache"]));
     }
-    let left_out = Vec::from_iter(output.into_iter().chain(CACHES.map(str::to_owned)));
+    let patterns = OF_MEMBERS.into_iter().filter(|_| is_workspace).chain(CACHES);
+    let left_out = Vec::from_iter(output.into_iter().chain(patterns.map(str::to_owned)));
     draft.entries.push(Entry::whole_project(&left_out));
     Ok(draft)
 }
@@ -78,7 +82,7 @@ fn find_start(project: &Project, package: &Value, draft: &mut Draft) -> Option<S
         if line.and_then(|line| follow(project, package, line, draft)).is_some() {
             return Some(format!("the script {name:?} of package.json"));
         }
-        draft.notes.push(format!("the script {name:?} needs a shell or a missing program, so it is not used"));
+        draft.notes.push(format!("the script {name:?} needs a shell, npm or a missing program, so it is not used"));
     }
     let named = [("`main`", package["main"].as_str()), ("`bin`", program_of(package, package["name"].as_str()))];
     let named =

@@ -54,22 +54,18 @@ pub fn draft(project: &Project) -> Result<Draft> {
     let mut draft = Draft { runtime: Some("jre"), port: module.is_server.then_some(8080), ..Draft::default() };
     draft.summary = format!("a Java project of {tool}, with {jar}");
     draft.steps.extend((!project.has(&jar)).then(|| ("build it", command.to_owned())));
-    let place = if jar.ends_with(QUARKUS) {
-        draft.entries.push(Entry::new("path", folder_of(&jar)).with("to", APP));
-        format!("{APP}/{}", last_name(&jar))
-    } else {
-        let place = format!("{APP}/app.{}", if jar.ends_with(".war") { "war" } else { "jar" });
-        draft.entries.push(Entry::new("path", &jar).with("to", &place));
-        place
-    };
+    // Scanners may have nothing but its name to tell the package and the version by.
+    let place = format!("{APP}/{}", last_name(&jar));
+    draft.entries.push(match jar.ends_with(QUARKUS) {
+        true => Entry::new("path", folder_of(&jar)).with("to", APP),
+        false => Entry::new("path", &jar).with("to", &place),
+    });
     // Where Maven's dependency plug-in is usually told to put them.
     let beside = ["lib", "libs", "dependency"].map(|name| (name, join(&module.output, name)));
     let beside =
         beside.iter().find(|(_, folder)| !project.find(folder, ".jar", 0).is_empty() && !jar.ends_with(QUARKUS));
     if let Some((name, folder)) = beside {
-        draft
-            .entries
-            .insert(0, Entry::new("path", folder).with("to", &format!("{APP}/{name}")).with("layer", "dependencies"));
+        draft.entries.insert(0, Entry::new("path", folder).with("to", &format!("{APP}/{name}")));
     } else if module.lacks_dependencies {
         draft
             .notes

@@ -3,7 +3,7 @@
 mod dependencies;
 mod start;
 
-use super::draft::{Draft, Entry, only};
+use super::draft::{APP, Draft, Entry, only};
 use super::project::Project;
 use dependencies::Dependencies;
 use scratchkit_common::Result;
@@ -37,11 +37,11 @@ pub fn draft(project: &Project) -> Result<Draft> {
     let dependencies = Dependencies::of(project, &pyproject, lock.as_deref(), environment.map(String::as_str))?;
 
     let mut left_out = Vec::from(CACHES.map(str::to_owned));
-    left_out.extend(environments.iter().filter(|it| Some(*it) != environment).map(|folder| only(folder)));
+    left_out.extend(environments.iter().map(|folder| only(folder)));
     let source = match (&lock, environment) {
         (None, Some(folder)) => {
-            // A .dockerignore lists it where a Dockerfile installs the dependencies again.
-            left_out.extend((folder == ".env" || project.has(".dockerignore")).then(|| format!("!{}", only(folder))));
+            // In an entry of its own, neither .dockerignore nor a pattern for the project's files cuts into it.
+            draft.entries.push(Entry::new("path", folder).with("to", &format!("{APP}/{folder}")));
             format!("with the virtual environment {folder}")
         }
         (None, None) if dependencies.are_none() => "with no dependencies".to_owned(),
