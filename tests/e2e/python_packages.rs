@@ -8,7 +8,7 @@ const PREPARE: &str = "
     pip download -q -d wheels --only-binary :all: --python-version 3.13 --platform manylinux_2_28_$(uname -m) \
         numpy==2.6.0 gunicorn==27.0.1 setuptools==80.9.0
     offline='--no-index --find-links wheels'
-    echo numpy | uv pip compile -q $offline --python-version 3.13 - -o pylock.toml
+    echo numpy | uv pip compile -q $offline --python $0/python --python-version 3.13 - -o pylock.toml
     pip lock -q $offline gunicorn -o pylock.pip.toml
     python -m venv 'my app/.venv'; 'my app/.venv/bin/pip' install -q $offline gunicorn -e './my app'";
 

@@ -7,7 +7,7 @@ use std::path::Path;
 pub const PYTHON_TOOLS: &str = "/opt/scratchkit-python/bin";
 
 const SCRIPT: &str = r#"
-    printf '%s\n' "$@" | "$0/uv" pip compile --quiet --python-version 3.13 --output-file pylock.toml -
+    printf '%s\n' "$@" | "$0/uv" pip compile --quiet --python "$0/python" --python-version 3.13 --output-file pylock.toml -
     mkdir -p image.vendor/blobs/sha256; cd image.vendor/blobs/sha256
     "$0/pip" download --quiet --only-binary :all: --python-version 3.13 --platform "manylinux_2_28_$(uname -m)" "$@"
     for wheel in *.whl; do mv "$wheel" "$(sha256sum <"$wheel" | cut -c-64)"; done"#;
