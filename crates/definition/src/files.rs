@@ -7,6 +7,7 @@ use scratchkit_oci::Digest;
 use scratchkit_tree::Content;
 use std::io;
 use std::path::{Path, PathBuf};
+use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 /// Real chains have three or four.
@@ -307,19 +308,21 @@ impl File {
 /// The value of each key `path`, at any depth.
 fn paths_in<'a>(table: &'a DeTable<'_>) -> Vec<&'a str> {
     let mut paths = Vec::from_iter(table.get("path").and_then(|path| path.get_ref().as_str()));
-    for value in table.values() {
-        let items = value.get_ref().as_array().map_or(std::slice::from_ref(value), |items| items);
-        paths.extend(items.iter().filter_map(|item| item.get_ref().as_table()).flat_map(paths_in));
-    }
+    paths.extend(table.values().flat_map(items_of).filter_map(|item| item.get_ref().as_table()).flat_map(paths_in));
     paths
+}
+
+/// Those of a list, or else the value itself.
+fn items_of<'a, 'text>(value: &'a Spanned<DeValue<'text>>) -> &'a [Spanned<DeValue<'text>>] {
+    value.get_ref().as_array().map_or(std::slice::from_ref(value), |items| items)
 }
 
 /// The dotted name of the innermost key whose name or value is at `position`.
 fn key_path(table: &DeTable<'_>, position: usize) -> Option<String> {
     table.iter().find_map(|(key, value)| {
-        let items = value.get_ref().as_array().map_or(std::slice::from_ref(value), |items| items);
-        let mut tables = items.iter().map(toml::Spanned::get_ref).filter_map(DeValue::as_table);
-        let mut spans = items.iter().map(toml::Spanned::span).chain([key.span(), value.span()]);
+        let items = items_of(value);
+        let mut tables = items.iter().map(Spanned::get_ref).filter_map(DeValue::as_table);
+        let mut spans = items.iter().map(Spanned::span).chain([key.span(), value.span()]);
         match tables.find_map(|table| key_path(table, position)) {
             Some(inner) => Some(format!("{key}.{inner}")),
             None => spans.any(|span| span.contains(&position)).then(|| key.to_string()),

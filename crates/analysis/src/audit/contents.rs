@@ -3,6 +3,7 @@
 use super::plain_files::PlainFiles;
 use super::{credentials, keys};
 use crate::finding::Finding;
+use crate::installed::is_folder_of_packages;
 use scratchkit_common::{Result, threads};
 use scratchkit_definition::Check;
 use scratchkit_oci::RunConfig;
@@ -118,8 +119,7 @@ fn read(content: &Content) -> Result<Contents> {
 
 /// Packages such as tornado, pycryptodome and npm's ssh2 carry their tests, whose keys are public.
 fn is_test_of_package(path: &ImagePath) -> bool {
-    let mut inside =
-        path.names().skip_while(|name| !matches!(*name, b"site-packages" | b"dist-packages" | b"node_modules"));
+    let mut inside = path.names().skip_while(|name| !is_folder_of_packages(name));
     inside.any(|name| matches!(name, b"test" | b"tests" | b"SelfTest" | b"__tests__"))
 }
 

@@ -2,6 +2,7 @@
 
 use super::java::command::{Main, main_of};
 use super::java::{has_class, spring_boot};
+use scratchkit_analysis::is_folder_of_packages;
 use scratchkit_common::Result;
 use scratchkit_oci::RunConfig;
 use scratchkit_sources::Add;
@@ -11,7 +12,6 @@ use std::collections::BTreeSet;
 pub(super) const LAYER: &str = "dependencies";
 pub(super) const APPLICATION_LAYER: &str = "app";
 
-const FOLDERS: [&str; 3] = ["node_modules", "site-packages", "dist-packages"];
 /// People also make a virtual environment in the project's own folder, so only these count.
 const IN_VIRTUAL_ENVIRONMENT: [&str; 6] = ["bin", "include", "lib", "lib64", "pyvenv.cfg", "share"];
 /// How the paths of folders of library jars end: Gradle's, Spring's and a war's, Maven's, and Quarkus'.
@@ -52,7 +52,7 @@ impl Dependencies {
             for (name, entry) in tree.children(&folder) {
                 let is_among = |names: &[&str]| names.iter().any(|known| known.as_bytes() == name);
                 let is_jar = holds_jars && name.ends_with(b".jar") && found.is_candidate(entry);
-                if entry.is_folder() && is_among(&FOLDERS)
+                if entry.is_folder() && is_folder_of_packages(name)
                     || is_environment && is_among(&IN_VIRTUAL_ENVIRONMENT)
                     || is_jar && !is_own_jar(&folder.join(name)?, entry, main.as_ref())
                 {

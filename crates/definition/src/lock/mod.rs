@@ -116,7 +116,7 @@ impl Lock {
 
     /// Takes Debian's packages from what [`to_remember`](Self::to_remember) gave, unless there is a lock.
     pub fn recall(&mut self, path: &Path) {
-        if self.own.is_none() && self.inherited.is_empty() {
+        if self.pins_nothing() {
             self.recent = read(path, true).ok().flatten().unwrap_or_default();
         }
     }
@@ -129,7 +129,11 @@ impl Lock {
     pub fn to_remember(&self) -> Option<String> {
         let mut pins = self.recent.clone();
         pins.extend(self.used.clone().into_iter().filter(|(key, _)| key.source.starts_with("deb ")));
-        (self.own.is_none() && self.inherited.is_empty() && pins != self.recent).then(|| format::print(&pins))
+        (self.pins_nothing() && pins != self.recent).then(|| format::print(&pins))
+    }
+
+    fn pins_nothing(&self) -> bool {
+        self.own.is_none() && self.inherited.is_empty()
     }
 
     fn locked(&mut self, key: &Key) -> Result<Option<Vec<Pinned>>> {

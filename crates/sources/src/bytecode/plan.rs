@@ -1,13 +1,12 @@
 //! Which files are compiled, and where Python will look for the results.
 
+use scratchkit_analysis::is_folder_of_packages;
 use scratchkit_common::Result;
 use scratchkit_oci::RunConfig;
 use scratchkit_tree::{Claim, Content, Entry, ImagePath, Kind, Meta, OnConflict, Origin, Provider, Tree};
 use std::sync::Arc;
 
 const CACHE_FOLDER: &str = "__pycache__";
-/// What is below one of these is other people's code, whichever entry added it.
-const DEPENDENCY_FOLDERS: [&[u8]; 3] = [b"site-packages", b"dist-packages", b"node_modules"];
 /// A larger file is data, and would take the compiler gigabytes.
 const MAX_SOURCE: u64 = 32 << 20;
 /// The longest name that file systems take.
@@ -23,7 +22,7 @@ pub(super) struct Module {
 
 impl Module {
     pub(super) fn is_own(&self) -> bool {
-        is_local(&self.origin) && !self.path.names().any(|name| DEPENDENCY_FOLDERS.contains(&name))
+        is_local(&self.origin) && !self.path.names().any(is_folder_of_packages)
     }
 }
 
