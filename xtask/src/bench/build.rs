@@ -1,7 +1,7 @@
 //! `scratchkit build` with an empty and with a warm cache beside `umoci insert`, on a few large files and on many small ones.
 
 use super::Bench;
-use super::measure::{cost_of, in_turns};
+use super::measure::{Cost, cost_of, in_turns};
 use super::table::{Row, Unit};
 use crate::layout::Layout;
 use crate::tools::{self, Run};
@@ -53,10 +53,20 @@ pub(super) fn definition_of_copies(files: &Path, copies: usize) -> Result<String
     ))
 }
 
+/// What it costs umoci to make an image of `files`, and the image's size.
+pub(super) fn umoci_insert(files: &Path, scratch: &Path) -> Result<(Cost, u64)> {
+    let (umoci, folder) = (tools::find("umoci")?, tempfile::tempdir_in(scratch)?);
+    let layout = folder.path().join("layout");
+    let image = format!("{}:latest", layout.display());
+    Command::new(&umoci).args(["init", "--layout"]).arg(&layout).run()?;
+    Command::new(&umoci).args(["new", "--image", &image]).run()?;
+    let cost = cost_of(Command::new(&umoci).args(["insert", "--image", &image]).arg(files).arg("/data0"))?;
+    Ok((cost, Layout::read(&layout)?.bytes()?))
+}
+
 fn compare(bench: &Bench, workload: &str, files: &Path, [cold_limit, warm_limit]: [f64; 2]) -> Result<Vec<Row>> {
     let definition = bench.scratch.join("image.toml");
     fs::write(&definition, definition_of(files)?)?;
-    let umoci = tools::find("umoci")?;
     let (mut our_bytes, mut zstd_bytes, mut their_bytes) = (0, 0, 0);
 
     let warm = tempfile::tempdir_in(bench.scratch)?;
@@ -68,13 +78,8 @@ fn compare(bench: &Bench, workload: &str, files: &Path, [cold_limit, warm_limit]
         Ok(cost)
     };
     let mut insert = || {
-        let folder = tempfile::tempdir_in(bench.scratch)?;
-        let layout = folder.path().join("layout");
-        let image = format!("{}:latest", layout.display());
-        Command::new(&umoci).args(["init", "--layout"]).arg(&layout).run()?;
-        Command::new(&umoci).args(["new", "--image", &image]).run()?;
-        let cost = cost_of(Command::new(&umoci).args(["insert", "--image", &image]).arg(files).arg("/data0"))?;
-        their_bytes = Layout::read(&layout)?.bytes()?;
+        let (cost, bytes) = umoci_insert(files, bench.scratch)?;
+        their_bytes = bytes;
         Ok(cost)
     };
     let [ours, again, elsewhere, zstd, theirs] = in_turns(
@@ -98,7 +103,7 @@ fn compare(bench: &Bench, workload: &str, files: &Path, [cold_limit, warm_limit]
     Ok(vec![
         row("time", Unit::Seconds, ours.seconds, theirs.seconds, Some(cold_limit)),
         row("layer size", Unit::Bytes, our_bytes as f64, their_bytes as f64, Some(LAYER_SIZE_LIMIT)),
-        row("peak memory", Unit::Bytes, ours.peak_bytes, theirs.peak_bytes, None),
+        row("peak memory", Unit::Bytes, ours.peak_bytes, theirs.peak_bytes, Some(1.0)),
         row("time with nothing changed", Unit::Seconds, again.seconds, theirs.seconds, Some(warm_limit)),
         row("the same into a new layout", Unit::Seconds, elsewhere.seconds, theirs.seconds, Some(warm_limit)),
         row("time with zstd", Unit::Seconds, zstd.seconds, theirs.seconds, None),

@@ -7,6 +7,7 @@ mod floor;
 mod images;
 mod launch;
 mod measure;
+mod packages;
 mod peers;
 mod push;
 mod rebuild;
@@ -28,6 +29,8 @@ pub enum Benchmark {
     Size,
     /// Builds and rebuilds beside `umoci insert`
     Build,
+    /// An image of Debian packages beside `dpkg-deb -x` and `umoci insert`
+    Packages,
     /// Our cp beside GNU's
     Copy,
     /// What the launcher adds to a start
@@ -85,6 +88,7 @@ pub fn run(workspace: &Workspace, chosen: &[Benchmark], runs: usize) -> Result<(
         rows.extend(match benchmark {
             Benchmark::Size => size::run(&bench)?,
             Benchmark::Build => build::run(&bench)?,
+            Benchmark::Packages => packages::run(&bench)?,
             Benchmark::Copy => copy::run(&bench)?,
             Benchmark::Launch => launch::run(&bench)?,
             Benchmark::Images => images::sizes(&bench)?,
