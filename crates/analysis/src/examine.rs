@@ -1,5 +1,6 @@
 //! Every check on one image, judged by a policy.
 
+use crate::audit::plain_files::PlainFiles;
 use crate::audit::{certificates, contents, credentials, hidden, metadata, node_addons, programs, requirements, tools};
 use crate::finding::{Finding, Setting, Severity};
 use crate::loader::Loader;
@@ -9,7 +10,6 @@ use scratchkit_definition::{Check, Level, Policy};
 use scratchkit_oci::{DEFAULT_PATH, Hidden, Platform, RunConfig};
 use scratchkit_tree::{Accounts, Entry, Ids, ImagePath, Kind, Patterns, Provider, RunAs, Tree};
 use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
 
 /// An image that is being built, or a finished one.
 pub struct Subject<'a> {
@@ -23,12 +23,10 @@ pub struct Subject<'a> {
     pub is_finished: bool,
     /// What `tools` under `[runtime]` can add, for hints.
     pub tools: &'a [&'a str],
-    /// A file in which the builds of one definition remember which files they need not open again.
-    pub memory: Option<&'a Path>,
 }
 
-/// The start checks and the audit. The findings are sorted with the gravest first.
-pub fn examine(subject: &Subject<'_>, policy: &Policy) -> Result<Vec<Finding>> {
+/// The start checks and the audit. The findings are sorted with the gravest first. `known` files are not opened.
+pub fn examine(subject: &Subject<'_>, policy: &Policy, known: PlainFiles) -> Result<Vec<Finding>> {
     let &Subject { tree, run, tools, .. } = subject;
     let loader = subject.platform.as_ref().map(|platform| Loader::of_image(tree, *platform));
     let (user, root) = (Accounts::of(tree)?.run_as(&run.user), RunAs::only(Ids::ROOT));
@@ -73,7 +71,7 @@ pub fn examine(subject: &Subject<'_>, policy: &Policy) -> Result<Vec<Finding>> {
     findings.extend(policy.max_size.as_ref().and_then(|limit| size.beyond(limit.0.0)));
     findings.extend(hidden::secrets(subject.hidden)?);
     let addons = Vec::from_iter(files.iter().filter(|(path, _)| node_addons::is_addon(path)).cloned());
-    let binaries = contents::check(files, &link_names, subject.memory, &mut findings)?;
+    let binaries = contents::check(files, &link_names, known, &mut findings)?;
     findings.extend(node_addons::for_other_systems(&addons, &binaries)?);
     match container {
         Ok(container) => programs::check(container, policy, &on_path, &binaries, &mut findings)?,

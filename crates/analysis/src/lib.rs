@@ -13,6 +13,8 @@ mod loader;
 mod mounts;
 mod start;
 
+pub use audit::contents::checksums;
+pub use audit::plain_files::PlainFiles;
 pub use elf::imports::imported_symbols;
 pub use examine::{Subject, examine};
 pub use finding::{Finding, Setting, Severity};

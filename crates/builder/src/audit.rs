@@ -2,7 +2,7 @@
 
 use crate::definition::SHIPPED;
 use crate::open::{Need, open_image};
-use scratchkit_analysis::{Finding, Severity, Subject, examine};
+use scratchkit_analysis::{Finding, PlainFiles, Severity, Subject, examine};
 use scratchkit_common::{Context, Observer, Result};
 use scratchkit_definition::{Files, Policy};
 use scratchkit_oci::{Digest, Image, Platform};
@@ -57,7 +57,8 @@ fn findings(image: &Image, policy: &Policy) -> Result<Vec<Finding>> {
     let tools = &Vec::from_iter(runtime::tool_names());
     let platform = image.config.platform().ok_or_else(|| image.config.platform_name());
     examine(
-        &Subject { tree, hidden, run: &image.config.config, platform, is_finished: true, tools, memory: None },
+        &Subject { tree, hidden, run: &image.config.config, platform, is_finished: true, tools },
         policy,
+        PlainFiles::default(),
     )
 }

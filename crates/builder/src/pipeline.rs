@@ -3,7 +3,7 @@
 use crate::built::Built;
 use crate::options::Outputs;
 use crate::outputs::{OpenOutputs, Staged};
-use crate::stages::check::{Checked, check};
+use crate::stages::check::{Checked, check, plain_files};
 use crate::stages::configure::configure;
 use crate::stages::fetch::fetch;
 use crate::stages::metadata::Metadata;
@@ -56,8 +56,9 @@ impl Pipeline<'_> {
                 let image = format!("{:?} {}", std::path::absolute(&resolved.lock.path).ok(), fetched.variant.platform);
                 compiler.map(|compiler| Bytecode::compile(&compiler, tree, run, &image, observer)).transpose()
             };
-            let configured = configure(populated, metadata, self.scans.as_deref(), compile)?;
-            images.push(check(configured, self.scans.as_deref(), warn_once)?);
+            let mut known = plain_files(self.scans.as_deref(), fetched.variant);
+            let configured = configure(populated, metadata, self.scans.as_deref(), &mut known, compile)?;
+            images.push(check(configured, known, warn_once)?);
         }
         Ok(images)
     }

@@ -1,9 +1,12 @@
 //! The bytes of a file, by reference: they are read only when a layer is written or a check looks at them.
 
+use crate::HostPath;
+use crate::derived::Derived;
 use crate::settle::{BOOT, settle};
 use crate::stamp::Stamp;
 use scratchkit_common::{Result, ensure};
 use sha2::{Digest as _, Sha256};
+use std::any::Any;
 use std::borrow::Cow;
 use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
@@ -20,7 +23,7 @@ pub struct Content(Arc<Place>);
 enum Place {
     Memory(Cow<'static, [u8]>),
     Host {
-        path: PathBuf,
+        path: HostPath,
         stamp: Stamp,
     },
     /// No other span of this process has the same `serial`, unless it is a copy.
@@ -41,8 +44,8 @@ enum Place {
     },
     /// Part of a file on the host.
     Part {
-        path: PathBuf,
-        stamp: Stamp,
+        path: HostPath,
+        stamp: Box<Stamp>,
         offset: u64,
         size: u64,
     },
@@ -60,6 +63,7 @@ pub(crate) struct PackFile {
     pub(crate) path: PathBuf,
     /// It stands for the bytes, on any machine.
     pub(crate) key: String,
+    pub(crate) derived: Derived,
 }
 
 /// An offset, and the bytes that stand there instead.
@@ -72,11 +76,11 @@ impl Content {
 
     /// A file on the host, which must still match `metadata` when it has been read.
     pub fn host(path: PathBuf, metadata: &Metadata) -> Self {
-        Self(Arc::new(Place::Host { path, stamp: metadata.into() }))
+        Self(Arc::new(Place::Host { path: path.into(), stamp: metadata.into() }))
     }
 
     /// The same for a user's own file, which no checksum guards.
-    pub fn input(path: PathBuf, metadata: &Metadata) -> Self {
+    pub fn input(path: HostPath, metadata: &Metadata) -> Self {
         Self(Arc::new(Place::Host { path, stamp: Stamp::strict(metadata) }))
     }
 
@@ -153,7 +157,7 @@ impl Content {
         Ok(match &*self.0 {
             Place::Memory(bytes) => Self::memory(bytes[offset as usize..][..size as usize].to_vec()),
             Place::Host { path, .. } => {
-                Self::span(&Arc::new(File::open(path).map_err(|error| self.describe(error))?), offset, size)
+                Self::span(&Arc::new(path.open().map_err(|error| self.describe(error))?), offset, size)
             }
             Place::Span { file, offset: start, .. } => Self::span(file, start + offset, size),
             Place::Packed { pack, offset: start, .. } => Self::packed(pack, start + offset, size, None),
@@ -168,7 +172,7 @@ impl Content {
     /// Like [`slice`](Self::slice), but a file on the host is not held open. It keeps its key, and must not change.
     pub fn part(&self, offset: u64, size: u64) -> Result<Self> {
         let Place::Host { path, stamp } = &*self.0 else { return self.slice(offset, size) };
-        let whole = Place::Part { path: path.clone(), stamp: stamp.clone(), offset: 0, size: stamp.size };
+        let whole = Place::Part { path: path.clone(), stamp: stamp.clone().into(), offset: 0, size: stamp.size };
         Self(Arc::new(whole)).slice(offset, size)
     }
 
@@ -185,6 +189,20 @@ impl Content {
     /// Equal for clones only. Clones with equal metadata become hard links.
     pub fn identity(&self) -> usize {
         Arc::as_ptr(&self.0) as usize
+    }
+
+    /// Whether it has a clone at the moment. Without one, it is no hard link.
+    pub fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+
+    /// What `make` says of these bytes. For a file of an unpacked archive it is called once, however many images have
+    /// the file. So the result must follow from the bytes alone, and its type must be made by no other function.
+    pub fn derived<T: Any + Send + Sync + Clone, E>(&self, make: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        match &*self.0 {
+            Place::Packed { pack, offset, size, .. } => pack.derived.get_or_make((*offset, *size), make),
+            _ => make(),
+        }
     }
 
     /// The same bytes, but no hard link to these.
@@ -239,7 +257,8 @@ impl Content {
         match &*self.0 {
             Place::Patched { base, .. } => base.identify(hasher, now),
             Place::Memory(_) | Place::Packed { .. } => true,
-            Place::Host { stamp, .. } | Place::Part { stamp, .. } => stamp.is_older_than(now),
+            Place::Host { stamp, .. } => stamp.is_older_than(now),
+            Place::Part { stamp, .. } => stamp.is_older_than(now),
             Place::Span { .. } | Place::Discarded { .. } => false,
         }
     }
@@ -248,7 +267,8 @@ impl Content {
     pub fn settle(&self) -> bool {
         match &*self.0 {
             Place::Memory(_) | Place::Packed { .. } => true,
-            Place::Host { path, stamp } | Place::Part { path, stamp, .. } => settle(path, stamp),
+            Place::Host { path, stamp } => settle(path, stamp),
+            Place::Part { path, stamp, .. } => settle(path, stamp),
             Place::Patched { base, .. } => base.settle(),
             Place::Span { .. } | Place::Discarded { .. } => false,
         }
@@ -260,7 +280,12 @@ impl Content {
             Place::Patched { base, patch } => (base, Some(*patch)),
             _ => (self, None),
         };
-        let opened = content.path().map(File::open).transpose().map_err(|error| content.describe(error))?;
+        let opened = match &*content.0 {
+            Place::Host { path, .. } | Place::Part { path, .. } => Some(path.open()),
+            Place::Packed { pack, .. } => Some(File::open(&pack.path)),
+            _ => None,
+        };
+        let opened = opened.transpose().map_err(|error| content.describe(error))?;
         Ok(Reader { content: content.clone(), patch, opened, position: 0 })
     }
 
@@ -288,19 +313,12 @@ impl Content {
     }
 
     fn describe(&self, error: io::Error) -> io::Error {
-        match self.path() {
-            Some(path) => io::Error::new(error.kind(), format!("cannot read {}: {error}", path.display())),
-            None => error,
-        }
-    }
-
-    /// The file that must be opened to read it.
-    fn path(&self) -> Option<&PathBuf> {
-        match &*self.0 {
-            Place::Host { path, .. } | Place::Part { path, .. } => Some(path),
-            Place::Packed { pack, .. } => Some(&pack.path),
-            _ => None,
-        }
+        let path = match &*self.0 {
+            Place::Host { path, .. } | Place::Part { path, .. } => path.whole(),
+            Place::Packed { pack, .. } => pack.path.as_path().into(),
+            _ => return error,
+        };
+        io::Error::new(error.kind(), format!("cannot read {}: {error}", path.display()))
     }
 }
 
@@ -378,7 +396,7 @@ mod tests {
         let path = folder.path().join("input");
         let file = File::create(&path).unwrap();
         file.write_all_at(b"a", 0).unwrap();
-        let content = Content::input(path.clone(), &file.metadata().unwrap());
+        let content = Content::input(path.clone().into(), &file.metadata().unwrap());
         fs::hard_link(&path, folder.path().join("link")).unwrap();
         assert_eq!(content.head(1).unwrap(), b"a");
 
@@ -387,7 +405,7 @@ mod tests {
             std::thread::sleep(std::time::Duration::from_millis(20));
         }
         file.write_all_at(b"b", 0).and_then(|()| file.set_modified(before.modified()?)).unwrap();
-        assert!(Content::input(path, &before).head(1).unwrap_err().to_string().contains("changed"));
+        assert!(Content::input(path.into(), &before).head(1).unwrap_err().to_string().contains("changed"));
     }
 
     #[test]

@@ -5,7 +5,9 @@
 mod accounts;
 pub mod archive;
 mod content;
+mod derived;
 pub mod digest;
+mod host_path;
 pub mod limits;
 mod origin;
 mod path;
@@ -19,6 +21,7 @@ mod xattrs;
 pub use accounts::{Accounts, Group, Ids, RunAs, User};
 pub use archive::{Spool, Unpacked, unpack, unpack_single};
 pub use content::Content;
+pub use host_path::{HostFolder, HostPath};
 pub use oci_spec::image::Digest;
 pub use origin::{AddEntry, Builtin, Origin, PackageId, Provider};
 pub use path::ImagePath;

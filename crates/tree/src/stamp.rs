@@ -1,6 +1,7 @@
 //! What changes when a file on the host is written or replaced.
 
 use std::fs::Metadata;
+use std::num::NonZeroU64;
 use std::os::unix::fs::MetadataExt;
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
@@ -23,7 +24,7 @@ pub(crate) struct Stamp {
     /// No program can set this one back.
     changed: Time,
     /// Set where a new change time counts as a write, unless the number of hard links explains it.
-    links: Option<u64>,
+    links: Option<NonZeroU64>,
 }
 
 impl From<&Metadata> for Stamp {
@@ -36,12 +37,12 @@ impl From<&Metadata> for Stamp {
 impl Stamp {
     /// It also notices a write whose modification time was set back.
     pub(crate) fn strict(file: &Metadata) -> Self {
-        Self { links: Some(file.nlink()), ..file.into() }
+        Self { links: NonZeroU64::new(file.nlink()), ..file.into() }
     }
 
     pub(crate) fn still_holds(&self, file: &Metadata) -> bool {
         let now = Self::from(file);
-        let is_touched = self.links == Some(file.nlink()) && self.changed != now.changed;
+        let is_touched = self.links.is_some_and(|links| links.get() == file.nlink()) && self.changed != now.changed;
         !is_touched && (self.size, self.inode, self.modified) == (now.size, now.inode, now.modified)
     }
 

@@ -10,8 +10,8 @@ use scratchkit_oci::RunConfig;
 use scratchkit_syntax::format::Format;
 use scratchkit_tree::{AddEntry, Content, Entry, ImagePath, Origin, Provider};
 use std::collections::{HashMap, HashSet};
-use std::io::Read;
-use std::path::Path;
+use std::io::{self, Read};
+use xxhash_rust::xxh3::Xxh3Default;
 
 /// This much tells text from anything else, and holds any key that is not text.
 const HEAD: u64 = 16 << 10;
@@ -36,20 +36,19 @@ enum Contents {
     LfsPointer,
 }
 
-/// Adds to `findings`, and returns the ELF files. `memory` is a file in which this definition's builds remember which
-/// files were plain. `link_names` has, for a file, the name of a symlink to it that says that it holds a login.
+/// Adds to `findings`, and returns the ELF files. `link_names` has, for a file, the name of a symlink to it that says
+/// that it holds a login.
 pub(crate) fn check<'a>(
     files: Vec<File<'a>>,
     link_names: &HashMap<ImagePath, ImagePath>,
-    memory: Option<&Path>,
+    known: PlainFiles,
     findings: &mut Vec<Finding>,
 ) -> Result<Vec<File<'a>>> {
-    let known = PlainFiles::load(memory);
-    let mut seen = HashSet::with_capacity(files.len());
+    let mut seen = HashSet::new();
     let contents = files.iter().filter_map(|(_, entry)| entry.content());
-    let distinct = Vec::from_iter(contents.filter(|content| seen.insert(content.identity())));
+    let distinct = Vec::from_iter(contents.filter(|content| !content.is_shared() || seen.insert(content.identity())));
     let looked_at = threads::map(&distinct, FILES_WORTH_A_THREAD, |content| {
-        known.find_or(content, || read(content), Contents::Plain)
+        known.find_or(content, || read(&mut content.open()?, content.size()), Contents::Plain)
     });
 
     let (mut notable, mut plain) = (HashMap::new(), Vec::new());
@@ -93,8 +92,30 @@ pub(crate) fn check<'a>(
     Ok(binaries)
 }
 
-fn read(content: &Content) -> Result<Contents> {
-    let (mut reader, mut bytes) = (content.open()?, vec![0; content.size().min(HEAD) as usize]);
+/// A checksum of each file. The audit looks at the bytes on the way, so that it need not read them again.
+pub fn checksums(files: &[Content], known: &mut PlainFiles) -> Result<Vec<u64>> {
+    let look_at = |content: &Content| -> Result<_> {
+        let mut reader = Summing(content.open()?, Xxh3Default::new());
+        let (contents, key) = known.find_or(content, || read(&mut reader, content.size()), Contents::Plain)?;
+        io::copy(&mut reader, &mut io::sink())?;
+        Ok((reader.1.digest(), (contents == Contents::Plain).then_some(key)))
+    };
+    let results = threads::map(files, FILES_WORTH_A_THREAD, look_at).into_iter().collect::<Result<Vec<_>>>()?;
+    known.add(files.iter().zip(&results).filter_map(|(content, (_, key))| Some((content.clone(), (*key)?))));
+    Ok(results.iter().map(|(checksum, _)| *checksum).collect())
+}
+
+struct Summing<R>(R, Xxh3Default);
+
+impl<R: Read> Read for Summing<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|read| self.1.update(&buffer[..*read]))
+    }
+}
+
+fn read(reader: &mut impl Read, size: u64) -> Result<Contents> {
+    let mut bytes = Vec::with_capacity(size.min(HEAD + PIECE) as usize);
+    bytes.resize(size.min(HEAD) as usize, 0);
     reader.read_exact(&mut bytes)?;
     match Format::of(&bytes) {
         // A program may hold a key's marker, or a key for its self-tests.
@@ -102,7 +123,7 @@ fn read(content: &Content) -> Result<Contents> {
         Format::LfsPointer => return Ok(Contents::LfsPointer),
         _ => {}
     }
-    let is_long_text = content.size() > HEAD && memchr::memchr(0, &bytes).is_none();
+    let is_long_text = size > HEAD && memchr::memchr(0, &bytes).is_none();
     while is_long_text && reader.by_ref().take(PIECE).read_to_end(&mut bytes)? as u64 == PIECE {
         if keys::holds_private_key(&bytes) {
             return Ok(Contents::PrivateKey);
@@ -111,8 +132,8 @@ fn read(content: &Content) -> Result<Contents> {
     }
     Ok(match () {
         () if keys::holds_private_key(&bytes) => Contents::PrivateKey,
-        () if content.size() <= HEAD && credentials::is_cloud_key(&bytes) => Contents::CloudKey,
-        () if content.size() <= HEAD && credentials::is_login(&bytes) => Contents::Login,
+        () if size <= HEAD && credentials::is_cloud_key(&bytes) => Contents::CloudKey,
+        () if size <= HEAD && credentials::is_login(&bytes) => Contents::Login,
         () => Contents::Plain,
     })
 }

@@ -1,6 +1,7 @@
 //! Secrets in files that a later layer deletes or replaces. Whoever pulls the image still gets them.
 
 use super::contents;
+use super::plain_files::PlainFiles;
 use crate::finding::Finding;
 use scratchkit_common::Result;
 use scratchkit_definition::Check;
@@ -17,7 +18,7 @@ pub(crate) fn secrets(hidden: &[Hidden]) -> Result<Vec<Finding>> {
     let mut secrets = Vec::new();
     for (layer, files) in by_layer {
         let mut findings = Vec::new();
-        contents::check(files, &HashMap::new(), None, &mut findings)?;
+        contents::check(files, &HashMap::new(), PlainFiles::default(), &mut findings)?;
         findings.retain(|finding| matches!(finding.check, Check::PrivateKey | Check::Credentials));
         secrets.extend(findings.into_iter().map(|finding| Finding {
             message: format!("{}, which layer {layer} hides but does not take out of the image", finding.message),

@@ -9,7 +9,7 @@ mod keys;
 mod known_plugins;
 pub(crate) mod metadata;
 pub(crate) mod node_addons;
-mod plain_files;
+pub(crate) mod plain_files;
 mod plugins;
 pub(crate) mod programs;
 pub(crate) mod requirements;

@@ -11,14 +11,14 @@ use scratchkit_definition::Check;
 use scratchkit_syntax::format::Format;
 use scratchkit_tree::ImagePath;
 use std::ops::RangeInclusive;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// The values of NODE_MODULE_VERSION from Node 10 on, which first looked for such a function, with room for later ones.
 const VERSIONS: RangeInclusive<u32> = 64..=200;
 
 /// An add-on that uses V8 itself, and not Node-API, loads only in the release that it was built for.
 /// Only a Node with a shared library tells its version, by that library's name.
-pub(super) fn for_other_release(loader: &Loader<'_>, path: &ImagePath, elf: &Rc<Elf>) -> Option<Finding> {
+pub(super) fn for_other_release(loader: &Loader<'_>, path: &ImagePath, elf: &Arc<Elf>) -> Option<Finding> {
     let symbols = loader.symbols(path, elf)?;
     let registers = |version: &u32| {
         let name = format!("node_register_module_v{version}");

@@ -12,9 +12,9 @@ use crate::start::{self, Container, Loaded};
 use scratchkit_definition::Check;
 use scratchkit_tree::{Entry, ImagePath, Provider};
 use std::collections::BTreeSet;
-use std::rc::Rc;
+use std::sync::Arc;
 
-pub(super) type Binary<'a> = (&'a ImagePath, &'a Entry, Rc<Elf>);
+pub(super) type Binary<'a> = (&'a ImagePath, &'a Entry, Arc<Elf>);
 
 /// A dynamically linked program that can be started.
 pub(super) struct Host<'a> {

@@ -10,6 +10,7 @@ use scratchkit_oci::Platform;
 use scratchkit_tree::Content;
 use std::collections::BTreeSet;
 use std::ffi::CStr;
+use std::sync::Arc;
 
 /// The bit of a symbol's version that keeps it from those who do not ask for that version.
 pub(super) const HIDDEN: u16 = 0x8000;
@@ -28,13 +29,13 @@ pub(crate) struct Import {
 /// There are none for a file that is not dynamically linked ELF.
 pub fn imported_symbols(content: &Content, is_wanted: impl Fn(&str) -> bool) -> Result<BTreeSet<String>> {
     let Some(elf) = Elf::read(content)?.filter(|elf| elf.is_linked) else { return Ok(BTreeSet::new()) };
-    Ok(read(&elf, content)?.into_iter().map(|import| import.name).filter(|name| is_wanted(name)).collect())
+    Ok(read(&elf, content)?.iter().map(|import| &import.name).filter(|name| is_wanted(name)).cloned().collect())
 }
 
 /// An error completes a sentence that starts with the file's name.
-pub(crate) fn read(elf: &Elf, content: &Content) -> Result<Vec<Import>> {
+pub(crate) fn read(elf: &Elf, content: &Content) -> Result<Arc<[Import]>> {
     let read = if elf.is_64 { read_as::<FileHeader64<Endianness>> } else { read_as::<FileHeader32<Endianness>> };
-    read(elf, content).map_err(super::damaged)
+    content.derived(|| read(elf, content).map(Arc::from).map_err(super::damaged))
 }
 
 /// What the relocations do with one symbol.

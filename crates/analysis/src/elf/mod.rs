@@ -14,6 +14,7 @@ use scratchkit_common::{Error, Result, ensure, error};
 use scratchkit_oci::Platform;
 use scratchkit_tree::Content;
 use std::io::Read;
+use std::sync::Arc;
 
 /// Linux runs no program whose headers pass 64 KiB.
 const MAX_HEADERS: usize = 64 << 10;
@@ -33,7 +34,11 @@ pub(crate) struct Elf {
 
 impl Elf {
     /// `None` for a file of another format. An error completes a sentence that starts with the file's name.
-    pub(crate) fn read(content: &Content) -> Result<Option<Self>> {
+    pub(crate) fn read(content: &Content) -> Result<Option<Arc<Self>>> {
+        content.derived(|| Ok(Self::read_afresh(content)?.map(Arc::new)))
+    }
+
+    fn read_afresh(content: &Content) -> Result<Option<Self>> {
         let (mut file, mut head) = (pages::open(content)?, Vec::new());
         file.by_ref().take(5).read_to_end(&mut head)?;
         let parsed = match head[..] {

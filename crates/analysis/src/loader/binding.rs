@@ -6,11 +6,11 @@ use crate::elf::exports::{Exports, Name};
 use crate::elf::imports::{self, Import};
 use scratchkit_tree::Content;
 use std::cell::{OnceCell, RefCell};
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// The symbols of one file. Each table is read when it is first needed.
 pub(crate) struct Symbols {
-    elf: Rc<Elf>,
+    elf: Arc<Elf>,
     content: Content,
     exports: OnceCell<Option<Exports>>,
     /// How it was last bound. Most libraries are bound to the same files in every program.
@@ -20,12 +20,14 @@ pub(crate) struct Symbols {
 struct Binding {
     is_musl: bool,
     /// The files that defined its other imports.
-    providers: Vec<Rc<Elf>>,
-    left: Vec<Import>,
+    providers: Vec<Arc<Elf>>,
+    imports: Arc<[Import]>,
+    /// The places of those that none of `providers` defines.
+    left: Vec<usize>,
 }
 
 impl Symbols {
-    pub(super) fn new(elf: Rc<Elf>, content: Content) -> Self {
+    pub(super) fn new(elf: Arc<Elf>, content: Content) -> Self {
         Self { elf, content, exports: OnceCell::new(), binding: RefCell::new(None) }
     }
 
@@ -53,29 +55,30 @@ impl Symbols {
 /// What `objects[index]` cannot do without, and no other of `objects` defines.
 pub(crate) fn unbound(objects: &[Object], index: usize, is_musl: bool) -> Vec<Import> {
     let object = &objects[index];
-    let is_loaded = |elf: &Rc<Elf>| objects.iter().any(|other| Rc::ptr_eq(&other.elf, elf));
+    let is_loaded = |elf: &Arc<Elf>| objects.iter().any(|other| Arc::ptr_eq(&other.elf, elf));
     let earlier =
         object.symbols.binding.take().filter(|it| it.is_musl == is_musl && it.providers.iter().all(is_loaded));
     let mut binding = earlier.unwrap_or_else(|| {
-        let mut left = imports::read(&object.elf, &object.symbols.content).unwrap_or_default();
-        left.retain(|import| !import.is_weak);
-        Binding { is_musl, providers: Vec::new(), left }
+        let imports = imports::read(&object.elf, &object.symbols.content).unwrap_or_default();
+        let left = (0..imports.len()).filter(|place| !imports[*place].is_weak).collect();
+        Binding { is_musl, providers: Vec::new(), imports, left }
     });
 
     // Any definition will do, so its own libraries are asked first, and most other tables are never read.
     let others = object.needs.iter().copied().chain(0..objects.len()).filter(|other| *other != index);
     let others = others.map(|other| &objects[other]);
-    binding.left.retain(|import| {
+    binding.left.retain(|place| {
+        let import = &binding.imports[*place];
         let name = Name::new(&import.name);
         let Some(provider) = others.clone().find(|other| other.symbols.provides_as(&name, import, is_musl)) else {
             return true;
         };
-        if !binding.providers.iter().any(|known| Rc::ptr_eq(known, &provider.elf)) {
+        if !binding.providers.iter().any(|known| Arc::ptr_eq(known, &provider.elf)) {
             binding.providers.push(provider.elf.clone());
         }
         false
     });
-    let left = binding.left.clone();
+    let left = binding.left.iter().map(|place| binding.imports[*place].clone()).collect();
     object.symbols.binding.replace(Some(binding));
     left
 }

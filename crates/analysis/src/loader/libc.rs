@@ -15,6 +15,10 @@ pub(crate) struct Libc {
     pub(crate) path_file: Option<String>,
 }
 
+/// The folders that are compiled into a loader.
+#[derive(Clone)]
+struct BuiltIn(Vec<String>);
+
 pub(crate) struct Names {
     pub(crate) glibc_loader: &'static str,
     pub(crate) musl: &'static str,
@@ -49,7 +53,8 @@ impl Libc {
             let folders = list.split([':', '\n']).filter(|folder| !folder.is_empty()).map(str::to_owned).collect();
             return Self { is_musl: true, folders, path_file: listed.map(|_| path_file) };
         }
-        let mut folders = file.and_then(|file| file.head(MAX_LOADER).ok()).map_or_else(Vec::new, |it| built_in(&it));
+        let read = |file: &Content| file.derived(|| file.head(MAX_LOADER).map(|bytes| BuiltIn(built_in(&bytes)))).ok();
+        let mut folders = file.and_then(read).map_or_else(Vec::new, |BuiltIn(folders)| folders);
         if folders.is_empty() {
             let below = [format!("/lib/{}", names.multiarch), "/lib64".to_owned(), "/lib".to_owned()];
             folders.extend(below.into_iter().flat_map(|folder| [folder.clone(), format!("/usr{folder}")]));

@@ -9,6 +9,7 @@ use scratchkit_common::Result;
 use scratchkit_tree::{ImagePath, Resolved};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
+use std::sync::Arc;
 
 pub(crate) const PRELOAD_FILE: &str = "/etc/ld.so.preload";
 const MAX_PRELOAD_FILE: u64 = 64 << 10;
@@ -31,7 +32,7 @@ pub(crate) struct Process<'a> {
 
 pub(crate) struct Object {
     pub(crate) path: ImagePath,
-    pub(crate) elf: Rc<Elf>,
+    pub(crate) elf: Arc<Elf>,
     /// `$ORIGIN`: for a library, the folder that it was found in, even if it is a link to another.
     pub(crate) origin: String,
     pub(crate) needed_by: Option<usize>,
@@ -63,13 +64,13 @@ pub(crate) enum Cause {
     Version {
         wanted: String,
         library: ImagePath,
-        defined: Rc<Elf>,
+        defined: Arc<Elf>,
     },
 }
 
 impl<'a> Process<'a> {
     /// With no `program`, it can only [`dlopen`](Self::dlopen).
-    pub(crate) fn new(loader: &'a Loader<'a>, start: &'a Start<'a>, program: Option<(&ImagePath, Rc<Elf>)>) -> Self {
+    pub(crate) fn new(loader: &'a Loader<'a>, start: &'a Start<'a>, program: Option<(&ImagePath, Arc<Elf>)>) -> Self {
         let interpreter = loader.loader_for(program.as_ref().map(|(_, elf)| &**elf));
         let (libc, (objects, names, opened, disregarded, preloads, faults)) =
             (loader.libc(&interpreter), Default::default());
@@ -153,13 +154,13 @@ impl<'a> Process<'a> {
         Ok(())
     }
 
-    fn library(&self, found: &Resolved<'_>) -> Result<Rc<Elf>, String> {
+    fn library(&self, found: &Resolved<'_>) -> Result<Arc<Elf>, String> {
         let elf = self.loader.elf(&found.path, found.entry)?.filter(|elf| elf.is_linked);
         let elf = elf.ok_or("is not a shared library")?;
         if elf.platform == Ok(self.loader.platform) { Ok(elf) } else { Err(format!("is for {}", elf.architecture())) }
     }
 
-    fn add(&mut self, path: &ImagePath, elf: Rc<Elf>, spelling: &str, needed_by: Option<usize>) -> Option<usize> {
+    fn add(&mut self, path: &ImagePath, elf: Arc<Elf>, spelling: &str, needed_by: Option<usize>) -> Option<usize> {
         if let Some(index) = self.objects.iter().position(|object| object.path == *path) {
             return Some(index);
         }

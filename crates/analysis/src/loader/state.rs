@@ -10,9 +10,10 @@ use scratchkit_tree::{Entry, ImagePath, Resolved, Tree};
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
+use std::sync::Arc;
 
 /// `None` for what is not ELF. An error completes a sentence that starts with the file's name.
-type ReadElf = Result<Option<Rc<Elf>>, String>;
+type ReadElf = Result<Option<Arc<Elf>>, String>;
 
 pub(crate) struct Loader<'a> {
     pub(crate) tree: &'a Tree,
@@ -76,12 +77,12 @@ impl<'a> Loader<'a> {
 
     pub(crate) fn elf(&self, path: &ImagePath, entry: &Entry) -> ReadElf {
         let Some(content) = entry.content() else { return Ok(None) };
-        let read = || Elf::read(content).map(|elf| elf.map(Rc::new)).map_err(|error| error.message());
+        let read = || Elf::read(content).map_err(|error| error.message());
         self.files.borrow_mut().entry(path.clone()).or_insert_with(read).clone()
     }
 
     /// `elf` is the file at the real path `path`.
-    pub(crate) fn symbols(&self, path: &ImagePath, elf: &Rc<Elf>) -> Option<Rc<Symbols>> {
+    pub(crate) fn symbols(&self, path: &ImagePath, elf: &Arc<Elf>) -> Option<Rc<Symbols>> {
         let mut all = self.symbols.borrow_mut();
         if !all.contains_key(path) {
             all.insert(path.clone(), Rc::new(Symbols::new(elf.clone(), self.tree.get(path)?.content()?.clone())));
@@ -89,11 +90,11 @@ impl<'a> Loader<'a> {
         all.get(path).cloned()
     }
 
-    pub(crate) fn native(&self, found: &Resolved<'_>) -> Option<Rc<Elf>> {
+    pub(crate) fn native(&self, found: &Resolved<'_>) -> Option<Arc<Elf>> {
         self.elf(&found.path, found.entry).ok()?.filter(|elf| elf.is_linked && elf.platform == Ok(self.platform))
     }
 
-    pub(crate) fn dynamic(&self, path: &ImagePath) -> Option<Rc<Elf>> {
+    pub(crate) fn dynamic(&self, path: &ImagePath) -> Option<Arc<Elf>> {
         self.native(&self.tree.resolve(path.relative()).ok()?).filter(|elf| !elf.is_static())
     }
 

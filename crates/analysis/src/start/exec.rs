@@ -10,7 +10,7 @@ use scratchkit_syntax::env;
 use scratchkit_syntax::format::{self, Format};
 use scratchkit_syntax::script::{self, Script};
 use scratchkit_tree::{Content, Entry, ImagePath, Resolved, Unresolved};
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// Linux follows this many `#!` lines.
 const MAX_SCRIPTS: usize = 5;
@@ -114,7 +114,7 @@ impl<'a> Container<'a> {
         if self.may(EXECUTE, found.entry) { Ok(content) } else { Err(self.denied("execute", found)) }
     }
 
-    fn native_elf(&self, found: &Resolved<'_>) -> Checked<Option<Rc<Elf>>> {
+    fn native_elf(&self, found: &Resolved<'_>) -> Checked<Option<Arc<Elf>>> {
         let (path, Some(elf)) = (&found.path, self.elf(&found.path, found.entry)?) else { return Ok(None) };
         self.check_architecture(path, &elf)?;
         if !elf.has_entry_point {
@@ -123,7 +123,7 @@ impl<'a> Container<'a> {
         Ok(Some(elf))
     }
 
-    pub(crate) fn elf(&self, path: &ImagePath, entry: &Entry) -> Checked<Option<Rc<Elf>>> {
+    pub(crate) fn elf(&self, path: &ImagePath, entry: &Entry) -> Checked<Option<Arc<Elf>>> {
         self.loader
             .elf(path, entry)
             .map_err(|cause| unloadable(format!("{path} {cause}"), "build or download it again"))

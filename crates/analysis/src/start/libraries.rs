@@ -7,7 +7,7 @@ use crate::finding::{Checked, Finding};
 use crate::loader::{Cause, Fault, Loader, Object, Preload, Process, Start, unbound};
 use scratchkit_definition::Check;
 use scratchkit_tree::{Entry, ImagePath, Resolved};
-use std::rc::Rc;
+use std::sync::Arc;
 
 const SETUID: u32 = 0o4000;
 const SETGID: u32 = 0o2000;
@@ -28,7 +28,7 @@ impl Loaded {
 }
 
 impl Container<'_> {
-    pub(crate) fn load(&self, path: &ImagePath, entry: &Entry, elf: Rc<Elf>) -> Loaded {
+    pub(crate) fn load(&self, path: &ImagePath, entry: &Entry, elf: Arc<Elf>) -> Loaded {
         let start = Start {
             library_path: self.run.var("LD_LIBRARY_PATH"),
             preload: self.run.var("LD_PRELOAD"),
@@ -40,7 +40,7 @@ impl Container<'_> {
         Loaded { objects, faults, preloads, is_musl: libc.is_musl }
     }
 
-    pub(crate) fn check_libraries(&self, program: &Resolved<'_>, elf: Rc<Elf>) -> Checked {
+    pub(crate) fn check_libraries(&self, program: &Resolved<'_>, elf: Arc<Elf>) -> Checked {
         self.started.borrow_mut().insert(program.path.clone());
         let loaded = self.load(&program.path, program.entry, elf);
         let Some(first) = loaded.faults.first() else { return self.check_symbols(&loaded) };

@@ -1,13 +1,14 @@
 //! Runs the start checks and the audit, and fails the build if the policy makes an error of any finding.
 
 use super::configure::Configured;
-use scratchkit_analysis::{Finding, Setting, Severity, Subject, examine};
+use super::resolve::Variant;
+use scratchkit_analysis::{Finding, PlainFiles, Setting, Severity, Subject, examine};
 use scratchkit_common::{Error, Result, Span};
 use scratchkit_oci::Platform;
 use scratchkit_sources::builtin::runtime;
-use scratchkit_tree::{Content, Tree};
+use scratchkit_tree::{Tree, digest};
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// How many findings of one name are shown.
 const SHOWN: usize = 10;
@@ -42,14 +43,9 @@ impl fmt::Display for Rejected {
     }
 }
 
-/// `memory` is a folder for remembering which files need not be read again. `warn` gets a line for each warning.
-pub(crate) fn check<'a>(
-    image: Configured<'a>,
-    memory: Option<&Path>,
-    warn: &mut dyn FnMut(String),
-) -> Result<Checked<'a>> {
+/// `warn` gets a line for each warning.
+pub(crate) fn check<'a>(image: Configured<'a>, known: PlainFiles, warn: &mut dyn FnMut(String)) -> Result<Checked<'a>> {
     let (variant, tools) = (image.variant, Vec::from_iter(runtime::tool_names()));
-    let memory = memory.map(|folder| memory_file(folder, &image)).transpose()?;
     let subject = Subject {
         tree: &image.tree,
         hidden: &[],
@@ -57,9 +53,8 @@ pub(crate) fn check<'a>(
         platform: Ok(variant.platform),
         is_finished: false,
         tools: &tools,
-        memory: memory.as_deref(),
     };
-    let rejected = Rejected { platform: variant.platform, findings: examine(&subject, &variant.keys.policy)? };
+    let rejected = Rejected { platform: variant.platform, findings: examine(&subject, &variant.keys.policy, known)? };
     if let Some(finding) = rejected.of_start().cloned() {
         return Err(Error::new(rejected)
             .with_hint(finding.hint)
@@ -78,11 +73,12 @@ pub(crate) fn check<'a>(
     Err(Error::new(rejected).with_details(details).with_hint(last_hint))
 }
 
-fn memory_file(folder: &Path, image: &Configured<'_>) -> Result<PathBuf> {
-    let (variant, version) = (image.variant, env!("CARGO_PKG_VERSION"));
+/// The files that the last build found nothing in. `memory` is the folder that remembers them.
+pub(crate) fn plain_files(memory: Option<&Path>, variant: &Variant<'_>) -> PlainFiles {
+    let version = env!("CARGO_PKG_VERSION");
     let name =
         format!("{version} {} {:?} {:?}", variant.platform, variant.files.folder(), variant.files.path().file_name());
-    Ok(folder.join(Content::memory(name.into_bytes()).digest()?.digest()))
+    PlainFiles::load(memory.map(|folder| folder.join(digest::of(name.as_bytes()).digest())))
 }
 
 fn span_of(setting: Setting, Configured { config, variant, .. }: &Configured<'_>) -> Option<Span> {

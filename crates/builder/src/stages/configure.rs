@@ -6,7 +6,7 @@ use super::metadata::Metadata;
 use super::populate::Populated;
 use super::resolve::Variant;
 use super::{bytecode, inherit, page_times, run_config, user, venv, volumes};
-use scratchkit_analysis::{CACHE_PATH, loader_cache};
+use scratchkit_analysis::{CACHE_PATH, PlainFiles, loader_cache};
 use scratchkit_common::{Result, error};
 use scratchkit_definition::{Config, Runtime};
 use scratchkit_oci::{DEFAULT_PATH, RunConfig};
@@ -34,6 +34,7 @@ pub(crate) fn configure<'a>(
     populated: Populated<'a>,
     metadata: Metadata,
     scans: Option<&Path>,
+    known: &mut PlainFiles,
     compile: impl FnOnce(&mut Tree, &RunConfig) -> Result<Option<Bytecode>>,
 ) -> Result<Configured<'a>> {
     let Populated { variant, mut tree, accounts: declared, placed, loaded_by_name, venv_programs } = populated;
@@ -67,7 +68,7 @@ pub(crate) fn configure<'a>(
     let dependencies = Dependencies::find(&tree, &run, &variant.entries)?;
 
     add_loader_cache(&mut tree, variant, &run, &loaded_by_name)?;
-    page_times::set(&mut tree, &variant.entries, &dependencies, metadata.created, scans)?;
+    page_times::set(&mut tree, &variant.entries, &dependencies, metadata.created, scans, known)?;
     // The new files are valid as they are, and need not be read for that.
     let compiled = compile(&mut tree, &run)?;
     bytecode::keep_valid(&mut tree, &run)?;

@@ -4,11 +4,14 @@
 //! for a page that a release has changed.
 
 use super::dependencies::Dependencies;
-use scratchkit_common::{Result, threads};
+use scratchkit_analysis::{PlainFiles, checksums};
+use scratchkit_common::Result;
 use scratchkit_sources::Add;
-use scratchkit_tree::{Content, Entry, FIXED_TIME, ImagePath, Kind, Origin, Provider, Tree};
+use scratchkit_tree::{Content, Entry, FIXED_TIME, ImagePath, Kind, Origin, Provider, Tree, digest};
 use std::fs;
 use std::path::Path;
+use std::time::SystemTime;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// Folders that are served even if they hold no page.
 const SITE_FOLDERS: [&str; 7] = ["assets", "www", "html", "htdocs", "public", "static", "wwwroot"];
@@ -21,7 +24,8 @@ const ASSETS: [&str; 16] = [
 ];
 /// The times that stand for contents lie within this many seconds after the fixed one: about eight years.
 const SPREAD: u64 = 1 << 28;
-const FILES_WORTH_A_THREAD: usize = 16;
+/// The files of a fuller folder share one time. A time for each of many small pages makes their layer a tenth larger.
+const MAX_OWN_TIMES: usize = 200;
 
 /// With a release's own time in `created`, the files get that, so each release is newer than the last. Without one, there
 /// is no clock that a rebuild could repeat, and the time is made of the file's bytes.
@@ -31,6 +35,7 @@ pub(super) fn set(
     dependencies: &Dependencies,
     created: u64,
     cache: Option<&Path>,
+    known: &mut PlainFiles,
 ) -> Result<()> {
     // A release's time would change the layer of dependencies with each release.
     let follows_bytes =
@@ -39,37 +44,44 @@ pub(super) fn set(
         served_files(tree, entries).into_iter().partition(|(path, _)| follows_bytes(path));
     by_release.iter().for_each(|(path, _)| tree.set_mtime(path, created));
     let (paths, contents): (Vec<_>, Vec<_>) = by_bytes.into_iter().unzip();
-    let times = times_of(&contents, cache)?;
-    paths.iter().zip(times).for_each(|(path, time)| tree.set_mtime(path, time));
+    let mut checksums = checksums_of(&contents, cache, known)?.into_iter();
+    for folder in paths.chunk_by(|a, b| folder_of(a) == folder_of(b)) {
+        for sharing in folder.chunks(if folder.len() > MAX_OWN_TIMES { folder.len() } else { 1 }) {
+            let sum =
+                checksums.by_ref().take(sharing.len()).reduce(|sum, next| xxh3_64_with_seed(&next.to_le_bytes(), sum));
+            sharing.iter().for_each(|path| tree.set_mtime(path, FIXED_TIME + sum.unwrap_or_default() % SPREAD));
+        }
+    }
     Ok(())
 }
 
-/// They are kept in the folder `cache`, so that a rebuild reads no page while none has changed.
-fn times_of(contents: &[Content], cache: Option<&Path>) -> Result<Vec<u64>> {
-    let keys: Option<Vec<[u8; 32]>> =
-        threads::map(contents, FILES_WORTH_A_THREAD, Content::lookup_key).into_iter().collect();
-    let file = match cache.zip(keys).filter(|_| !contents.is_empty()) {
-        Some((folder, keys)) => Some(folder.join(Content::memory(keys.concat()).digest()?.digest())),
-        None => None,
-    };
-    let kept = file.as_ref().and_then(|file| fs::read(file).ok()).unwrap_or_default();
-    let kept = Vec::from_iter(kept.as_chunks().0.iter().map(|time| u64::from_le_bytes(*time)));
-    if kept.len() == contents.len() && kept.iter().all(|time| (FIXED_TIME..FIXED_TIME + SPREAD).contains(time)) {
-        return Ok(kept);
-    }
-    let file = file.filter(|_| contents.iter().all(Content::settle));
-    let time_of = |content: &Content| -> Result<u64> {
-        Ok(FIXED_TIME + u64::from_str_radix(&content.digest()?.digest()[..16], 16)? % SPREAD)
-    };
-    let times = threads::map(contents, FILES_WORTH_A_THREAD, time_of).into_iter().collect::<Result<Vec<_>>>()?;
-    if let Some(file) = file {
-        // A cache that cannot be written only makes the next build read the pages again.
-        let _ = fs::write(file, Vec::from_iter(times.iter().flat_map(|time| time.to_le_bytes())));
-    }
-    Ok(times)
+fn folder_of(path: &ImagePath) -> &[u8] {
+    path.relative().strip_suffix(path.name().unwrap_or_default()).unwrap_or_default()
 }
 
-/// The files below a folder that has a page, or the name of a site's folder. An entry's own `mtime` is left alone.
+/// They are kept in the folder `cache`, so that a rebuild reads no page while none has changed.
+fn checksums_of(contents: &[Content], cache: Option<&Path>, known: &mut PlainFiles) -> Result<Vec<u64>> {
+    let (mut key, now) = (Content::key_hasher(), SystemTime::now());
+    let cache =
+        cache.filter(|_| !contents.is_empty() && contents.iter().all(|content| content.identify(&mut key, now)));
+    let file = cache.map(|folder| folder.join(digest::finish(key).digest()));
+    // The list ends in a checksum of itself.
+    let kept = file.as_ref().and_then(|file| fs::read(file).ok()).unwrap_or_default();
+    if let Some((list, _)) = kept.split_last_chunk().filter(|(list, seal)| xxh3_64(list).to_le_bytes() == **seal) {
+        return Ok(list.as_chunks().0.iter().map(|checksum| u64::from_le_bytes(*checksum)).collect());
+    }
+    let file = file.filter(|_| contents.iter().all(Content::settle));
+    let checksums = checksums(contents, known)?;
+    if let Some(file) = file {
+        let list = Vec::from_iter(checksums.iter().flat_map(|checksum| checksum.to_le_bytes()));
+        // A cache that cannot be written only makes the next build read the pages again.
+        let _ = fs::write(file, [&list[..], &xxh3_64(&list).to_le_bytes()].concat());
+    }
+    Ok(checksums)
+}
+
+/// The files below a folder that has a page, or the name of a site's folder, with those of a folder together. An entry's
+/// own `mtime` is left alone.
 fn served_files(tree: &Tree, entries: &[Add]) -> Vec<(ImagePath, Content)> {
     let is_added = |entry: &Entry| matches!(&*entry.origin, Origin { provider: Provider::Add(add), package: None, .. } if entries[add.number].placement.mtime.is_none());
     let is_among = |names: &[&str], name: &[u8]| names.iter().any(|known| known.as_bytes().eq_ignore_ascii_case(name));

@@ -5,7 +5,7 @@ use scratchkit_common::Result;
 use scratchkit_tree::digest::Hashing;
 use std::io::{self, BufWriter, Read, Write};
 
-const PIECE: usize = 128 << 10;
+pub(super) const PIECE: usize = 128 << 10;
 
 /// Takes a tar stream.
 pub(crate) trait Sink: Write {

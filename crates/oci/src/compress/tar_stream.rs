@@ -14,7 +14,7 @@ pub(crate) fn for_each_member(
     entries: &Entries<'_>,
     mut visit: impl FnMut(Member<'_>, Option<&Content>) -> Result<()>,
 ) -> Result<()> {
-    let mut written: HashMap<usize, (&ImagePath, &Meta)> = HashMap::with_capacity(entries.len());
+    let mut written: HashMap<usize, (&ImagePath, &Meta)> = HashMap::new();
     for (path, entry) in entries {
         let plain = Member { name: path.relative(), kind: EntryType::Regular, size: 0, link: b"", meta: &entry.meta };
         match &entry.kind {
@@ -24,7 +24,9 @@ pub(crate) fn for_each_member(
             }
             Kind::Symlink(link) => visit(Member { kind: EntryType::Symlink, link, ..plain }, None),
             Kind::File(content) => {
-                let (first, meta) = *written.entry(content.identity()).or_insert((path, &entry.meta));
+                let own = (path, &entry.meta);
+                let (first, meta) =
+                    if content.is_shared() { *written.entry(content.identity()).or_insert(own) } else { own };
                 if first != path && *meta == entry.meta {
                     visit(Member { kind: EntryType::Link, link: first.relative(), ..plain }, None)
                 } else {

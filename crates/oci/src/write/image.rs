@@ -168,7 +168,7 @@ mod tests {
     #[test]
     fn contents_count_across_layers_and_hard_links_count_once() {
         let (half, byte) = (file(MAX_UNPACKED / 2), file(1));
-        check_readable(&[layer([&half, &half, &half]), layer([&half])]).unwrap();
+        check_readable(&[layer([&half, &half.clone(), &half.clone()]), layer([&half])]).unwrap();
         assert!(refusal(&[layer([&half]), layer([&half, &byte])]).contains("the limit of 64 GiB"));
     }
 

@@ -5,12 +5,12 @@ use super::pin::minor_version;
 use super::plan::Module;
 use crate::shared::SharedWork;
 use crate::source::Download;
-use scratchkit_common::{Context, Error, Result, TempFolder, bail, error, threads};
+use scratchkit_common::{Context, Error, Result, TempFolder, bail, ensure, error, threads};
 use scratchkit_tree::digest;
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 /// The bytes of a `.pyc` file, or why the source has none.
@@ -23,7 +23,8 @@ pub struct Compiler<'a> {
     pub(super) identity: String,
     pub(super) shared: &'a SharedWork,
     packages: &'a [Download],
-    idle: Mutex<Vec<Process>>,
+    /// All images of a call share those of a compiler that was in the cache.
+    idle: Arc<Mutex<Vec<Process>>>,
     /// It is only installed when there is something to compile.
     home: Mutex<Option<(PathBuf, Option<TempFolder>)>>,
 }
@@ -34,9 +35,15 @@ impl<'a> Compiler<'a> {
         let minor = packages.iter().find_map(|package| minor_version(&package.input.pinned))?;
         let parts = packages.iter().map(|package| package.input.pinned.digest.digest()).chain([SCRIPT]);
         let identity = digest::of(String::from_iter(parts).as_bytes()).digest().to_owned();
-        let installed = folder_in_cache(shared, &identity).filter(|folder| installation::is_intact(folder));
-        let (home, first) = installed.and_then(|it| Process::start(&it).ok().map(|first| ((it, None), first))).unzip();
-        Some(Self { minor, identity, shared, packages, idle: Vec::from_iter(first).into(), home: home.into() })
+        let installed = folder_in_cache(shared, &identity).and_then(|folder| {
+            let idle = shared.once(SharedWork::UNPACKED, identity.clone(), || {
+                ensure!(installation::is_intact(&folder), "it is not installed");
+                Ok(Mutex::new(vec![Process::start(&folder)?]))
+            });
+            Some(((folder, None), idle.ok()?))
+        });
+        let (home, idle) = installed.unzip();
+        Some(Self { minor, identity, shared, packages, idle: idle.unwrap_or_default(), home: home.into() })
     }
 
     pub(super) fn compile(&self, modules: &[&Module], level: u32) -> Result<Vec<Outcome>> {

@@ -13,9 +13,13 @@ const FILES_WORTH_A_THREAD: usize = 8;
 pub(super) struct Binaries {
     /// The files and symlinks that may be such.
     paths: Vec<ImagePath>,
-    /// Those that any row names. They are read only when a row asks, since that opens each file.
-    imports: BTreeMap<ImagePath, BTreeSet<String>>,
+    /// They are read only when a row asks, since that opens each file.
+    imports: BTreeMap<ImagePath, TellingImports>,
 }
+
+/// Those of a file's imports that any row names.
+#[derive(Clone, Default)]
+struct TellingImports(BTreeSet<String>);
 
 /// An ELF file of the image.
 pub(super) struct Binary {
@@ -66,11 +70,12 @@ impl Binaries {
         let unread = Vec::from_iter(unread.filter_map(|path| Some((path, tree.get(path)?.content()?))));
         // The audit reports a damaged file.
         let is_telling = |name: &str| ROWS.iter().any(|row| row.imports.has(name));
-        let read =
-            threads::map(&unread, FILES_WORTH_A_THREAD, |(_, it)| imported_symbols(it, is_telling).unwrap_or_default());
+        let read = threads::map(&unread, FILES_WORTH_A_THREAD, |(_, file)| {
+            file.derived(|| imported_symbols(file, is_telling).map(TellingImports)).unwrap_or_default()
+        });
         self.imports.extend(unread.iter().map(|(path, _)| (*path).clone()).zip(read));
 
         let mut counted = self.imports.iter().filter(|(path, _)| !path.name().is_some_and(|name| ignored.has(name)));
-        counted.find(|(_, imports)| imports.iter().any(|name| symbols.has(name))).map(|(path, _)| path.clone())
+        counted.find(|(_, imports)| imports.0.iter().any(|name| symbols.has(name))).map(|(path, _)| path.clone())
     }
 }

@@ -3,6 +3,7 @@
 //! They are copies, and not links to the bundle, because GnuTLS would read the whole bundle once for each link.
 
 use crate::builtin::trust::{BUNDLE, EXTRA_BUNDLE};
+use crate::shared::SharedWork;
 use scratchkit_common::Result;
 use scratchkit_tree::{Content, ImagePath, Tree};
 use sha1::{Digest, Sha1};
@@ -11,9 +12,16 @@ use yasna::models::TaggedDerValue;
 use yasna::{ASN1Result, tags};
 
 /// Each root, with its name `HASH.0` beside the bundle. Roots that share a subject count on from there.
-pub(super) fn of(image: &Tree) -> Result<Vec<(ImagePath, Content)>> {
+pub(super) fn of(image: &Tree, shared: &SharedWork) -> Result<Vec<(ImagePath, Content)>> {
+    let bundles =
+        Vec::from_iter([BUNDLE, EXTRA_BUNDLE].iter().filter_map(|path| image.resolve(path).ok()?.entry.content()));
+    let key = bundles.iter().map(|bundle| bundle.fingerprint().to_string()).collect();
+    Ok(shared.once(SharedWork::UNPACKED, key, || in_bundles(&bundles))?.to_vec())
+}
+
+fn in_bundles(bundles: &[&Content]) -> Result<Vec<(ImagePath, Content)>> {
     let mut by_hash = BTreeMap::<u32, BTreeSet<Vec<u8>>>::new();
-    for bundle in [BUNDLE, EXTRA_BUNDLE].iter().filter_map(|path| image.resolve(path).ok()?.entry.content()) {
+    for bundle in bundles {
         for root in scratchkit_certs::read(&bundle.head(scratchkit_certs::MAX_FILE_SIZE)?).unwrap_or_default() {
             // OpenSSL could not use a certificate whose subject is malformed.
             if let Ok(hash) = subject_hash(root.der()) {

@@ -83,7 +83,7 @@ fn bring(
         }
     }
     if row.hashes_roots {
-        for (path, root) in hashed_roots::of(image.tree())? {
+        for (path, root) in hashed_roots::of(image.tree(), image.workplace().shared)? {
             // HAProxy only reads names with this ending, and one certificate from each.
             let file = format!("{path}.pem");
             stock.make(image, &file.parse()?, |origin| Entry::file(root, 0o644, origin))?;

@@ -2,15 +2,16 @@
 
 use scratchkit_common::{Result, bail};
 use scratchkit_definition::Pinned;
-use scratchkit_tree::Content;
+use scratchkit_tree::{Content, HostPath};
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// Its contents, and its mode in the image.
-pub(crate) fn file(path: PathBuf, metadata: &Metadata) -> Result<(Content, u32)> {
+pub(crate) fn file(path: impl Into<HostPath>, metadata: &Metadata) -> Result<(Content, u32)> {
+    let path = path.into();
     if !metadata.is_file() {
-        bail!("{} is a device, a pipe or a socket", path.display(), hint = "name a regular file or a folder");
+        bail!("{} is a device, a pipe or a socket", path.whole().display(), hint = "name a regular file or a folder");
     }
     Ok((Content::input(path, metadata), plain_mode(metadata.mode())))
 }

@@ -7,7 +7,7 @@ use crate::filter::{Filter, Verdict};
 use scratchkit_common::{Context, Observer, Result, threads};
 use scratchkit_oci::Sidecar;
 use scratchkit_packages::Database;
-use scratchkit_tree::{Claim, Content, Entry, ImagePath, Kind, Meta, Origin};
+use scratchkit_tree::{Claim, Content, Entry, HostFolder, HostPath, ImagePath, Kind, Meta, Origin};
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs::{self, Metadata};
@@ -59,7 +59,8 @@ impl Walk<'_> {
                 levels.pop();
                 continue;
             };
-            let (host, relative) = (level.host.join(&name), [&level.prefix, name.as_bytes()].concat());
+            let (host, relative) = (level.host.path().join(&name), [&level.prefix, name.as_bytes()].concat());
+            let leaf = HostPath::within(&level.host, &name);
             let is_folder = matches!(&*metadata, Ok(found) if found.is_dir());
             let is_ignored =
                 (own.ignores(&relative) || projects.ignores(&relative)) && !filter.takes_back(&relative, is_folder);
@@ -105,7 +106,7 @@ impl Walk<'_> {
                 put(&parent, folder())?;
             }
             passed.push(None);
-            put(&path, if is_folder { folder() } else { self.leaf(host, &metadata, &mut hard_links)? })?;
+            put(&path, if is_folder { folder() } else { self.leaf(leaf, &metadata, &mut hard_links)? })?;
         }
         if let Some(first) = left_out.first().map(|path| String::from_utf8_lossy(path)) {
             let others = if left_out.len() > 1 { format!(" and {} more", left_out.len() - 1) } else { String::new() };
@@ -119,9 +120,9 @@ impl Walk<'_> {
     }
 
     /// `hard_links` has the files so far that have more than one name.
-    fn leaf(&self, host: PathBuf, metadata: &Metadata, hard_links: &mut HashMap<Identity, Content>) -> Result<Entry> {
+    fn leaf(&self, host: HostPath, metadata: &Metadata, hard_links: &mut HashMap<Identity, Content>) -> Result<Entry> {
         if metadata.is_symlink() {
-            return Ok(Entry::symlink(fs::read_link(&host)?.into_os_string().into_vec(), self.origin));
+            return Ok(Entry::symlink(fs::read_link(host.whole())?.into_os_string().into_vec(), self.origin));
         }
         if !metadata.is_file() {
             return Ok(Entry { kind: Kind::Special, meta: Meta::with_mode(0), origin: self.origin.clone() });
@@ -139,7 +140,7 @@ impl Walk<'_> {
 /// One folder of a walk. Unlike walkdir, this asks for metadata relative to the open folder, and a rebuild of many files
 /// consists mostly of those calls.
 struct Level {
-    host: PathBuf,
+    host: Arc<HostFolder>,
     /// What precedes a name in its path from the top.
     prefix: Vec<u8>,
     /// The first name comes last.
@@ -153,7 +154,7 @@ impl Level {
         let mut entries =
             threads::map(&listed, ENTRIES_WORTH_A_THREAD, |entry| (entry.file_name(), Box::new(entry.metadata())));
         entries.sort_unstable_by(|(a, _), (b, _)| b.cmp(a));
-        Ok(Self { host, prefix, entries })
+        Ok(Self { host: HostFolder::new(host, entries.len()), prefix, entries })
     }
 
     /// Whether an earlier build wrote its image here.

@@ -2,18 +2,22 @@
 
 use bzip2::bufread::BzDecoder;
 use flate2::bufread::GzDecoder;
-use scratchkit_common::Result;
+use liblzma::bufread::XzDecoder;
+use liblzma::stream::MtStreamBuilder;
+use scratchkit_common::{Result, threads};
 use std::io::{self, BufRead, BufReader, Read};
 
 /// `xz -9` and `zstd --ultra` need half of this, or less.
 const MAX_WINDOW_BITS: u32 = 28;
+/// Each of xz's threads holds a whole block, which takes about 40 MiB in a Debian package.
+const MAX_XZ_BUFFERS: u64 = 128 << 20;
 
 /// Undoes the compression that the first bytes announce. Media types and file names often misstate it.
 pub fn decompress<'a>(compressed: impl Read + 'a) -> Result<Box<dyn Read + 'a>> {
     let mut input = BufReader::with_capacity(1 << 16, compressed);
     Ok(match format(input.fill_buf()?) {
         Some(Format::Gzip) => Box::new(Members(Some(GzDecoder::new(input)))),
-        Some(Format::Xz) => Box::new(lzma_rust2::XzReader::new_mem_limit(input, true, 1 << (MAX_WINDOW_BITS - 10))),
+        Some(Format::Xz) => Box::new(Members(Some(xz_decoder(input)?))),
         Some(Format::Zstd) => {
             let mut decoder = zstd::Decoder::with_buffer(input)?;
             decoder.window_log_max(MAX_WINDOW_BITS)?;
@@ -24,10 +28,17 @@ pub fn decompress<'a>(compressed: impl Read + 'a) -> Result<Box<dyn Read + 'a>> 
     })
 }
 
+/// Large packages consist of blocks, which it unpacks side by side.
+fn xz_decoder<R: BufRead>(input: R) -> io::Result<XzDecoder<R>> {
+    let mut builder = MtStreamBuilder::new();
+    builder.threads(threads::budget() as u32).memlimit_threading(MAX_XZ_BUFFERS).memlimit_stop(1 << MAX_WINDOW_BITS);
+    Ok(XzDecoder::new_stream(input, builder.decoder()?))
+}
+
 /// A decoder that stops at the end of one member, of which `cat` and parallel compressors write several in a row.
-trait Decoder: Read {
+trait Decoder: Read + Sized {
     fn input(&mut self) -> &mut dyn BufRead;
-    fn restart(self) -> Self;
+    fn restart(self) -> io::Result<Self>;
 }
 
 impl<R: BufRead> Decoder for GzDecoder<R> {
@@ -35,8 +46,8 @@ impl<R: BufRead> Decoder for GzDecoder<R> {
         self.get_mut()
     }
 
-    fn restart(self) -> Self {
-        Self::new(self.into_inner())
+    fn restart(self) -> io::Result<Self> {
+        Ok(Self::new(self.into_inner()))
     }
 }
 
@@ -45,12 +56,22 @@ impl<R: BufRead> Decoder for BzDecoder<R> {
         self.get_mut()
     }
 
-    fn restart(self) -> Self {
-        Self::new(self.into_inner())
+    fn restart(self) -> io::Result<Self> {
+        Ok(Self::new(self.into_inner()))
     }
 }
 
-/// Unlike the libraries' own readers of several members, it ends at the zeros with which bsdtar pads its output.
+impl<R: BufRead> Decoder for XzDecoder<R> {
+    fn input(&mut self) -> &mut dyn BufRead {
+        self.get_mut()
+    }
+
+    fn restart(self) -> io::Result<Self> {
+        xz_decoder(self.into_inner())
+    }
+}
+
+/// Unlike the libraries' own readers of several members, it skips the zeros with which bsdtar and xz pad them.
 struct Members<D>(Option<D>);
 
 impl<D: Decoder> Read for Members<D> {
@@ -59,8 +80,12 @@ impl<D: Decoder> Read for Members<D> {
             if let length @ 1.. = member.read(buffer)? {
                 return Ok(length);
             }
-            let has_more = member.input().fill_buf()?.first().is_some_and(|byte| *byte != 0);
-            self.0 = self.0.take().filter(|_| has_more).map(D::restart);
+            let input = member.input();
+            while let zeros @ 1.. = input.fill_buf()?.iter().take_while(|byte| **byte == 0).count() {
+                input.consume(zeros);
+            }
+            let has_more = !input.fill_buf()?.is_empty();
+            self.0 = self.0.take().filter(|_| has_more).map(D::restart).transpose()?;
         }
         Ok(0)
     }
@@ -92,4 +117,18 @@ fn gzip_may_have_several_members_and_then_zeros() {
         .and_then(|mut reader| Ok(reader.read_to_string(&mut text)?))
         .unwrap();
     assert_eq!(text, "ab");
+}
+
+#[test]
+fn xz_may_have_several_streams_of_several_blocks_and_must_be_whole() {
+    let text = Vec::from_iter((0..300_000_u32).map(|number| (number % 251) as u8));
+    let encoder = MtStreamBuilder::new().threads(2).block_size(1 << 16).preset(0).encoder().unwrap();
+    let mut stream = Vec::new();
+    liblzma::bufread::XzEncoder::new_stream(&text[..], encoder).read_to_end(&mut stream).unwrap();
+    let unpack = |packed: &[u8]| {
+        let mut bytes = Vec::new();
+        decompress(packed).unwrap().read_to_end(&mut bytes).map(|_| bytes)
+    };
+    assert!(unpack(&[&stream[..], &[0; 4], &stream, &[0; 512]].concat()).unwrap() == text.repeat(2));
+    assert!(unpack(&stream[..stream.len() - 1]).is_err() && unpack(&stream[..stream.len() / 2]).is_err());
 }

@@ -44,7 +44,7 @@ impl Unpacked {
         if let Some(bucket) = &self.bucket {
             // Another release may read archives otherwise.
             let key = digest::of(format!("{} {subject}", env!("CARGO_PKG_VERSION")).as_bytes()).digest().to_owned();
-            let file = Arc::new(PackFile { path: bucket.join(&key).join("pack"), key });
+            let file = Arc::new(PackFile { path: bucket.join(&key).join("pack"), key, derived: Default::default() });
             // Whatever goes wrong here happens again below, if it is the archive's fault.
             if let Ok(trees) = find(&file, origin).or_else(|_| keep(&file, bucket, origin, &unpack)) {
                 return Ok(trees);

@@ -4,7 +4,7 @@ mod splice;
 #[cfg(test)]
 mod tests;
 
-use super::sink::Sink;
+use super::sink::{PIECE, Sink};
 use crc32fast::Hasher as Crc;
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use libdeflater::{CompressionLvl, Compressor};
@@ -13,7 +13,6 @@ use scratchkit_common::{Result, threads};
 use scratchkit_tree::digest;
 use sha2::{Digest as _, Sha256};
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
 use std::thread;
 
@@ -24,6 +23,8 @@ const LEVELS: [i32; 2] = [2, 5];
 /// Where a layer is large enough for time to matter: these are a third faster, and 4% and 2% larger.
 const BULK_LEVELS: [i32; 2] = [1, 4];
 const BULK_FROM_CHUNK: u64 = 8;
+/// What a chunk takes at worst: libdeflate adds 5 bytes for each 5,000 that it cannot compress, and splicing adds a few.
+const ROOM: usize = CHUNK + CHUNK / 512;
 /// No name, no time, an unknown system.
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 const EMPTY_FINAL_BLOCK: [u8; 2] = [3, 0];
@@ -42,61 +43,51 @@ fn levels(stated: Option<u8>) -> Levels {
 
 /// Compresses what `produce` writes into `out`, and returns the digest of the uncompressed bytes.
 ///
-/// The calling thread fills chunks, the pool of `jobs` threads compresses them, and one more hashes and writes them in order.
+/// The calling thread fills and hashes chunks, the pool of `jobs` threads compresses them, and one more writes them in order.
 pub(crate) fn compress(
     out: &mut (impl Write + Send),
     level: Option<u8>,
     jobs: usize,
     produce: impl FnOnce(&mut Input) -> Result<()>,
 ) -> Result<Digest> {
-    // This bound is the bound on memory.
-    let (to_writer, in_order) = bounded(2 * jobs + 2);
+    // This bound is the bound on memory. Two more chunks are being filled and written.
+    let (to_writer, in_order) = bounded(jobs + jobs / 4);
     let (recycle, spare) = unbounded();
     thread::scope(|scope| {
         let writer = scope.spawn(move || write_member(out, in_order, recycle));
-        let mut input = Input { chunk: Chunk::new(), levels: levels(level), to_writer, spare };
+        let (levels, hasher) = (levels(level), Sha256::new());
+        let mut input = Input { chunk: Chunk::default(), submitted: 0, levels, hasher, to_writer, spare };
         let produced = produce(&mut input).and_then(|()| Ok(input.submit()?));
+        let digest = digest::finish(std::mem::take(&mut input.hasher));
         drop(input);
         // The writer's error comes first, because it makes the producer fail too.
-        let digest = writer.join().expect("the writer does not panic")?;
+        writer.join().expect("the writer does not panic")?;
         produced.map(|()| digest)
     })
 }
 
-fn write_member(
-    out: &mut impl Write,
-    in_order: Receiver<Receiver<Chunk>>,
-    recycle: Sender<Chunk>,
-) -> io::Result<Digest> {
-    let (mut hasher, mut crc, mut size) = (Sha256::new(), Crc::new(), 0_u64);
+fn write_member(out: &mut impl Write, in_order: Receiver<Receiver<Chunk>>, recycle: Sender<Chunk>) -> io::Result<()> {
+    let mut crc = Crc::new();
+    let mut size = 0_u32;
     out.write_all(&HEADER)?;
     for pending in in_order {
-        let mut chunk = pending.recv().map_err(io::Error::other)?;
-        hasher.update(&chunk.raw[..chunk.filled]);
+        let chunk = pending.recv().map_err(io::Error::other)?;
         crc.combine(&chunk.crc);
-        size += chunk.filled as u64;
-        out.write_all(&chunk.deflated)?;
-        chunk.filled = 0;
+        size = size.wrapping_add(chunk.filled as u32);
+        out.write_all(&chunk.buffer[..chunk.deflated])?;
         // After the last chunk nobody wants it back.
-        let _ = recycle.send(chunk);
+        let _ = recycle.send(Chunk { buffer: chunk.buffer, ..Chunk::default() });
     }
-    out.write_all(&[&EMPTY_FINAL_BLOCK[..], &crc.finalize().to_le_bytes(), &(size as u32).to_le_bytes()].concat())?;
-    Ok(digest::finish(hasher))
+    out.write_all(&[&EMPTY_FINAL_BLOCK[..], &crc.finalize().to_le_bytes(), &size.to_le_bytes()].concat())
 }
 
+#[derive(Default)]
 struct Chunk {
-    raw: Vec<u8>,
+    /// It holds the input, and then the output in its place.
+    buffer: Vec<u8>,
     filled: usize,
-    /// How many come before it.
-    number: u64,
-    deflated: Vec<u8>,
+    deflated: usize,
     crc: Crc,
-}
-
-impl Chunk {
-    fn new() -> Self {
-        Self { raw: vec![0; CHUNK], filled: 0, number: 0, deflated: Vec::new(), crc: Crc::new() }
-    }
 }
 
 thread_local! {
@@ -105,27 +96,26 @@ static ENCODER: RefCell<Encoder> = RefCell::default();
 
 #[derive(Default)]
 struct Encoder {
-    /// By level. Each is made on first use.
-    compressors: BTreeMap<i32, Compressor>,
+    /// That of the last level. A new one costs less time than several would cost memory.
+    compressor: Option<(i32, Compressor)>,
     scratch: Vec<u8>,
 }
 
 impl Encoder {
-    fn encode(&mut self, chunk: &mut Chunk, levels: Levels) {
-        let raw = &chunk.raw[..chunk.filled];
-        let level = levels[usize::from(chunk.number >= BULK_FROM_CHUNK)][usize::from(is_mostly_text(raw))];
-        let new = || Compressor::new(CompressionLvl::new(level).expect("a level of libdeflate"));
-        let compressor = self.compressors.entry(level).or_insert_with(new);
-        let worst_case = compressor.deflate_compress_bound(raw.len());
-        if self.scratch.len() < worst_case {
-            self.scratch = vec![0; worst_case];
+    /// `levels` are for machine code and for text.
+    fn encode(&mut self, chunk: &mut Chunk, levels: [i32; 2]) {
+        let raw = &chunk.buffer[..chunk.filled];
+        let level = levels[usize::from(is_mostly_text(raw))];
+        self.compressor.take_if(|(last, _)| *last != level);
+        let new = || (level, Compressor::new(CompressionLvl::new(level).expect("a level of libdeflate")));
+        let (_, compressor) = self.compressor.get_or_insert_with(new);
+        if self.scratch.is_empty() {
+            self.scratch = vec![0; ROOM];
         }
         let length = compressor.deflate_compress(raw, &mut self.scratch).expect("the buffer has the worst case's size");
-        chunk.deflated.clear();
-        chunk.deflated.extend_from_slice(&self.scratch[..length]);
-        splice::make_continuable(&mut chunk.deflated);
-        chunk.crc.reset();
         chunk.crc.update(raw);
+        chunk.deflated = splice::make_continuable(&mut self.scratch, length);
+        chunk.buffer[..chunk.deflated].copy_from_slice(&self.scratch[..chunk.deflated]);
     }
 }
 
@@ -139,7 +129,9 @@ fn is_mostly_text(bytes: &[u8]) -> bool {
 /// Takes the bytes to compress. Chunks are cut by position, never by how the bytes were written.
 pub(crate) struct Input {
     chunk: Chunk,
+    submitted: u64,
     levels: Levels,
+    hasher: Sha256,
     to_writer: Sender<Receiver<Chunk>>,
     spare: Receiver<Chunk>,
 }
@@ -147,7 +139,8 @@ pub(crate) struct Input {
 impl Sink for Input {
     /// Straight into the chunk.
     fn read_from(&mut self, reader: &mut dyn Read) -> io::Result<usize> {
-        let read = reader.read(&mut self.chunk.raw[self.chunk.filled..])?;
+        let read = reader.read(self.room())?;
+        self.hasher.update(&self.chunk.buffer[self.chunk.filled..][..read]);
         self.chunk.filled += read;
         if self.chunk.filled == CHUNK {
             self.submit()?;
@@ -157,17 +150,27 @@ impl Sink for Input {
 }
 
 impl Input {
+    /// What is left of the chunk, but no more than stays in the processor's cache until it is hashed.
+    fn room(&mut self) -> &mut [u8] {
+        if self.chunk.buffer.is_empty() {
+            self.chunk = self.spare.try_recv().unwrap_or_else(|_| Chunk { buffer: vec![0; ROOM], ..Chunk::default() });
+        }
+        &mut self.chunk.buffer[self.chunk.filled..CHUNK.min(self.chunk.filled + PIECE)]
+    }
+
     fn submit(&mut self) -> io::Result<()> {
+        // The last chunk may be empty, and still needs a buffer.
+        self.room();
         let (done, pending) = bounded(1);
-        self.to_writer.send(pending).map_err(|_| io::ErrorKind::BrokenPipe)?;
-        let next = Chunk { number: self.chunk.number + 1, ..self.spare.try_recv().unwrap_or_else(|_| Chunk::new()) };
-        let (mut full, levels) = (std::mem::replace(&mut self.chunk, next), self.levels);
+        let levels = self.levels[usize::from(self.submitted >= BULK_FROM_CHUNK)];
+        let mut full = std::mem::take(&mut self.chunk);
         threads::spawn(move || {
             ENCODER.with_borrow_mut(|encoder| encoder.encode(&mut full, levels));
             // The writer is gone only after an error, which it reports.
             let _ = done.send(full);
         });
-        Ok(())
+        self.submitted += 1;
+        self.to_writer.send(pending).map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
 }
 

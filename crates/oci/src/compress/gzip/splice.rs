@@ -3,10 +3,11 @@
 //! libdeflate marks the last block of its output as final. Blocks have no index, so finding that mark means stepping
 //! over every code before it. Only the codes' lengths matter for that, which makes it much cheaper than inflating.
 
-/// Turns `stream`, which libdeflate made, into non-final blocks that end on a byte boundary.
-pub(super) fn make_continuable(stream: &mut Vec<u8>) {
+/// Turns the first `length` bytes of `stream`, which libdeflate made, into non-final blocks that end on a byte boundary.
+/// Returns their new length.
+pub(super) fn make_continuable(stream: &mut [u8], length: usize) -> usize {
     // Room to read eight bytes at any position.
-    stream.extend_from_slice(&[0; 8]);
+    stream[length..][..8].fill(0);
     let mut bits = Bits { bytes: stream, position: 0 };
     let final_mark = loop {
         let start = bits.position;
@@ -19,8 +20,8 @@ pub(super) fn make_continuable(stream: &mut Vec<u8>) {
     // The three zero bits after the end, and those up to the next byte, open an empty stored block.
     let length = (bits.position + 3).div_ceil(8);
     stream[final_mark / 8] &= !(1 << (final_mark % 8));
-    stream.truncate(length);
-    stream.extend_from_slice(&[0, 0, 0xff, 0xff]);
+    stream[length..][..4].copy_from_slice(&[0, 0, 0xff, 0xff]);
+    length + 4
 }
 
 struct Bits<'a> {
