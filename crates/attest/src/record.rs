@@ -98,7 +98,8 @@ fn migrate_format_1(record: &mut Value, origins: &mut Origins) -> Option<()> {
     for (path, (name, version)) in BTreeMap::<String, (String, String)>::deserialize(&record["unlisted"]).ok()? {
         // Missing origins are reported by whoever needs them: the record itself is sound.
         let Some(provider) = origins.of(&path).map(|origin| origin.provider.clone()) else { continue };
-        origins.set(&path, Origin { provider, package: Some(PackageId { name, version }), is_generated: false });
+        let package = Some(PackageId { name, version, source: String::new() });
+        origins.set(&path, Origin { provider, package, is_generated: false });
     }
     Some(())
 }

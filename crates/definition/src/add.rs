@@ -56,7 +56,7 @@ pub struct Placement {
     pub caps: Option<At<Vec<Parsed<Capability>>>>,
     /// Such as "2026-01-31T00:00:00Z". Default: the start of the year 2000.
     pub mtime: Option<Parsed<Time>>,
-    /// The layer's name. Default: "app", or "dependencies" for `pylock`.
+    /// The layer's name. Default: "app", or "dependencies" for `pylock`, and for packages layers by source package.
     layer: Option<At<Parsed<Name>>>,
     #[serde(skip)]
     layer_of_source: Option<&'static str>,

@@ -24,6 +24,8 @@ pub struct Definition {
     pub tag_suffix: Option<At<String>>,
     /// Such as "linux/amd64". Default: Linux on this machine's architecture.
     pub platforms: Vec<Parsed<Platform>>,
+    /// The most layers that the files of packages are cut into, from 1 to 100. Default: 32.
+    pub package_layers: Option<At<usize>>,
     /// Another definition, which this one adds to and overrides.
     #[serde(rename = "extends")]
     _extends: Option<String>,

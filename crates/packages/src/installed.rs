@@ -81,7 +81,11 @@ impl Installed {
     }
 
     pub fn id(&self) -> PackageId {
-        PackageId { name: self.name.clone(), version: self.version.clone() }
+        // dpkg's field may add a version, and apk's is called the origin.
+        let stated = self.record.lines().find_map(|line| line.strip_prefix("Source:").or(line.strip_prefix("o:")));
+        let source = stated.and_then(|field| field.split_whitespace().next());
+        let source = source.filter(|name| name.parse::<PackageName>().is_ok()).unwrap_or(&self.name);
+        PackageId { name: self.name.clone(), version: self.version.clone(), source: source.to_owned() }
     }
 
     /// The real path of a listed file. A folder belongs to no one package, even where it is a symlink, as `/lib` is.

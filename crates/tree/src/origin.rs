@@ -70,6 +70,9 @@ pub enum Builtin {
 pub struct PackageId {
     pub name: String,
     pub version: String,
+    /// The name of its source package. Only the layer planner needs it, so a layout does not store it.
+    #[serde(skip)]
+    pub source: String,
 }
 
 impl Origin {
@@ -111,7 +114,7 @@ impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.provider)?;
         let verb = if self.is_generated { "made for " } else { "" };
-        self.package.iter().try_for_each(|PackageId { name, version }| write!(f, " ({verb}{name} {version})"))
+        self.package.iter().try_for_each(|PackageId { name, version, .. }| write!(f, " ({verb}{name} {version})"))
     }
 }
 

@@ -1,15 +1,15 @@
 //! Turns planned layers into blobs: layers, a config and a manifest for each platform, and an index over several.
 
+use super::side_by_side::stage_all;
 use crate::compress::tar_stream;
 use crate::model::config::RootFs;
 use crate::model::manifest::MAX_PARTS;
 use crate::{Compression, History, ImageConfig, Layers, Platform, RunConfig};
 use oci_spec::image::{Descriptor, MediaType};
-use scratchkit_common::{Context, Result, ensure, threads};
+use scratchkit_common::{Context, Result, ensure};
 use scratchkit_tree::archive::{untar, ustar};
 use scratchkit_tree::{Content, Entry, ImagePath, Spool};
 use serde_json::json;
-use std::cell::Cell;
 use std::collections::BTreeMap;
 
 /// What a layer's history entry starts with; the layer's name follows.
@@ -54,7 +54,7 @@ pub struct ImageWriter<'a> {
     pub layers: &'a Layers<'a>,
 
     /// Is told of the bytes of file content as they are dealt with.
-    pub advance: &'a dyn Fn(u64),
+    pub advance: &'a (dyn Fn(u64) + Sync),
 }
 
 impl ImageWriter<'_> {
@@ -70,14 +70,8 @@ impl ImageWriter<'_> {
             history: Vec::new(),
         };
         let (staging, mut layers, mut reused) = (self.layers.staging, Vec::new(), Vec::new());
-        let lookups = threads::map(image.layers, 1, |layer| self.layers.look_up(&layer.entries, layer.compression));
-        for (layer @ NewLayer { name, entries, .. }, lookup) in image.layers.iter().zip(lookups) {
-            let unread = Cell::new(layer.content_size());
-            let (blob, diff_id, is_reused) = self.layers.stage(entries, lookup?, &|bytes| {
-                unread.update(|unread| unread - bytes);
-                (self.advance)(bytes);
-            })?;
-            (self.advance)(unread.get());
+        let staged = stage_all(self.layers, image.layers, self.advance)?;
+        for (NewLayer { name, .. }, (blob, diff_id, is_reused)) in image.layers.iter().zip(staged) {
             layers.push((name.clone(), blob));
             reused.extend(is_reused.then(|| name.clone()));
             config.rootfs.diff_ids.push(diff_id);

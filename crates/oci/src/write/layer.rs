@@ -26,6 +26,12 @@ pub(crate) struct Lookup {
     found: Option<Record>,
 }
 
+impl Lookup {
+    pub(crate) fn is_found(&self) -> bool {
+        self.found.is_some()
+    }
+}
+
 impl<'a> Layers<'a> {
     pub fn new(staging: &'a Staging, compression: Compression, cache: Option<&'a LayerCache>) -> Self {
         Self { staging, compression, cache, staged: Memo::new(REMEMBERED) }

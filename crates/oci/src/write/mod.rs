@@ -4,6 +4,7 @@ mod archive;
 mod image;
 mod layer;
 mod merge;
+mod side_by_side;
 
 pub use archive::{StagedArchive, write_archive};
 pub use image::{ImageWriter, NewImage, NewLayer, WrittenImage};

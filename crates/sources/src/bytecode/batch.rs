@@ -27,14 +27,16 @@ pub(super) struct Batch {
 /// The bytecode, or else the text that says why there is none.
 pub(super) type Compiled = Result<Content, Content>;
 
-/// No batch spans two layers, since the layer cache tells a file's bytes by the batch that they are in.
+/// No batch spans two entries or two source packages, since the layer cache tells a file's bytes by the batch that they
+/// are in. So images with different packages also share the bytecode of those that they have in common.
 pub(super) fn batches(modules: Vec<Module>) -> Vec<Batch> {
     let mut batches: BTreeMap<_, Vec<Module>> = BTreeMap::new();
     for module in modules {
         let entry = if let Provider::Add(entry) = &module.origin.provider { Some(entry) } else { None };
         let sum = || module.path.relative().iter().fold(0_u8, |sum, byte| sum.wrapping_add(*byte));
         let part = if module.is_own() { 1 + sum() % OWN_BATCHES } else { 0 };
-        batches.entry((entry.map(|it| (it.number, it.layer.clone())), part)).or_default().push(module);
+        let source = module.origin.package.as_ref().map(|package| package.source.clone());
+        batches.entry((entry.map(|it| (it.number, it.layer.clone())), source, part)).or_default().push(module);
     }
     batches.into_iter().map(|(name, modules)| Batch { name: format!("{name:?}"), modules }).collect()
 }

@@ -87,7 +87,7 @@ impl Records {
     }
 
     pub(crate) fn write(mut self, tree: &mut Tree, platform: Platform, observer: &dyn Observer) -> Result<()> {
-        for ((database, PackageId { name, version }), mut record) in self.packages {
+        for ((database, PackageId { name, version, .. }), mut record) in self.packages {
             record.files.retain(|path, (_, origin)| tree.get(path).is_some_and(|it| it.origin == *origin));
             if record.files.is_empty() {
                 continue;
