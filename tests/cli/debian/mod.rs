@@ -4,6 +4,7 @@ mod caches;
 mod configuring;
 mod conflicts;
 mod interpreters;
+mod layers;
 mod packages;
 mod records;
 mod support_packages;

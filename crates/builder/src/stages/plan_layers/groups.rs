@@ -57,3 +57,44 @@ fn cut(pieces: &[Piece], row: &[usize], groups: usize) -> Vec<Vec<usize>> {
     ends.truncate(groups - 1);
     row.split_inclusive(|at| ends.contains(at)).map(<[usize]>::to_vec).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use scratchkit_tests::Seeded;
+
+    fn piece(random: &mut Seeded, number: usize) -> Piece {
+        let size = (random.below(2) == 0).then(|| (LARGE + random.below(LARGE as usize) as u64) << random.below(7));
+        Piece { name: format!("{}-{number}", random.below(1000)), size, is_foundation: false }
+    }
+
+    #[test]
+    fn a_piece_more_or_less_changes_at_most_three_groups_of_its_own_kind() {
+        for seed in 0..500 {
+            let random = &mut Seeded::new(seed);
+            let (budget, last) = (2 + random.below(40), random.below(120));
+            let pieces = Vec::from_iter((0..=last).map(|number| piece(random, number)));
+            let (without, with) = (group(&pieces[..last], budget), group(&pieces, budget));
+
+            let mut all = with.concat();
+            all.sort_unstable();
+            assert!(with.len() <= budget && all.into_iter().eq(0..=last), "seed {seed}");
+            for (from, to) in [(&without, &with), (&with, &without)] {
+                let new = Vec::from_iter(to.iter().filter(|group| !from.contains(group)));
+                let is_same_kind = |at: &usize| pieces[*at].size.is_some() == pieces[last].size.is_some();
+                assert!(new.len() <= 3 && new.iter().copied().flatten().all(is_same_kind), "seed {seed}: {new:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn far_more_pieces_than_layers_leave_no_layer_with_most_of_them() {
+        for seed in 0..100 {
+            let random = &mut Seeded::new(seed);
+            let pieces = Vec::from_iter((0..300).map(|number| piece(random, number)));
+            let bytes = |group: &Vec<usize>| group.iter().filter_map(|at| pieces[*at].size).sum::<u64>();
+            let sizes = Vec::from_iter(group(&pieces, 32).iter().map(bytes));
+            assert!(sizes.iter().all(|size| 2 * size < sizes.iter().sum()), "seed {seed}: {sizes:?}");
+        }
+    }
+}

@@ -1,6 +1,7 @@
 //! Cuts the finished tree into layers, by where each entry came from.
 
 mod fill;
+mod glibc;
 mod groups;
 mod named;
 mod packages;
@@ -24,7 +25,7 @@ pub(crate) fn plan_layers<'tree>(checked: &'tree Checked<'_>) -> Result<Vec<NewL
         if image.dependencies.hold(path, entry) { Some(dependencies::LAYER) } else { named::layer_of(&entry.origin) }
     };
 
-    let (mut packages, mut highest_library) = (Packages::new(&variant.entries), None);
+    let (mut packages, mut highest_library) = (Packages::new(&variant.entries, &image.tree), None);
     for (path, entry) in image.tree.iter() {
         let share = packages.count(&path, entry);
         if is_for_loader(&path) {

@@ -1,23 +1,17 @@
 //! Tells which source package a file travels with, and makes the layers for those.
 
-use super::MAX_LAYERS;
 use super::groups::{self, LARGE, Piece};
 use super::named::empty_layer;
+use super::{MAX_LAYERS, glibc};
 use scratchkit_common::{Result, error};
 use scratchkit_definition::Definition;
 use scratchkit_oci::NewLayer;
 use scratchkit_sources::Add;
-use scratchkit_tree::{Content, Entry, ImagePath, Provider};
+use scratchkit_tree::{Content, Entry, ImagePath, Provider, Tree};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 const DEFAULT_BUDGET: usize = 32;
 const DATABASES: [&str; 3] = ["var/lib/dpkg/", "lib/apk/db/", "usr/lib/apk/db/"];
-
-/// Nearly every image has the C library, but its own choice of that source's other libraries, locales and programs.
-const GLIBC: &str = "glibc";
-const GLIBC_LIBRARIES: &str = "libc6";
-/// How the names of the files start that even `libs = true` takes of that package.
-const GLIBC_CORE: [&str; 6] = ["copyright", "ld-", "ld64.", "libc.so.", "libnss_dns.", "libnss_files."];
 
 /// Where a file goes, if not into the layer of its entry.
 pub(super) enum Share {
@@ -25,16 +19,17 @@ pub(super) enum Share {
     Records,
 }
 
-/// The files of one binary package, or those of them that are extras.
+/// The files of one binary package that count as one source.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Part<'a> {
     source: &'a str,
     binary: &'a str,
-    is_extra: bool,
 }
 
 pub(super) struct Packages<'a> {
     entries: &'a [Add],
+    /// For each entry, whether its packages leave its layer.
+    is_cut: Vec<bool>,
     numbers: HashMap<Part<'a>, usize>,
     /// Each with its bytes, and the entries that it came from.
     parts: Vec<(Part<'a>, u64, BTreeSet<usize>)>,
@@ -59,9 +54,18 @@ pub(super) fn may_have_packages(add: &Add) -> bool {
     is_cut(add) && (add.source.debian().is_some() || add.source.is_linked_here() || add.key.value == "image")
 }
 
+fn has_much_of_packages(tree: &Tree, number: usize) -> bool {
+    let is_of_entry = |entry: &Entry| matches!(&entry.origin.provider, Provider::Add(add) if add.number == number);
+    let owned = tree.iter().filter(|(_, entry)| entry.origin.package.is_some() && is_of_entry(entry));
+    owned.filter_map(|(_, entry)| entry.content()).map(Content::size).sum::<u64>() >= LARGE
+}
+
 impl<'a> Packages<'a> {
-    pub(super) fn new(entries: &'a [Add]) -> Self {
-        Self { entries, numbers: HashMap::new(), parts: Vec::new() }
+    pub(super) fn new(entries: &'a [Add], tree: &Tree) -> Self {
+        // A few small files out of another image are not worth layers of their own.
+        let is_worth_it = |number: usize, add: &Add| add.key.value != "image" || has_much_of_packages(tree, number);
+        let is_cut = entries.iter().enumerate().map(|(number, add)| is_cut(add) && is_worth_it(number, add)).collect();
+        Self { entries, is_cut, numbers: HashMap::new(), parts: Vec::new() }
     }
 
     /// As [`Self::share_of`], and adds the file to the size of its part.
@@ -81,19 +85,17 @@ impl<'a> Packages<'a> {
         let Some(package) = &entry.origin.package else {
             // Such as folders, which belong to no one package, and the name of the release.
             let is_about_packages = add.source == "deb" || add.source == "image" && is_record();
-            return (is_about_packages && is_cut(&self.entries[add.number])).then_some(Share::Records);
+            return (is_about_packages && self.is_cut[add.number]).then_some(Share::Records);
         };
-        if !is_cut(&self.entries[add.number]) {
+        if !self.is_cut[add.number] {
             return None;
         }
         // Bytecode follows from its source alone.
         if entry.origin.is_generated && !path.relative().ends_with(b".pyc") || is_record() {
             return Some(Share::Records);
         }
-        let is_core = |name: &[u8]| GLIBC_CORE.iter().any(|start| name.starts_with(start.as_bytes()));
-        let is_extra =
-            package.source == GLIBC && !(package.name == GLIBC_LIBRARIES && path.name().is_some_and(is_core));
-        let part = Part { source: &package.source, binary: &package.name, is_extra };
+        let source = if package.source == glibc::CORE { glibc::part_of(&package.name, path) } else { &package.source };
+        let part = Part { source, binary: &package.name };
         Some(Share::Part(*self.numbers.entry(part).or_insert_with(|| {
             self.parts.push((part, 0, BTreeSet::new()));
             self.parts.len() - 1
@@ -105,12 +107,12 @@ impl<'a> Packages<'a> {
         // A small package stays apart from the large ones of its source, or adding it would cost all of them.
         let mut members: BTreeMap<_, Vec<usize>> = BTreeMap::new();
         for (number, (part, size, _)) in self.parts.iter().enumerate() {
-            members.entry((part.source, part.is_extra, *size >= LARGE)).or_default().push(number);
+            members.entry((part.source, *size >= LARGE)).or_default().push(number);
         }
-        let piece = |(&(source, is_extra, is_large), parts): (&(&str, bool, bool), &Vec<usize>)| Piece {
-            name: if is_extra { format!("{source} extras") } else { String::from(source) },
+        let piece = |(&(source, is_large), parts): (&(&str, bool), &Vec<usize>)| Piece {
+            name: source.to_owned(),
             size: is_large.then(|| parts.iter().map(|part| self.parts[*part].1).sum()),
-            is_foundation: source == GLIBC && !is_extra,
+            is_foundation: source == glibc::CORE && is_large,
         };
         let pieces = Vec::from_iter(members.iter().map(piece));
         let members = Vec::from_iter(members.into_values());
@@ -123,7 +125,10 @@ impl<'a> Packages<'a> {
             let names = BTreeSet::from_iter(group.iter().map(|piece| pieces[*piece].name.as_str()));
             let kind = if group.iter().all(|piece| pieces[*piece].size.is_none()) { "small " } else { "" };
             let name = format!("{kind}packages of {}", Vec::from_iter(names).join(", "));
-            layers.push(empty_layer(name, entries.into_iter().map(|number| &self.entries[*number]))?);
+            let mut layer = empty_layer(name, entries.into_iter().map(|number| &self.entries[*number]))?;
+            // Sharing it with every other image saves more than a higher level would.
+            layer.compression.take_if(|_| group.iter().all(|piece| pieces[*piece].is_foundation));
+            layers.push(layer);
         }
         Ok((layers, places))
     }
