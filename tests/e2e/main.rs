@@ -40,6 +40,7 @@ mod sbom;
 mod server_tests;
 mod servers;
 mod shared_layout;
+mod small_pulls;
 mod stale_cache;
 mod survey;
 mod tools;

@@ -31,6 +31,12 @@ impl Layout {
         self.layers.iter().map(|layer| Ok(fs::metadata(layer)?.len())).sum()
     }
 
+    /// Each layer's digest and size, lowest first.
+    pub fn blobs(&self) -> Result<Vec<(String, u64)>> {
+        let digest = |layer: &Path| layer.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        self.layers.iter().map(|layer| Ok((digest(layer), fs::metadata(layer)?.len()))).collect()
+    }
+
     pub fn unpack(&self, root: &Path) -> Result<()> {
         fs::create_dir(root)?;
         let flags = ["--numeric-owner", "--xattrs", "--xattrs-include=*", "-xf"];

@@ -12,6 +12,7 @@ mod peers;
 mod push;
 mod rebuild;
 mod scale;
+mod sharing;
 mod size;
 mod table;
 
@@ -47,6 +48,8 @@ pub enum Benchmark {
     Rebuild,
     /// The workloads' images beside Debian's packages; only when named
     Images,
+    /// The bytes that the shipped images share, and the pull after a small change; only when named
+    Sharing,
     /// A cold build of the recipes; only when named
     Recipes,
 }
@@ -80,7 +83,7 @@ pub fn run(workspace: &Workspace, chosen: &[Benchmark], runs: usize) -> Result<(
     let builder = release_builder()?;
     let mut rows = Vec::new();
     let mut quick = Benchmark::value_variants().to_vec();
-    quick.retain(|benchmark| !matches!(benchmark, Benchmark::Images | Benchmark::Recipes));
+    quick.retain(|benchmark| !matches!(benchmark, Benchmark::Images | Benchmark::Sharing | Benchmark::Recipes));
     for benchmark in if chosen.is_empty() { &quick } else { chosen } {
         // Not in /tmp, which is often memory: the figures should include the disk that builds use.
         let scratch = tempfile::Builder::new().prefix("bench").tempdir_in(&workspace.target)?;
@@ -97,6 +100,7 @@ pub fn run(workspace: &Workspace, chosen: &[Benchmark], runs: usize) -> Result<(
             Benchmark::Peers => peers::run(&bench)?,
             Benchmark::Fleet => fleet::run(&bench)?,
             Benchmark::Rebuild => rebuild::run(&bench)?,
+            Benchmark::Sharing => sharing::run(&bench)?,
             Benchmark::Scale => scale::run(&bench)?,
         });
     }
