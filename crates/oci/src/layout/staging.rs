@@ -12,6 +12,7 @@ use scratchkit_common::{Context, Result, TempFolder, bail, ensure};
 use scratchkit_tree::digest;
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 
@@ -111,10 +112,13 @@ impl Staging {
                 staged.push(Path::new(subfolder).join(entry?.file_name()));
             }
         }
-        if staged.len() > SYNCED_ONE_BY_ONE {
+        // A rebuild stages most layers as links to the layout's own, which an earlier commit has synced.
+        let inode = |folder: &Path, name: &Path| folder.join(name).metadata().ok().map(|it| (it.dev(), it.ino()));
+        let new = Vec::from_iter(staged.iter().filter(|it| inode(self.folder(), it) != inode(&self.layout, it)));
+        if new.len() > SYNCED_ONE_BY_ONE {
             rustix::fs::syncfs(File::open(self.folder.path())?)?;
         } else {
-            staged.iter().try_for_each(|name| File::open(self.folder.path().join(name))?.sync_all())?;
+            new.iter().try_for_each(|name| File::open(self.folder.path().join(name))?.sync_all())?;
         }
         let layout = lock(&self.layout)?;
         // All that needs room is written before anything moves.
