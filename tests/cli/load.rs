@@ -29,9 +29,10 @@ fn the_first_engine_that_answers_gets_the_archive() {
             &[flag, "--archive", "a.tar", "--json"],
         ));
         assert_eq!(serde_json::from_str::<Value>(&printed).unwrap()["loaded"]["engine"], expected);
-        assert!(
-            fs::read(folder.path(&format!("bin/{expected}.tar"))).unwrap() == fs::read(folder.path("a.tar")).unwrap()
-        );
+        let [loaded, archive] = [&format!("bin/{expected}.tar"), "a.tar"].map(|it| fs::read(folder.path(it)).unwrap());
+        // The file has the records of the build before the two empty blocks at its end.
+        let (members, end) = loaded.split_at(loaded.len() - 1024);
+        assert!(archive.starts_with(members) && archive.ends_with(end));
     }
 }
 

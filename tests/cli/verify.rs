@@ -67,8 +67,10 @@ fn a_rebuild_adopts_the_compression_and_leaves_the_layer_cache_alone() {
         let (folder, digest) = released(flags);
         fs::remove_dir_all(folder.path("cache")).unwrap();
         assert_eq!(folder.run(&["verify", ".", "out"]), digest);
-        assert_eq!(folder.run(&[&["verify", ".", "app.tar"], &flags[flags.len() - 2..]].concat()), digest);
-        assert_mentions(&mismatch(&folder, &["app.tar"]).0, &["the same settings and files", "compression level"]);
+        assert_eq!(folder.run(&["verify", ".", "app.tar"]), digest);
+        fs::remove_dir_all(folder.path("out/scratchkit-records")).unwrap();
+        assert_eq!(folder.run(&[&["verify", ".", "out"], &flags[flags.len() - 2..]].concat()), digest);
+        assert_mentions(&mismatch(&folder, &["out"]).0, &["the same settings and files", "compression level"]);
         assert!(!folder.path("cache").exists());
     }
 }
@@ -81,11 +83,13 @@ fn a_mismatch_shows_the_diff_and_only_the_input_that_differs() {
     let [input] = &json["causes"]["inputs"].as_array().unwrap()[..] else { panic!("{json}") };
     assert_eq!([&input["a"], &input["b"]], [&sha256(b"one"), &sha256(b"two")]);
     assert!(!text.contains("builder"), "{text}");
-    assert_mentions(&mismatch(&folder, &["app.tar"]).0, &["~ /app: content", "has no provenance"]);
+    assert_mentions(&mismatch(&folder, &["app.tar"]).0, &["~ /app: content", "~ path app to /app (linux/"]);
     assert_mentions(
         &mismatch(folder.write_with_mode("app", "one", 0o755), &["out"]).0,
         &["0644 -> 0755", "no recorded"],
     );
+    fs::remove_dir_all(folder.path("out/scratchkit-records")).unwrap();
+    assert_mentions(&mismatch(&folder, &["out"]).0, &["has no provenance"]);
 }
 
 #[test]

@@ -121,7 +121,7 @@ impl<'a> OpenOutputs<'a> {
         let set = ImageSet::open_digest(self.staging.folder(), top.digest(), Vec::new())?;
         let documents = Documents::of(&set)?
             .context("there is no record of the build")
-            .hint("it is only in the layout that scratchkit built into")?;
+            .hint("it is only in the layout or archive that scratchkit wrote")?;
         let documents = if self.wanted.push.is_some() { documents.for_repository(&naming.name) } else { documents };
         if let Some((file, path)) = self.sbom.as_ref().zip(self.wanted.sbom.as_ref()) {
             let format = self.wanted.sbom_format.unwrap_or(SbomFormat::of_file(path));

@@ -55,7 +55,7 @@ pub(crate) fn upload(
         _ if options.no_attach => None,
         ImageLocation::Local(set) if Documents::exist_for(set).context("cannot make the SBOM")? => Some(set),
         _ => {
-            observer.note("no SBOM or provenance is attached: they need the layout that scratchkit built into");
+            observer.note("no SBOM or provenance is attached: they need the layout or archive that scratchkit wrote");
             None
         }
     };

@@ -32,17 +32,18 @@ fn blobs_are_mounted_from_the_source_a_flag_or_an_earlier_push() {
         counts(site.scratchkit().args(["push", from, &at(to)]).env("SCRATCHKIT_CACHE", cache))
     };
     let archive = image.archive.to_str().unwrap();
-    assert_eq!(push(archive, "first:1", "cache"), [3, 0, 0]);
+    assert_eq!(push(archive, "first:1", "cache"), [6, 0, 0]);
+    // The two documents name their repository.
+    assert_eq!(push(archive, "remembered:1", "cache"), [2, 4, 0]);
     site.fault("none");
-    assert_eq!(push(archive, "remembered:1", "cache"), [0, 3, 0]);
-    assert_eq!(push(&at("first:1"), "promoted:1", "empty"), [0, 3, 0]);
+    assert_eq!(push(&at("first:1"), "promoted:1", "empty"), [0, 6, 0]);
     // The first may not be read, and the second has nothing.
     let flags = ["private", "absent", "first"].map(|name| format!("--mount-from={}", at(name)));
     assert_eq!(counts(site.push(&image, &at("flagged:1")).args(&flags)), [0, 3, 0]);
     assert!(site.requests(&["PUT ", "/blobs/"]).is_empty() && site.requests(&["GET ", "/blobs/"]).is_empty());
     site.fault("no-mount");
-    assert_eq!(push(&at("first:1"), "declined:1", "another"), [3, 0, 0]);
-    assert_eq!(site.requests(&["POST ", " 202"]).len(), 3);
+    assert_eq!(push(&at("first:1"), "declined:1", "another"), [6, 0, 0]);
+    assert_eq!(site.requests(&["POST ", " 202"]).len(), 6);
     for name in ["first:1", "remembered:1", "promoted:1", "flagged:1", "declined:1"] {
         site.assert_holds(name, &image.digest);
     }

@@ -118,3 +118,19 @@ fn cosign_signs_and_verifies_and_a_later_push_keeps_the_signature() {
     site.release(&project("2").build(), &tagged).succeed();
     assert!(!verify().works());
 }
+
+#[test]
+fn an_archive_gets_the_documents_of_its_layout_for_each_platform_and_the_index() {
+    let site = Site::start(Guard::Password);
+    let project = Project::new("runtime.init = false\nplatforms = ['linux/amd64', 'linux/arm64']");
+    let (image, reference) = (project.build(), format!("{PROXY}/app:1"));
+    let mut push = site.scratchkit();
+    // One empty config, and two documents for each of three subjects.
+    let [with_documents, ..] = counts(push.arg("push").arg(&image.archive).arg(&reference));
+    assert_eq!(counts(&mut site.push(&image, &reference)).iter().sum::<u64>() + 7, with_documents);
+    assert_eq!(kinds(&site, "app:1"), [SPDX, PROVENANCE]);
+
+    site.fault("none");
+    site.release(&image, &reference).succeed();
+    assert!(site.requests(&["PUT "]).is_empty() && site.requests(&["POST "]).is_empty());
+}

@@ -47,7 +47,7 @@ pub fn run(bench: &Bench) -> Result<Vec<Row>> {
     Ok(vec![
         time("push large without SBOM, time", bare, Some(1.0)),
         time("push large with SBOM, time", attached, None),
-        time("push large, making the SBOM", first, None),
+        time("push large, making the SBOM", first, Some(1.0)),
         Row::ratio("push large, peak memory", Unit::Bytes, bare.peak_bytes, ("crane", theirs.peak_bytes), None),
     ])
 }

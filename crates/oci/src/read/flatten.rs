@@ -1,5 +1,6 @@
 //! Applies an image's layers in order, as a runtime would, to get its file system.
 
+use super::inflate::Inflater;
 use crate::{Digest, Image, Layer};
 use scratchkit_common::{Context, Result, ensure};
 use scratchkit_tree::archive::decompress::decompress;
@@ -21,25 +22,41 @@ pub struct Hidden {
 /// Is told of each entry that is about to be lost.
 type OnLoss<'a> = Option<&'a mut dyn FnMut(ImagePath, &scratchkit_tree::Entry)>;
 
+type ReadLayer = fn(&Image, &Layer, &Digest, &mut Spool) -> Result<Vec<Member>>;
+
 impl Image {
     /// Every layer's digests are checked on the way. An entry's origin is its layer, numbered from 1.
     pub fn flatten(&self, spool: &mut Spool) -> Result<Tree> {
-        self.apply_layers(spool, None)
+        self.apply_layers(spool, None, Self::read_layer)
+    }
+
+    /// The same on several threads, for an image that we built. The digests of its tar streams are taken on trust.
+    pub fn flatten_own(&self, spool: &mut Spool) -> Result<Tree> {
+        self.apply_layers(spool, None, |image, layer, diff_id, spool| {
+            let (digest, blob) = (layer.descriptor.digest(), image.store.blob(layer.descriptor.digest())?);
+            // A wrong digest explains any other error.
+            match Inflater::open(&blob, digest)? {
+                Some(mut tar) => untar::members(&mut tar, spool)
+                    .and_then(|it| tar.finish().map(|()| it))
+                    .or_else(|error| digest::verify(&blob.digest()?, digest).and(Err(error))),
+                None => image.read_layer(layer, diff_id, spool),
+            }
+        })
     }
 
     /// The same, with the regular files that later layers hide.
     pub fn flatten_with_hidden(&self, spool: &mut Spool) -> Result<(Tree, Vec<Hidden>)> {
         let mut hidden = Vec::new();
-        Ok((self.apply_layers(spool, Some(&mut hidden))?, hidden))
+        Ok((self.apply_layers(spool, Some(&mut hidden), Self::read_layer)?, hidden))
     }
 
-    fn apply_layers(&self, spool: &mut Spool, mut hidden: Option<&mut Vec<Hidden>>) -> Result<Tree> {
+    fn apply_layers(&self, spool: &mut Spool, mut hidden: Option<&mut Vec<Hidden>>, read: ReadLayer) -> Result<Tree> {
         let diff_ids = &self.config.rootfs.diff_ids;
         ensure!(diff_ids.len() == self.layers.len(), "its config and its manifest list different numbers of layers");
         let mut tree = Tree::default();
         for ((layer, diff_id), number) in self.layers.iter().zip(diff_ids).zip(1..) {
             let origin = Origin::new(Provider::Layer { number, created_by: layer.created_by.clone() });
-            self.read_layer(layer, diff_id, spool)
+            read(self, layer, diff_id, spool)
                 .and_then(|members| {
                     let Some(hidden) = &mut hidden else { return apply(&mut tree, members, &origin, None) };
                     let mut note = |path, entry: &scratchkit_tree::Entry| {

@@ -5,6 +5,7 @@ mod docker_archive;
 mod export;
 mod flatten;
 mod image;
+mod inflate;
 mod store;
 
 pub use flatten::Hidden;

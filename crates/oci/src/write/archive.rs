@@ -2,7 +2,7 @@
 
 use crate::layout::{MARKER, index_bytes, index_of, named};
 use crate::model::json;
-use crate::{Platform, Repository, Staging, Tag, WrittenImage};
+use crate::{Platform, Repository, Sidecar, Staging, Tag, WrittenImage};
 use oci_spec::image::Descriptor;
 use scratchkit_common::{Result, WholeFile, ensure};
 use scratchkit_tree::Meta;
@@ -31,7 +31,11 @@ impl StagedArchive {
         name: &Repository,
         tags: &[Tag],
     ) -> Result<()> {
-        self.0.fill(|out| write_archive(out, staging.folder(), top, images, name, tags))
+        self.0.fill(|out| {
+            write_image(out, staging.folder(), top, images, name, tags)?;
+            write_sidecars(out, staging.folder(), images)?;
+            Ok(out.write_all(&ustar::END)?)
+        })
     }
 
     pub fn commit(self) -> Result<()> {
@@ -39,8 +43,20 @@ impl StagedArchive {
     }
 }
 
-/// `folder` has the blobs, as a layout does.
+/// An archive for an engine, which has no use for sidecars. `folder` has the blobs, as a layout does.
 pub fn write_archive(
+    out: &mut impl Write,
+    folder: &Path,
+    top: &Descriptor,
+    images: &[WrittenImage],
+    name: &Repository,
+    tags: &[Tag],
+) -> Result<()> {
+    write_image(out, folder, top, images, name, tags)?;
+    Ok(out.write_all(&ustar::END)?)
+}
+
+fn write_image(
     out: &mut impl Write,
     folder: &Path,
     top: &Descriptor,
@@ -62,10 +78,7 @@ pub fn write_archive(
     for (name, bytes) in [MARKER, ("index.json", &index), ("manifest.json", &docker_manifest)] {
         append(out, name, bytes.len() as u64, bytes)?;
     }
-    for name in [&b"blobs/"[..], b"blobs/sha256/"] {
-        let meta = &Meta::with_mode(0o755);
-        Member { name, kind: EntryType::Directory, size: 0, link: b"", meta }.write_header(out)?;
-    }
+    ["blobs", "blobs/sha256"].into_iter().try_for_each(|name| append_folder(out, name))?;
     let parts = images
         .iter()
         .flat_map(|image| image.layers.iter().map(|(_, layer)| layer).chain([&image.config, &image.manifest]));
@@ -73,7 +86,29 @@ pub fn write_archive(
     for (name, size) in blobs {
         append(out, &name, size, File::open(folder.join(&name))?)?;
     }
-    Ok(out.write_all(&ustar::END)?)
+    Ok(())
+}
+
+/// What a push needs to make the documents. Only some builds have an inventory, so that would make archives differ.
+fn write_sidecars(out: &mut impl Write, folder: &Path, images: &[WrittenImage]) -> Result<()> {
+    for kind in [Sidecar::Origins, Sidecar::Record] {
+        let names = images.iter().map(|image| kind.file_name(image.manifest.digest()));
+        // An image that another tool built has none.
+        for (number, name) in names.filter(|name| folder.join(name).exists()).enumerate() {
+            if number == 0 {
+                append_folder(out, kind.folder())?;
+            }
+            let file = File::open(folder.join(&name))?;
+            append(out, &name, file.metadata()?.len(), file)?;
+        }
+    }
+    Ok(())
+}
+
+fn append_folder(out: &mut impl Write, name: &str) -> Result<()> {
+    let (name, meta) = (format!("{name}/"), &Meta::with_mode(0o755));
+    Member { name: name.as_bytes(), kind: EntryType::Directory, size: 0, link: b"", meta }.write_header(out)?;
+    Ok(())
 }
 
 fn append(out: &mut impl Write, name: &str, size: u64, mut body: impl Read) -> Result<()> {
