@@ -33,7 +33,7 @@ fn project() -> Folder {
 fn golden_digests() {
     assert_eq!(project().build().digest, "sha256:29c21c952928bc840181c30898be7d550b2a8cc170477c3bb6b3519c014df8df");
     let system = Folder::with("platforms = ['linux/arm64']\nsystem.tzdata = true\nruntime.init = false");
-    assert_eq!(system.build().digest, "sha256:80e9065f2f554c6ee64c37280920a32e3efc7b6005892e1e3461bdbed6d1f99d");
+    assert_eq!(system.build().digest, "sha256:3b2fb3ec4296984300ae29062beac941dcda603eff18ecdfc2a99de76aa5b64a");
 }
 
 #[test]

@@ -111,10 +111,15 @@ fn layers_are_system_runtime_and_then_the_named_ones() {
                 { text = '', to = '/opt/c', layer = 'deps' }]",
     )
     .build();
-    let paths: Vec<Vec<&String>> = built.layers.iter().map(|layer| layer.keys().collect()).collect();
+    let is_shown = |path: &&String| !path.starts_with("/usr/share/licenses/");
+    let paths: Vec<Vec<&String>> = built.layers.iter().map(|layer| layer.keys().filter(is_shown).collect()).collect();
     assert_eq!(
         paths[1..],
-        [&["/usr", "/usr/bin", "/usr/bin/scratchkit-init"][..], &["/opt", "/opt/a", "/opt/c"], &["/opt", "/opt/b"]]
+        [
+            &["/usr", "/usr/bin", "/usr/bin/scratchkit-init", "/usr/share", "/usr/share/licenses"][..],
+            &["/opt", "/opt/a", "/opt/c"],
+            &["/opt", "/opt/b"]
+        ]
     );
     assert_eq!(built.layer_digests()[..2], Folder::with(DEFAULTS).build().layer_digests()[..]);
 }

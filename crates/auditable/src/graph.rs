@@ -56,7 +56,13 @@ impl Graph {
         Ok(graph)
     }
 
-    pub(crate) fn list(&self, package: &str) -> Result<Value> {
+    /// The names and versions of the crates in a program of `package`.
+    pub(crate) fn names(&self, package: &str) -> Result<impl Iterator<Item = (&str, &str)>> {
+        Ok(self.linked(package)?.1.into_iter().map(|it| (&*it.name, &*it.version)))
+    }
+
+    /// The crate of `package`, and all that it reaches with itself, sorted.
+    fn linked(&self, package: &str) -> Result<(&Crate, Vec<&Crate>)> {
         let root = self.roots.iter().find(|root| root.name == package);
         let root = root.with_context(|| format!("`cargo tree` did not show {package}"))?;
         let (mut linked, mut unseen) = (BTreeSet::new(), vec![root]);
@@ -65,7 +71,11 @@ impl Graph {
                 unseen.extend(self.dependencies_of(next));
             }
         }
-        let linked = Vec::from_iter(linked);
+        Ok((root, Vec::from_iter(linked)))
+    }
+
+    pub(crate) fn list(&self, package: &str) -> Result<Value> {
+        let (root, linked) = self.linked(package)?;
         let describe = |one: &&Crate| {
             let mut entry = json!({ "name": one.name, "version": one.version, "source": one.source });
             let used: Vec<usize> = self.dependencies_of(one).flat_map(|used| linked.binary_search(&used)).collect();

@@ -3,10 +3,14 @@
 //! The section is added after linking and is never loaded, so it needs nothing of the linker or of the program.
 
 mod graph;
+mod notices;
 mod section;
+
+pub use notices::{Notices, Terms};
 
 use anyhow::{Context, Result, ensure};
 use graph::Graph;
+use std::collections::BTreeMap;
 use std::process::Command;
 
 const SECTION: &str = ".dep-v0";
@@ -23,6 +27,16 @@ impl Crates {
         let output = cargo.arg("tree").args(choice).args(graph::TREE_FLAGS).output().context("cannot start cargo")?;
         ensure!(output.status.success(), "cargo failed: {}", String::from_utf8_lossy(&output.stderr).trim());
         Graph::parse(&String::from_utf8_lossy(&output.stdout)).map(Self)
+    }
+
+    /// Those of a program of `package`. `terms` are by each crate's name and version.
+    pub fn notices(&self, package: &str, terms: &BTreeMap<(String, String), Terms>) -> Result<Notices> {
+        let mut notices = Notices::of_standard_library();
+        for (name, version) in self.0.names(package)? {
+            let found = terms.get(&(name.to_owned(), version.to_owned()));
+            notices.add_crate(name, version, found.with_context(|| format!("cargo did not describe {name}"))?)?;
+        }
+        Ok(notices)
     }
 
     /// Adds the list to a program of `package`. One that has a list already keeps it.

@@ -1,9 +1,10 @@
 //! The inner cargo.
 
 use crate::targets::Target;
+use crate::terms;
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::{Message, Package};
-use scratchkit_auditable::Crates;
+use scratchkit_auditable::{Crates, Notices, Terms};
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -40,10 +41,11 @@ const PORTABLE_CRYPTOGRAPHY: &[&str] = &[
 ];
 
 /// By name.
-type Programs = BTreeMap<String, Vec<u8>>;
+type Programs = BTreeMap<String, (Vec<u8>, Notices)>;
 
 pub struct Compiler<'a> {
     pub workspace: &'a Path,
+    pub members: &'a [Package],
     pub build_dir: &'a Path,
     pub target: &'a Target,
 }
@@ -72,15 +74,23 @@ impl Compiler<'_> {
         ensure!(output.status.success(), "the runtime programs did not compile for {triple}");
 
         let crates = Crates::of(self.cargo(flags)?, &choice)?;
-        let mut programs = Programs::new();
+        let (mut artifacts, mut all_terms) = (Vec::new(), BTreeMap::new());
         for message in Message::parse_stream(output.stdout.as_slice()) {
-            if let Message::CompilerArtifact(artifact) = message?
-                && let Some(executable) = artifact.executable
+            let Message::CompilerArtifact(artifact) = message? else { continue };
+            all_terms.extend([match self.members.iter().find(|member| member.id == artifact.package_id) {
+                Some(own) => ((own.name.to_string(), own.version.to_string()), Terms::of(own, self.workspace)),
+                None => terms::read(artifact.manifest_path.as_std_path())?,
+            }]);
+            artifacts.push(artifact);
+        }
+        let mut programs = Programs::new();
+        for artifact in artifacts {
+            if let Some(executable) = artifact.executable
                 && let Some(package) = packages.iter().find(|package| package.id == artifact.package_id)
             {
                 let mut bytes = fs::read(executable)?;
                 crates.embed(&package.name, &mut bytes)?;
-                programs.insert(artifact.target.name, bytes);
+                programs.insert(artifact.target.name, (bytes, crates.notices(&package.name, &all_terms)?));
             }
         }
         Ok(programs)

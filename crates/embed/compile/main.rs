@@ -5,6 +5,7 @@
 
 mod cargo;
 mod targets;
+mod terms;
 mod wrapper;
 
 use anyhow::{Result, ensure};
@@ -36,7 +37,9 @@ fn main() -> Result<()> {
     let mut table = String::from("[\n");
     for target in targets::ALL.iter().filter(|target| installed.join(target.triple).join("lib").is_dir()) {
         let arch = target.arch;
-        let programs = match (Compiler { workspace: &workspace, build_dir: &build_dir, target }).programs(&packages) {
+        let workspace = metadata.workspace_root.as_std_path();
+        let compiler = Compiler { workspace, members: &metadata.packages, build_dir: &build_dir, target };
+        let programs = match compiler.programs(&packages) {
             // A target that someone installed for other work must not cost them the builder.
             Err(error) if !target.is_tested => {
                 println!("cargo::warning=this builder will have no init and no tools for {arch}: {error}");
@@ -44,10 +47,11 @@ fn main() -> Result<()> {
             }
             programs => programs?,
         };
-        for (name, bytes) in programs {
+        for (name, (bytes, notices)) in programs {
             let kept = out_dir.join(format!("{name}.{arch}"));
             fs::write(&kept, bytes)?;
-            table += &format!("Program {{ name: {name:?}, arch: {arch:?}, bytes: include_bytes!({kept:?}) }},\n");
+            let data = format!("bytes: include_bytes!({kept:?}), notices: &{:?}", Vec::from_iter(notices.0));
+            table += &format!("Program {{ name: {name:?}, arch: {arch:?}, {data} }},\n");
         }
     }
     Ok(fs::write(out_dir.join("programs.rs"), table + "]")?)

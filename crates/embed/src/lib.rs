@@ -6,6 +6,8 @@ pub struct Program {
     /// The architecture, by Rust's name for it.
     pub arch: &'static str,
     pub bytes: &'static [u8],
+    /// The paragraphs that give the licences of its crates.
+    pub notices: &'static [&'static str],
 }
 
 /// Every program, for every architecture that this builder was compiled with.

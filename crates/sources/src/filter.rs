@@ -1,5 +1,6 @@
 //! `include` and `exclude`, whose patterns are those of `.gitignore`.
 
+use crate::package_licence;
 use scratchkit_common::{Context, Result, error};
 use scratchkit_definition::{At, Selection};
 use scratchkit_tree::{ImagePath, Patterns, Tree};
@@ -33,6 +34,8 @@ pub(crate) struct Filter<'a> {
     /// What `exclude` has matched so far.
     excluded: Vec<Vec<u8>>,
     links: Vec<ImagePath>,
+    /// The source's top in the image, unless `exclude` is meant for licence files too.
+    spares_licences_below: Option<String>,
 }
 
 struct Single<'a> {
@@ -64,7 +67,9 @@ impl<'a> Filter<'a> {
             .map(|single| single.written.as_str())
             .filter(|text| text.split('/').any(|name| name == ".git"));
         let include_git = Patterns::new(with_git.filter_map(|text| Some(&text[..text.rfind(".git")? + 4])))?;
+        let names_licences = excludes.iter().any(|single| package_licence::is_named_by(single.written));
         Ok(Self {
+            spares_licences_below: (!names_licences).then(|| other_tops.last().cloned().unwrap_or_default()),
             has_negations: selection.exclude.iter().flat_map(|list| list.iter()).any(|text| text.starts_with('!')),
             takes_all: singles.is_empty(),
             suspects: excludes.into_iter().filter_map(|exclude| Suspect::of(exclude, other_tops)).collect(),
@@ -107,7 +112,7 @@ impl<'a> Filter<'a> {
         };
         self.suspects.retain(|suspect| !suspect.exclude.matches(path, is_folder));
         // As in git, nothing comes back out of a folder that is excluded.
-        let verdict = if above == Verdict::Drop || self.exclude.last_match(path, is_folder) == Some(true) {
+        let verdict = if above == Verdict::Drop || self.excludes(path, is_folder) {
             self.excluded.extend((above != Verdict::Drop).then(|| path.to_vec()));
             Verdict::Drop
         } else {
@@ -144,7 +149,8 @@ impl<'a> Filter<'a> {
 
     /// Whether `exclude` matches this very path.
     pub(crate) fn excludes(&self, path: &[u8], is_folder: bool) -> bool {
-        self.exclude.last_match(path, is_folder) == Some(true)
+        let is_licence = |top: &String| !is_folder && package_licence::is_one(&[top.as_bytes(), b"/", path].concat());
+        self.exclude.last_match(path, is_folder) == Some(true) && !self.spares_licences_below.iter().any(is_licence)
     }
 
     /// Whether `exclude` has a pattern with `!`.

@@ -15,6 +15,7 @@ mod host;
 mod kinds;
 mod machine;
 pub mod offer;
+mod package_licence;
 mod place;
 pub mod pull;
 pub mod python;

@@ -155,6 +155,8 @@ pub struct Supply {
     pub(crate) inherited: Option<Inherited>,
     /// The file is a program that needs libraries of this machine.
     pub(crate) linked: Option<Linked>,
+    /// The path and text of a file with the licences of what is compiled into it.
+    pub(crate) notices: Option<(String, String)>,
 }
 
 impl Supply {
@@ -169,6 +171,7 @@ impl Supply {
             inputs: Vec::new(),
             inherited: None,
             linked: None,
+            notices: None,
         }
     }
 

@@ -57,13 +57,17 @@ pub enum Builtin {
     Accounts,
     CaRoots,
     ExtraCa,
-    TimeZones { version: String },
+    TimeZones {
+        version: String,
+    },
     Init,
     Tools,
     Launcher,
     LaunchSettings,
     LoaderCache,
     Volumes,
+    /// The licences of the crates in a `cargo` program.
+    Notices,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -140,6 +144,7 @@ impl fmt::Display for Builtin {
             Self::Tools => "[runtime] tools",
             Self::Launcher | Self::LaunchSettings => "[launch]",
             Self::Volumes => "[config] volumes",
+            Self::Notices => "the licences of crates",
             Self::LoaderCache => "the list of the image's libraries",
         })
     }

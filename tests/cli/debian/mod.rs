@@ -5,6 +5,7 @@ mod configuring;
 mod conflicts;
 mod interpreters;
 mod layers;
+mod licences;
 mod packages;
 mod records;
 mod support_packages;
@@ -53,8 +54,17 @@ fn deb(name: &'static str, files: &[&str]) -> Deb {
 /// A definition, whose lock has these packages for each list of names, and whose vendor folder holds them.
 fn locked(definition: &str, entries: &[(&str, &[Deb])]) -> Folder {
     let folder = Folder::with(&format!("platforms = ['linux/amd64']\nruntime.init = false\n{definition}"));
-    let release =
-        [deb("base-files", &[&format!("- 0644 usr/lib/os-release {OS_RELEASE}"), "- 0644 etc/debian_version 13.1"])];
+    let release = [deb(
+        "base-files",
+        &[
+            &format!("- 0644 usr/lib/os-release {OS_RELEASE}"),
+            "- 0644 etc/debian_version 13.1",
+            "- 0644 usr/share/common-licenses/Artistic a",
+            "- 0644 usr/share/common-licenses/GPL-2 g",
+            "l 0777 usr/share/common-licenses/LGPL LGPL-3",
+            "- 0644 usr/share/common-licenses/LGPL-3 l",
+        ],
+    )];
     let entries = entries.iter().map(|(names, packages)| (format!("deb trixie main: {names}"), *packages));
     let mut lock = "version = 1\n".to_owned();
     for (source, packages) in entries.chain([("deb release trixie".to_owned(), &release[..])]) {

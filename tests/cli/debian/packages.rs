@@ -97,7 +97,7 @@ fn docs_go_and_copyright_stays_even_behind_a_link() {
     assert_eq!(has(""), [true, true, true, false, false, false]);
     assert_eq!(has("include = ['/lib/app']"), [true, true, false, false, false, false]);
     assert_eq!(has("docs = true"), [true; 6]);
-    assert_eq!(has("exclude = ['/usr/share']"), [false; 6]);
+    assert_eq!(has("exclude = ['/usr/share']"), [true, true, false, false, false, false]);
 
     let alone = locked("add = [{ deb = ['app'], depends = false }]", &[("app (alone)", &packages[..1])]);
     assert!(!build(&alone).has("/usr/share/doc/app"));

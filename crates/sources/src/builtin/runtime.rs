@@ -1,6 +1,7 @@
 //! `[runtime]`: our own programs in the image, and the init's settings.
 
 use super::put::put;
+use scratchkit_auditable::Notices;
 use scratchkit_common::{Context, Result, error, spelling};
 use scratchkit_definition::{Runtime, Signal};
 use scratchkit_oci::Platform;
@@ -32,12 +33,30 @@ pub(crate) fn program(name: &str, platform: Platform, do_without: &str) -> Resul
     Ok(Content::memory(program.bytes))
 }
 
-pub fn add(tree: &mut Tree, runtime: &Runtime, platform: Platform) -> Result<()> {
+/// Adds the licences of the crates in `programs`, under the name `title`.
+pub(crate) fn add_notices(
+    tree: &mut Tree,
+    (title, part): (&str, Builtin),
+    programs: &[&str],
+    platform: Platform,
+) -> Result<()> {
+    let programs = programs.iter().filter_map(|name| scratchkit_embed::program(name, platform.rust_arch()));
+    let notices = Notices(programs.flat_map(|it| it.notices).map(|paragraph| (*paragraph).to_owned()).collect());
+    if notices.0.is_empty() {
+        return Ok(());
+    }
+    let (path, text) = notices.file(title);
+    put(tree, &path, Entry::file(Content::memory(text.into_bytes()), 0o644, &Origin::builtin(part)))
+}
+
+pub fn add<'a>(tree: &mut Tree, runtime: &'a Runtime, platform: Platform) -> Result<()> {
     let path_of = |name: &str| match runtime.tool_paths.get(name) {
         Some(path) => path.to_string(),
         None => format!("/usr/bin/{}", if name == SCRIPT_SH { SH } else { name }),
     };
-    let install = |tree: &mut Tree, name: &str, part: Builtin| -> Result<()> {
+    let mut installed = Vec::new();
+    let mut install = |tree: &mut Tree, name: &'a str, part: Builtin| -> Result<()> {
+        installed.push(name);
         let program = program(name, platform, "set `init = false` and no `tools` under [runtime]")?;
         put(tree, &path_of(name), Entry::file(program, 0o755, &Origin::builtin(part)))
     };
@@ -65,7 +84,8 @@ pub fn add(tree: &mut Tree, runtime: &Runtime, platform: Platform) -> Result<()>
             );
         }
     }
-    Ok(())
+    let part = if runtime.tools.is_empty() { Builtin::Init } else { Builtin::Tools };
+    add_notices(tree, ("scratchkit-runtime", part), &installed, platform)
 }
 
 /// The init's settings as variables, so that they also reach an init that a pod's `command:` starts.

@@ -14,6 +14,8 @@ pub const EXTRA_BUNDLE: &str = "/usr/local/share/ca-certificates/extra-ca.crt";
 
 /// Where OpenSSL and LibreSSL look when they were built for Alpine or BSD.
 const OPENSSL_BUNDLE: &str = "/etc/ssl/cert.pem";
+/// The licence of Mozilla's roots asks that its text goes with them.
+const ROOTS_LICENSE: (&str, &[u8]) = ("/usr/share/licenses/ca-roots/LICENSE", include_bytes!("ca-roots-license.txt"));
 /// The release of webpki-root-certs. Mozilla gives the set no version of its own.
 pub const ROOTS_VERSION: &str = "1.0.12";
 
@@ -25,6 +27,8 @@ pub(crate) fn add(tree: &mut Tree, system: &System, files: &Files) -> Result<()>
             let root = scratchkit_certs::read(root).map_err(|refusal| error!("a built-in root {}", refusal.cause()))?;
             all.extend(root.iter().map(Certificate::pem));
         }
+        let (path, text) = ROOTS_LICENSE;
+        put(tree, path, Entry::file(Content::memory(text), 0o644, &Origin::builtin(Builtin::CaRoots)))?;
     }
     if all.is_empty() {
         return Ok(());

@@ -4,7 +4,7 @@ use super::Added;
 use super::binaries::Binary;
 use super::wildcards::Names;
 use crate::filter::{Filter, Verdict};
-use crate::place::{KeptSource, Populator};
+use crate::place::{KeptSource, Populator, licences};
 use crate::shared::SharedWork;
 use crate::source::{Add, Download};
 use scratchkit_common::Result;
@@ -179,10 +179,8 @@ impl<'a> Stock<'a> {
         }
         let packages = self.kept.packages_of(&chosen)?;
         for (_, package) in &packages {
-            let copyright = Root::copyright(self.tree(), &package.name);
-            if !copyright.iter().any(|path| self.refuses(path)) {
-                chosen.extend(copyright.into_iter().filter(|path| !image.has(path)));
-            }
+            let copyright = licences::copyright(self.tree(), &package.name, image.entries())?;
+            chosen.extend(copyright.into_iter().filter(|path| !image.has(path)));
         }
         let bytes = chosen.iter().filter_map(|path| self.tree().get(path)?.content()).map(Content::size).sum();
         image.add_more(self.add, &self.kept, &packages, chosen).map(|()| bytes)

@@ -4,6 +4,7 @@ use super::dockerignore::DockerIgnore;
 use super::file::file;
 use super::own_files::{Identity, OwnFiles, identity, is_left_by_a_build};
 use crate::filter::{Filter, Verdict};
+use crate::package_licence;
 use scratchkit_common::{Context, Observer, Result, threads};
 use scratchkit_oci::Sidecar;
 use scratchkit_packages::Database;
@@ -62,8 +63,12 @@ impl Walk<'_> {
             let (host, relative) = (level.host.path().join(&name), [&level.prefix, name.as_bytes()].concat());
             let leaf = HostPath::within(&level.host, &name);
             let is_folder = matches!(&*metadata, Ok(found) if found.is_dir());
-            let is_ignored =
-                (own.ignores(&relative) || projects.ignores(&relative)) && !filter.takes_back(&relative, is_folder);
+            let ignores = |path: &[u8]| own.ignores(path) || projects.ignores(path);
+            let is_spared = || {
+                let parent = level.prefix.strip_suffix(b"/").unwrap_or_default();
+                !is_folder && package_licence::is_one(host.as_os_str().as_bytes()) && !ignores(parent)
+            };
+            let is_ignored = ignores(&relative) && !filter.takes_back(&relative, is_folder) && !is_spared();
             let is_news = is_ignored && !filter.excludes(&relative, is_folder);
             left_out.extend((is_news && !(is_folder && has_exceptions)).then(|| relative.clone()));
             let verdict = match () {

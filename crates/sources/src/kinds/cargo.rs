@@ -6,7 +6,7 @@ use crate::source::{Request, Source, Supplied, Supply, Workplace};
 use cargo_metadata::{Message, Metadata, MetadataCommand, Package};
 use schemars::JsonSchema;
 use scratchkit_analysis::closure::{self, Variables};
-use scratchkit_auditable::Crates;
+use scratchkit_auditable::{Crates, Notices, Terms};
 use scratchkit_common::{Context, Observer, Result, bail, ensure, error, spelling};
 use scratchkit_definition::{At, Pinned, Selection};
 use scratchkit_oci::Platform;
@@ -57,13 +57,14 @@ impl Source for Cargo {
     fn supply(&self, request: &Request<'_>) -> Result<Supply> {
         let (folder, _turn) = (request.host_path(""), ONE_AT_A_TIME.lock());
         self.refuse_idle_keys(&request.add.selection)?;
-        let (linked, content) = build(self, &folder, request.workplace)?;
+        let (linked, content, notices) = build(self, &folder, request.workplace)?;
         if !self.is_linked_here() {
             refuse_shared_libraries(&linked.name, &content, request.workplace.platform)?;
         }
         let program = Supplied::File { name: Some(linked.name.clone().into_bytes()), content, mode: 0o755 };
+        let notices = Some(notices.file(&linked.name));
         let (inputs, linked) = (Vec::from_iter(cargo_lock(&folder)?), self.is_linked_here().then_some(linked));
-        Ok(Supply { inputs, linked, ..Supply::local(program).or_to("/usr/bin/") })
+        Ok(Supply { inputs, linked, notices, ..Supply::local(program).or_to("/usr/bin/") })
     }
 
     fn is_linked_here(&self) -> bool {
@@ -100,7 +101,7 @@ fn cargo_lock(folder: &Path) -> Result<Option<Pinned>> {
     found.map(|(metadata, path)| host::as_input(&path, &Content::host(path.clone(), &metadata))).transpose()
 }
 
-fn build(keys: &Cargo, folder: &Path, workplace: Workplace<'_>) -> Result<(Linked, Content)> {
+fn build(keys: &Cargo, folder: &Path, workplace: Workplace<'_>) -> Result<(Linked, Content, Notices)> {
     let (package, Workplace { platform, offline, observer, .. }) = (keys.cargo.as_str(), workplace);
     let target = platform.rust_target();
     let toolchain = Toolchain::of(folder)?;
@@ -168,11 +169,14 @@ fn build(keys: &Cargo, folder: &Path, workplace: Workplace<'_>) -> Result<(Linke
     // Build scripts end in any order.
     folders.sort();
     let mut program = std::fs::read(executable.context("cargo reported no program")?)?;
-    let listed = Crates::of(cargo(folder), &choice).and_then(|crates| crates.embed(&package.name, &mut program));
-    listed.map_err(|cause| {
+    let listed = Crates::of(cargo(folder), &choice).and_then(|it| it.embed(&package.name, &mut program).map(|()| it));
+    let crates = listed.map_err(|cause| {
         error!("{cause:#}", hint = "do not let the linker remove the table of sections, or add the file with `path`")
     })?;
-    Ok((Linked { name: bin.to_owned(), folders }, Content::memory(program)))
+    let root = workspace.workspace_root.as_std_path();
+    let terms = resolved.packages.iter().map(|it| ((it.name.to_string(), it.version.to_string()), Terms::of(it, root)));
+    let notices = crates.notices(&package.name, &terms.collect()).map_err(|cause| error!("{cause:#}"))?;
+    Ok((Linked { name: bin.to_owned(), folders }, Content::memory(program), notices))
 }
 
 /// Passes on what the command writes to stderr, as it comes, and returns that too.

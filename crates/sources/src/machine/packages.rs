@@ -1,6 +1,7 @@
 //! Which of this machine's packages own some files, by dpkg's lists.
 
 use super::mirror::{Mirror, children, on_host};
+use crate::place::licences;
 use scratchkit_common::Result;
 use scratchkit_tree::{Content, ImagePath, Tree};
 use std::collections::{BTreeSet, HashMap};
@@ -49,6 +50,9 @@ impl Lists {
                 mirror.path(tree, path.as_bytes())?;
             }
             self.revealed.insert(format!("Package: {package}"));
+        }
+        for text in children(&licences::COMMON.parse()?) {
+            mirror.path(tree, text.to_string().as_bytes())?;
         }
         let is_revealed = |paragraph: &&str| paragraph.lines().next().is_some_and(|it| self.revealed.contains(it));
         let status = String::from_iter(self.status.split_inclusive("\n\n").filter(is_revealed));

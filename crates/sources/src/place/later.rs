@@ -85,6 +85,10 @@ impl<'a> Populator<'a> {
         self.workplace
     }
 
+    pub(crate) fn entries(&self) -> &'a [Add] {
+        self.entries
+    }
+
     pub(crate) fn tree(&self) -> &Tree {
         &self.tree
     }
@@ -133,6 +137,7 @@ impl<'a> Populator<'a> {
         // A database that the entry took as a file speaks for these too.
         let databases = packages.iter().filter_map(|(_, package)| package.database.clone());
         paths.extend(databases.filter(|path| placer.find(path).is_some()));
+        self.records.offer_licences(&kept.source, &kept.origin);
         if packages.iter().any(|(_, package)| super::records::needs_record(package, &paths)) {
             self.records.admit_release(&kept.source, true, &kept.origin)?;
         }

@@ -2,14 +2,13 @@
 //!
 //! That waits for the last entry, so that a library which the definition adds is never in conflict with the machine's.
 
-use super::{KeptSource, Populator};
+use super::{KeptSource, Populator, licences};
 use crate::filter::{Filter, Verdict};
 use crate::machine::{Linked, Machine, is_part_of_glibc};
 use crate::source::{Add, SourceTree};
 use scratchkit_common::{Context, Error, Result, error};
 use scratchkit_definition::At;
 use scratchkit_oci::Platform;
-use scratchkit_packages::Root;
 use scratchkit_tree::{ImagePath, Origin};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -47,13 +46,15 @@ impl Populator<'_> {
         }
 
         let mut filter = Filter::new(&add.selection, &source.tree, &[])?;
-        let mut is_wanted = |path: &ImagePath| !self.has(path) && filter.judge(path.relative(), false) != Verdict::Drop;
-        let mut paths = BTreeSet::from_iter(closure.paths.into_iter().filter(&mut is_wanted));
+        let is_wanted = |path: &ImagePath| !self.has(path) && filter.judge(path.relative(), false) != Verdict::Drop;
+        let mut paths = BTreeSet::from_iter(closure.paths.into_iter().filter(is_wanted));
         source.machine = Some(machine);
         let mut kept = KeptSource::new(number, origin, Box::new(source));
         let packages = kept.packages_of(&paths)?;
-        let licences = packages.iter().flat_map(|(_, package)| Root::copyright(&kept.source.tree, &package.name));
-        paths.extend(licences.filter(&mut is_wanted));
+        for (_, package) in &packages {
+            let copyright = licences::copyright(&kept.source.tree, &package.name, self.entries)?;
+            paths.extend(copyright.into_iter().filter(|path| !self.has(path)));
+        }
         self.add_more(add, &kept, &packages, paths)?;
         self.sources.push(kept);
         Ok(())

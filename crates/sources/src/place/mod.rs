@@ -4,6 +4,7 @@ mod choose;
 mod completion;
 mod exclusions;
 mod later;
+pub(crate) mod licences;
 mod linked;
 mod placer;
 mod records;
@@ -25,7 +26,7 @@ use records::Records;
 use scratchkit_common::Result;
 use scratchkit_definition::{Definition, Pinned};
 use scratchkit_packages::Database;
-use scratchkit_tree::{Accounts, AddEntry, Entry, ImagePath, OnConflict, Origin, Provider, Tree};
+use scratchkit_tree::{Accounts, AddEntry, Builtin, Content, Entry, ImagePath, OnConflict, Origin, Provider, Tree};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -144,9 +145,13 @@ impl<'a> Populator<'a> {
             Supplied::Tree(mut source) => {
                 source.variables = variables::for_libraries(self.keys, self.inherited.as_ref(), &source.variables, &to);
                 let (platform, records, exclusions) = (workplace.platform, &mut self.records, &mut self.exclusions);
-                TreePlacer { add, platform, placer, records, exclusions }.place(&source)?;
+                TreePlacer { add, entries: self.entries, platform, placer, records, exclusions }.place(&source)?;
                 self.sources.extend(to.is_root().then(|| KeptSource::new(number, origin, source)));
             }
+        }
+        if let Some((path, text)) = supply.notices {
+            let file = Entry::file(Content::memory(text.into_bytes()), 0o644, &Origin::builtin(Builtin::Notices));
+            self.tree.insert(&path.parse()?, file, OnConflict::Replace)?;
         }
         let inputs = downloads.iter().map(|download| download.input.pinned.clone()).chain(supply.inputs).collect();
         Ok(Placed { entry, is_derived: supply.is_derived, inputs, inherited: supply.inherited })
@@ -155,7 +160,7 @@ impl<'a> Populator<'a> {
     /// The tree, with the records that scanners read of the packages that it ends up with.
     pub fn finish(mut self, has_older_lock: bool) -> Result<Tree> {
         self.completion.run(&mut self.tree, self.keys, self.workplace, has_older_lock)?;
-        self.records.write(&mut self.tree, self.workplace.platform, self.workplace.observer)?;
+        self.records.write(&mut self.tree, self.entries, self.workplace.platform, self.workplace.observer)?;
         Ok(self.tree)
     }
 

@@ -2,6 +2,7 @@
 
 use super::choose::Chosen;
 use super::exclusions::Exclusions;
+use super::licences;
 use super::placer::Placer;
 use super::records::{Records, needs_record};
 use crate::filter::Verdict;
@@ -14,6 +15,7 @@ use std::collections::{BTreeSet, HashMap};
 
 pub(crate) struct TreePlacer<'a, 'tree> {
     pub(crate) add: &'a Add,
+    pub(crate) entries: &'a [Add],
     pub(crate) platform: Platform,
     pub(crate) placer: &'a mut Placer<'tree>,
     pub(crate) records: &'a mut Records,
@@ -41,16 +43,14 @@ impl TreePlacer<'_, '_> {
             origins.extend(package.generated.iter().map(|path| (path, generated.clone())));
         }
         let unrecorded = Vec::from_iter(packages.iter().filter(|(_, package)| needs_record(package, &chosen.paths)));
-        for (_, package) in &unrecorded {
-            let copyright = Root::copyright(&source.tree, &package.name);
-            if copyright.is_empty() && source.packages.is_some() {
+        for (_, package) in &packages {
+            if source.packages.is_some() && Root::copyright(&source.tree, &package.name).is_empty() {
                 self.records.lacks_copyright(&package.name);
             }
-            if !copyright.iter().any(|path| self.exclusions.has(&package.name, &self.placer.to, path)) {
-                chosen.add_unless_excluded(copyright);
-            }
+            chosen.paths.extend(licences::copyright(&source.tree, &package.name, self.entries)?);
         }
         if !packages.is_empty() {
+            self.records.offer_licences(source, &self.placer.origin);
             self.records.admit_release(source, !unrecorded.is_empty(), &self.placer.origin)?;
         }
         if let Some(fresh) = &source.packages {

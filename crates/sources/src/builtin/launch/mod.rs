@@ -63,9 +63,11 @@ pub fn add(
         steps: steps::convert(&keys.steps)?,
         data: keys.data.as_ref().map(data).transpose()?,
     };
+    let mut programs = vec![NAME];
     if settings.all_steps().any(|step| matches!(&step.action, Action::Scripts(scripts) if !scripts.readers.is_empty()))
     {
         let program = runtime::program("scratchkit-decompress", platform, "remove [launch]")?;
+        programs.push("scratchkit-decompress");
         put(tree, DECOMPRESSOR, Entry::file(program, 0o755, &Origin::builtin(Builtin::Launcher)))?;
     }
     let settings = settings.encode();
@@ -73,6 +75,7 @@ pub fn add(
 
     let program = runtime::program(NAME, platform, "remove [launch]")?;
     put(tree, Launch::PROGRAM_PATH, Entry::file(program, 0o755, &Origin::builtin(Builtin::Launcher)))?;
+    runtime::add_notices(tree, (NAME, Builtin::Launcher), &programs, platform)?;
     put(
         tree,
         settings::PATH,

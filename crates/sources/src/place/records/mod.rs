@@ -4,8 +4,9 @@ mod apk;
 mod identity;
 mod record;
 
+use super::licences::CommonLicences;
 use super::placer::Placer;
-use crate::source::SourceTree;
+use crate::source::{Add, SourceTree};
 use identity::{Choice, Identity, Release};
 use record::{Record, put};
 use scratchkit_common::{Observer, Result};
@@ -22,6 +23,7 @@ pub(crate) struct Records {
     owners: HashMap<ImagePath, (Arc<Owner>, Arc<Origin>)>,
     identities: Vec<Identity>,
     without_copyright: BTreeSet<String>,
+    common_licences: CommonLicences,
 }
 
 impl Records {
@@ -82,11 +84,26 @@ impl Records {
         record.is_some_and(|record| record.files.contains_key(place))
     }
 
+    /// Notes the licence texts that the copyright files of this source's packages may refer to.
+    pub(crate) fn offer_licences(&mut self, source: &SourceTree, origin: &Arc<Origin>) {
+        let release = source.packages.as_ref().map(|packages| &packages.release);
+        release.into_iter().chain([&source.tree]).for_each(|tree| self.common_licences.offer(tree, origin));
+    }
+
     pub(crate) fn lacks_copyright(&mut self, package: &str) {
         self.without_copyright.insert(package.to_owned());
     }
 
-    pub(crate) fn write(mut self, tree: &mut Tree, platform: Platform, observer: &dyn Observer) -> Result<()> {
+    pub(crate) fn write(
+        mut self,
+        tree: &mut Tree,
+        entries: &[Add],
+        platform: Platform,
+        observer: &dyn Observer,
+    ) -> Result<()> {
+        let files = self.packages.values().flat_map(|record| record.files.keys());
+        let copyrights = files.filter(|path| path.name() == Some(b"copyright")).cloned().collect();
+        self.common_licences.add_to(tree, copyrights, entries)?;
         for ((database, PackageId { name, version, .. }), mut record) in self.packages {
             record.files.retain(|path, (_, origin)| tree.get(path).is_some_and(|it| it.origin == *origin));
             if record.files.is_empty() {
