@@ -25,6 +25,7 @@ mod loading;
 mod lock;
 mod new;
 mod outputs;
+mod papers;
 mod platforms;
 mod program;
 mod python;

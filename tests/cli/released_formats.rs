@@ -83,11 +83,33 @@ fn format_1_gives_each_file_its_owner() {
     }
 }
 
+/// Later releases know more than `NOASSERTION`, and their documents have other names.
+fn has_all_of(new: &Value, old: &Value) -> bool {
+    match (new, old) {
+        (Value::Object(new), Value::Object(old)) => {
+            let mut facts = old.iter().filter(|(key, value)| *key != "documentNamespace" && *value != "NOASSERTION");
+            facts.all(|(key, old)| new.get(key).is_some_and(|new| has_all_of(new, old)))
+        }
+        (Value::Array(new), Value::Array(old)) => old.iter().all(|old| new.iter().any(|new| has_all_of(new, old))),
+        _ => new == old,
+    }
+}
+
+/// With each package's name in place of its identifier.
+fn sbom(folder: &Folder, name: &str) -> Value {
+    let mut text = text(folder, name);
+    for package in serde_json::from_str::<Value>(&text).unwrap()["packages"].as_array().unwrap() {
+        text = text.replace(&package["SPDXID"].to_string(), &package["name"].to_string());
+    }
+    serde_json::from_str(&text).unwrap()
+}
+
 #[test]
-fn format_1_gives_the_documents_that_its_release_wrote() {
+fn format_1_gives_all_facts_of_the_documents_that_its_release_wrote() {
     for folder in with_and_without_inventory() {
         folder.run(&["merge", "layout", "--out", "merged", "--sbom", "new.json", "--provenance", "new.intoto"]);
-        assert_eq!(text(&folder, "new.json"), text(&folder, "sbom.spdx.json"));
+        let (new, old) = (sbom(&folder, "new.json"), sbom(&folder, "sbom.spdx.json"));
+        assert!(has_all_of(&new, &old) && !has_all_of(&old, &new), "{new:#}");
         assert_eq!(text(&folder, "new.intoto"), text(&folder, "provenance.json"));
     }
 }

@@ -9,6 +9,8 @@ use std::io::{Cursor, Write};
 use zip::CompressionMethod::{Deflated, Stored};
 
 const MANIFEST: &str = "META-INF/MANIFEST.MF";
+/// The supplier of a package that names none.
+const THE_IMAGES: &str = "Organization: The author of image.toml";
 
 fn project(files: &[(&str, &str)]) -> Folder {
     let folder = Folder::with(&format!("{BARE}[[add]]\npath = 'app'\nto = '/app'\n"));
@@ -55,7 +57,7 @@ fn packages(folder: &Folder) -> BTreeMap<String, Value> {
 fn rows(folder: &Folder) -> Vec<String> {
     let row = |(url, it): (String, Value)| {
         let [license, supplier] = ["licenseDeclared", "supplier"].map(|key| it[key].as_str().unwrap().to_owned());
-        format!("{url} | {license} | {supplier}").replace("NOASSERTION", "-")
+        format!("{url} | {license} | {supplier}").replace("NOASSERTION", "-").replace(THE_IMAGES, "-")
     };
     packages(folder).into_iter().map(row).collect()
 }
@@ -120,7 +122,7 @@ fn npm_packages_are_listed_with_every_form_of_licence() {
     assert_eq!(
         rows(&folder),
         [
-            "pkg:npm/%40s/a@1.0.0 | (MIT OR CC0-1.0) | -",
+            "pkg:npm/%40s/a@1.0.0 | (MIT OR CC0-1.0) | Organization: @s",
             "pkg:npm/b@2 | ISC | Person: B",
             "pkg:npm/c@3 | MIT OR Zlib | -",
             "pkg:npm/d@4 | Apache-2.0 OR MIT | -",
@@ -150,10 +152,10 @@ fn a_jar_is_known_by_its_pom_or_else_by_its_name_and_manifest() {
         rows(&folder),
         [
             "pkg:maven/org.example.bundle/bundle@3 | Apache-2.0 | Organization: Vendor",
-            "pkg:maven/org.example/all@1.0 | - | -",
-            "pkg:maven/org.example/part@1.0 | - | -",
+            "pkg:maven/org.example/all@1.0 | - | Organization: org.example",
+            "pkg:maven/org.example/part@1.0 | - | Organization: org.example",
             "pkg:maven/org.parent/plain@2 | Apache-2.0 OR EPL-1.0 | Organization: A & B",
-            "pkg:maven/org.springframework/spring-web@6.1.0 | - | -",
+            "pkg:maven/org.springframework/spring-web@6.1.0 | - | Organization: org.springframework",
         ]
     );
     assert_eq!(owners(&folder)["/app/all-1.0-shaded.jar"], "pkg:maven/org.example/all@1.0");

@@ -10,13 +10,22 @@ fn a_program_of_the_enclosing_workspace_runs() {
         add = [{ cargo = "greeter", to = "/usr/bin/greeter" }]"#,
     );
     project.write("Cargo.toml", "[workspace]\nresolver = '3'\nmembers = ['greeter']");
-    project.write("greeter/Cargo.toml", "[package]\nname = 'greeter'\nversion = '1.0.0'\nedition = '2024'");
+    project.write("greeter/Cargo.toml", "[package]\nname = 'greeter'\nversion = '1.0.0'\nedition = '2024'\nlicense = 'MIT/Apache-2.0'\nauthors = ['Ada']");
+    project.write("LICENSE-MIT", "The terms of the greeter");
     project.write(
         "greeter/src/main.rs",
         r#"use std::env;
         fn main() { println!("{}, {}", env::var("GREETING").unwrap(), env::args().nth(1).unwrap()) }"#,
     );
-    assert_eq!(Runc::new(&Sandbox::start()).run(&project.build(), &[]).succeed(), "hello, world\n");
+    let (sandbox, image) = (Sandbox::start(), project.build());
+    assert_eq!(Runc::new(&sandbox).run(&image, &[]).succeed(), "hello, world\n");
+
+    let packages = crate::sbom::assert_conforms(&image);
+    let greeter = packages.iter().find(|it| it["name"] == "greeter").unwrap();
+    assert_eq!([&greeter["licenseDeclared"], &greeter["supplier"]], ["MIT OR Apache-2.0", "Person: Ada"]);
+    let mut notices = sandbox.untar(&image.layers()).join("usr/share/licenses/greeter").read_dir().unwrap();
+    let notices = std::fs::read_to_string(notices.next().unwrap().unwrap().path()).unwrap();
+    assert!(notices.contains("The terms of the greeter"), "{notices}");
 }
 
 /// It needs OpenSSL's provider `legacy`, which no ELF header names, glibc's libm, and a library of its own.

@@ -23,7 +23,7 @@ pub struct Documents<'a> {
 }
 
 impl<'a> Documents<'a> {
-    /// `None` unless `set` is in the layout that it was built into.
+    /// `None` unless `set` is in the layout or the archive that it was built into.
     pub fn of(set: &'a ImageSet) -> Result<Option<Self>> {
         let images = set.images.iter().map(RecordedImage::of).collect::<Result<Option<_>>>()?;
         Ok(images.map(|images| Self { digest: &set.digest, images }))

@@ -16,6 +16,8 @@ mod provenance;
 mod record;
 mod recorded_image;
 mod sbom;
+mod short_hash;
+mod supplier;
 
 pub use claims::Claims;
 pub use documents::Documents;
@@ -25,3 +27,4 @@ pub use package::{Package, purl};
 pub use provenance::MEDIA_TYPE as PROVENANCE_MEDIA_TYPE;
 pub use record::{InputFile, Record, Role, SourceRecord};
 pub use sbom::SbomFormat;
+pub use supplier::Supplier;

@@ -1,7 +1,9 @@
 //! A piece of software, and its package URL.
 
+use crate::supplier::Supplier;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b':');
 
@@ -14,6 +16,11 @@ pub struct Package {
     pub purl: Option<String>,
     /// The name and version of the source package, by which a distribution's advisories go.
     pub source: Option<(String, String)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub supplier: Option<Supplier>,
+    /// The texts of the `LicenseRef`s in `license`, where they are known.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub license_texts: BTreeMap<String, String>,
 }
 
 impl Package {

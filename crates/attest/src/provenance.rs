@@ -100,7 +100,7 @@ fn inputs(recorded: &RecordedImage<'_>) -> Vec<Resource> {
 }
 
 /// The SHA-256 of the only file, or else of the lines that `sha256sum` would print inside the image.
-fn digest_of(files: &[&File]) -> String {
+pub(crate) fn digest_of(files: &[&File]) -> String {
     if let [only] = files {
         return only.sha256.to_string();
     }

@@ -41,4 +41,5 @@ pub use package::PackageFile;
 pub use pool_file::PoolFile;
 pub use purpose::Essentials;
 pub use root::Root;
+pub use stanza::Stanza;
 pub use trim::Trimming;

@@ -1,11 +1,11 @@
 //! Debian's control format: paragraphs of `Field: value`, where an indented line continues a value.
 
 #[derive(Clone, Default)]
-pub(crate) struct Stanza(Vec<(String, String)>);
+pub struct Stanza(Vec<(String, String)>);
 
 impl Stanza {
     /// Lines that are no field are passed over.
-    pub(crate) fn parse_all(text: &str) -> Vec<Self> {
+    pub fn parse_all(text: &str) -> Vec<Self> {
         let mut stanzas = vec![Self::default()];
         for line in text.lines() {
             let fields = &mut stanzas.last_mut().expect("there is always one").0;
@@ -22,7 +22,7 @@ impl Stanza {
     }
 
     /// Empty if there is no such field.
-    pub(crate) fn get(&self, name: &str) -> &str {
+    pub fn get(&self, name: &str) -> &str {
         self.0.iter().find(|(has, _)| has.eq_ignore_ascii_case(name)).map_or("", |(_, value)| value)
     }
 

@@ -36,6 +36,7 @@ fn a_spring_boot_jar_serves_a_request_cut_and_whole() {
     let trust = "launch.trust = ['/certs']";
     let (before, cut) = (image("first", trust, ""), image("second", trust, ""));
     assert_small_push(&before, &cut);
+    crate::sbom::assert_conforms(&cut);
     assert_eq!(page(&sandbox, &docker, &cut, &[]), "second nonroot refused");
     // The user's own options stay, and with the password Java compares the store's checksum.
     let mount = format!("--volume={}/ca.crt:/certs/ca.crt:ro", sandbox.path().display());

@@ -41,6 +41,7 @@ fn express_serves_a_request_as_npm_and_pnpm_install_it() {
     };
 
     let (project, image) = application("launch.trust = ['/certs']", &["install"]);
+    crate::sbom::assert_conforms(&image);
     let mount = format!("--volume={}/ca.crt:/certs/ca.crt:ro", sandbox.path().display());
     assert_eq!(page(&sandbox, &docker, &image, &[]), "second true nonroot 1.2.3 refused");
     assert_eq!(page(&sandbox, &docker, &image, &[&mount]), "second true nonroot 1.2.3 trusted");

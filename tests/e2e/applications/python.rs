@@ -46,6 +46,7 @@ fn python_serves_a_request_and_compiles_nothing() {
     // The application inherits the runtime's tests.
     assert_image_tests_pass(in_project().args(["test", "--offline"]));
     let (image, sandbox) = (project.build_with(builder_with_kept_cache(), &["--offline"]), Sandbox::start());
+    crate::sbom::assert_conforms(&image);
     let docker = DockerLike::docker(&sandbox);
     let flags = ["--detach", "--name=web", "--read-only", "--cap-drop=ALL", "--user=1000650000:0"];
     docker.run_with(&flags, &image, &[]).succeed();

@@ -1,6 +1,9 @@
 //! The SBOM and the provenance, against each format's own tools and against what scanners find in the image itself.
 
 mod languages;
+mod ntia;
+
+pub use ntia::assert_conforms;
 
 use scratchkit_tests::{Image, Project, Sandbox, Succeed, builder, debian_image, required};
 use serde_json::Value;
@@ -18,7 +21,12 @@ fn build(project: &Project, flags: &[&str]) -> Image {
     let image = build(&["--sbom", FILES[0], "--provenance", FILES[2]]);
     assert_eq!(build(&["--sbom", FILES[1]]).digest, image.digest);
     assert!(Path::new(PYTHON).exists(), "{PYTHON} is missing: run `.ci/install` as root");
-    Command::new(PYTHON).args(["-c", include_str!("validate.py")]).args(FILES).current_dir(project.path()).succeed();
+    Command::new(PYTHON)
+        .args(["-c", include_str!("validate.py")])
+        .args(&FILES[1..])
+        .current_dir(project.path())
+        .succeed();
+    ntia::assert_file_conforms(&project.path().join(FILES[0]));
     image
 }
 

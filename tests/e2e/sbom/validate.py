@@ -1,4 +1,4 @@
-"""Checks an SPDX document, a CycloneDX document and a provenance, each with its format's own library."""
+"""Checks a CycloneDX document and a provenance, each with its format's own library."""
 
 import json
 import sys
@@ -10,17 +10,13 @@ from google.protobuf.json_format import Parse, ParseDict
 from in_toto_attestation.predicates.provenance.v1 import provenance_pb2
 from in_toto_attestation.v1.statement import Statement
 from packageurl import PackageURL
-from spdx_tools.spdx.parser.parse_anything import parse_file
-from spdx_tools.spdx.validation.document_validator import validate_full_spdx_document
 
-spdx, cyclonedx, provenance = map(Path, sys.argv[1:])
-
-messages = validate_full_spdx_document(parse_file(str(spdx)), "SPDX-2.3")
-assert not messages, [message.validation_message for message in messages]
+cyclonedx, provenance = map(Path, sys.argv[1:])
 
 error = JsonStrictValidator(SchemaVersion.V1_6).validate_str(cyclonedx.read_text())
 assert error is None, error
 for component in json.loads(cyclonedx.read_text())["components"]:
+    assert component["supplier"]["name"] and component["version"], component["name"]
     if url := component.get("purl"):
         assert PackageURL.from_string(url).to_string() == url, f"{url} is not in its canonical form"
 

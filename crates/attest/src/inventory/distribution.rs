@@ -1,16 +1,21 @@
 //! The packages that dpkg's and apk's records name.
 
+use crate::license;
 use crate::package::{Package, purl};
+use crate::supplier::Supplier;
 use scratchkit_common::Result;
 use scratchkit_packages::{Database, Installed, STATUS_FOLDER};
 use scratchkit_tree::Tree;
 use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Distribution {
     /// `ID` and `VERSION_ID` of os-release.
     pub(crate) id: String,
     pub(crate) version: String,
+    /// Its `NAME`.
+    pub(crate) name: String,
     pub(crate) packages: Vec<InstalledPackage>,
 }
 
@@ -32,7 +37,8 @@ impl Distribution {
             let found = release.lines().find_map(|line| line.strip_prefix(key));
             found.unwrap_or_default().trim().trim_matches(['"', '\'']).to_owned()
         };
-        let mut distribution = Self { id: value("ID="), version: value("VERSION_ID="), packages: Vec::new() };
+        let mut distribution =
+            Self { id: value("ID="), version: value("VERSION_ID="), name: value("NAME="), packages: Vec::new() };
         for database in Database::ALL {
             for found in database.read(tree)? {
                 distribution.packages.push(distribution.describe(database, &found));
@@ -41,12 +47,32 @@ impl Distribution {
         Ok(distribution)
     }
 
+    /// Reads the copyright files of those whose records name no licence.
+    pub(super) fn with_licenses(mut self, tree: &Tree) -> Self {
+        let mut read = HashMap::new();
+        for InstalledPackage { package, files, .. } in
+            self.packages.iter_mut().filter(|it| it.package.license.is_none())
+        {
+            let usual = format!("/usr/share/doc/{}/copyright", package.name);
+            // `to` may have moved it.
+            let path = files.iter().find(|path| path.ends_with(&usual)).unwrap_or(&usual);
+            let text = Installed::text(tree, path).unwrap_or_default();
+            let found = read.entry(text).or_insert_with_key(|text| license::of_copyright_file(text));
+            if let Some((expression, texts)) = found.clone() {
+                (package.license, package.license_texts) = (Some(expression), texts);
+            }
+        }
+        self
+    }
+
     fn describe(&self, database: Database, found: &Installed) -> InstalledPackage {
         let (kind, vendor, keys) = match database {
-            Database::Dpkg => ("deb", "debian", ["Architecture", "Source", "License", "Static-Built-Using"]),
-            Database::Apk => ("apk", "alpine", ["A", "o", "L", "none"]),
+            Database::Dpkg => {
+                ("deb", "debian", ["Architecture", "Source", "License", "Static-Built-Using", "Maintainer"])
+            }
+            Database::Apk => ("apk", "alpine", ["A", "o", "L", "none", "m"]),
         };
-        let [architecture, source, license, linked] = keys.map(|key| {
+        let [architecture, source, license, linked, maintainer] = keys.map(|key| {
             let value = found.record.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(':'));
             value.unwrap_or_default().trim()
         });
@@ -71,8 +97,9 @@ impl Distribution {
             files.extend([database.clone(), format!("{database}.md5sums")]);
         }
         let linked = linked.split_terminator(',').map(|source| versioned(source, "")).collect();
+        let supplier = Supplier::named(maintainer);
         InstalledPackage {
-            package: Package { license, source: Some(source), ..Package::new(name, version, url) },
+            package: Package { license, supplier, source: Some(source), ..Package::new(name, version, url) },
             database,
             files,
             linked,

@@ -1,12 +1,19 @@
 //! Some parts of a file that is too large to hold, and which other part a reader has asked for.
 
 use super::crates::MAX_LIST;
+use super::go;
+use memchr::memmem;
 use std::cell::Cell;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 
 /// Kept on both sides of what is asked for, because a program's small sections lie together.
 const MARGIN: u64 = 256 << 10;
+
+/// A program may have Go's magic bytes as a constant too, or hold other programs.
+const MAX_PARTS: usize = 16;
+/// Go aligns its build information.
+const GO_ALIGNMENT: u64 = 16;
 
 pub(super) struct Excerpt {
     size: u64,
@@ -25,7 +32,8 @@ impl Excerpt {
         self.missed.get().is_some()
     }
 
-    /// Takes the part that was missed from the whole `file`. The first time, it takes both ends, where the headers are.
+    /// Takes the part that was missed from the whole `file`. The first time, it takes both ends, where the headers are,
+    /// and whatever may be Go's build information.
     pub(super) fn add_from(&mut self, file: &mut dyn Read) -> io::Result<()> {
         let around = |(offset, length): (u64, u64)| -> Range<u64> {
             offset.saturating_sub(MARGIN)..(offset + length + MARGIN).min(self.size)
@@ -34,11 +42,26 @@ impl Excerpt {
         let mut position = 0;
         for range in wanted.into_iter().map(around).collect::<Vec<_>>() {
             let start = range.start.max(position);
-            io::copy(&mut file.take(start - position), &mut io::sink())?;
+            self.pass_over(file, position..start)?;
             let mut bytes = vec![0; (range.end - start) as usize];
             file.read_exact(&mut bytes)?;
             self.parts.push((start, bytes));
             position = range.end;
+        }
+        Ok(())
+    }
+
+    fn pass_over(&mut self, file: &mut dyn Read, range: Range<u64>) -> io::Result<()> {
+        let (mut block, mut is_wanted) = (vec![0; MARGIN as usize], false);
+        for start in range.clone().step_by(block.len()) {
+            let block = &mut block[..MARGIN.min(range.end - start) as usize];
+            file.read_exact(block)?;
+            let has_magic =
+                memmem::find_iter(block, go::MAGIC).any(|at| (start + at as u64).is_multiple_of(GO_ALIGNMENT));
+            // The information may go on in the next block.
+            if (std::mem::replace(&mut is_wanted, has_magic) || has_magic) && self.parts.len() < MAX_PARTS {
+                self.parts.push((start, block.to_vec()));
+            }
         }
         Ok(())
     }

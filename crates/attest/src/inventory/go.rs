@@ -1,9 +1,10 @@
 //! Go's build information: a header, and then the compiler's version and the modules, each after its length.
 
 use crate::package::{Package, purl};
+use crate::supplier::Supplier;
 use scratchkit_common::{Context, Result, ensure};
 
-const MAGIC: &[u8] = b"\xff Go buildinf:";
+pub(super) const MAGIC: &[u8] = b"\xff Go buildinf:";
 const HEADER_SIZE: usize = 32;
 /// In the header's byte 15. Without it, the header holds pointers.
 const INLINE: u8 = 2;
@@ -38,7 +39,14 @@ pub(crate) fn read(section: &[u8]) -> Result<(String, Vec<Package>)> {
 
 fn module(path: &str, version: &str) -> Package {
     let version = if version == "(devel)" { "" } else { version };
-    Package::new(path, version, purl("golang", &Vec::from_iter(path.split('/')), Some(version), &[]))
+    let package = Package::new(path, version, purl("golang", &Vec::from_iter(path.split('/')), Some(version), &[]));
+    match path {
+        "stdlib" => {
+            let supplier = Supplier::organization("The Go Authors");
+            Package { supplier, license: Some("BSD-3-Clause".to_owned()), ..package }
+        }
+        _ => Package { supplier: Supplier::owner_of(path), ..package },
+    }
 }
 
 /// Takes a length, in groups of seven bits from the lowest, and that many bytes.

@@ -8,6 +8,7 @@ mod file;
 mod go;
 mod languages;
 mod linked;
+mod notices;
 mod program;
 mod scan;
 #[cfg(test)]
@@ -16,7 +17,7 @@ mod tests;
 pub(crate) use checksum::Checksum;
 pub(crate) use distribution::{Distribution, InstalledPackage};
 pub(crate) use file::File;
-pub(crate) use languages::{Found, Supplier};
+pub(crate) use languages::Found;
 
 use languages::{Findings, Reader};
 use percent_encoding::percent_decode_str;
@@ -29,7 +30,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::BufReader;
 
 /// Who made an inventory. One from another version is made again, since this version may find more in the same files.
-const READER: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
+const READER: &str = concat!(env!("CARGO_PKG_VERSION"), "/3");
 const MAX_SIZE: u64 = 1 << 30;
 /// So many files are read at once, which bounds the memory for results that wait.
 const BATCH: usize = 8192;
@@ -86,7 +87,8 @@ impl Inventory {
                 files.push(first.map_or(file, |first| Ok(files[first].clone().at(path)))?);
             }
         }
-        let distribution = Distribution::of(tree)?;
+        let distribution = Distribution::of(tree)?.with_licenses(tree);
+        notices::describe_crates(tree, &mut files);
         let packages = languages::assign(languages::find(tree, &distribution, read), &mut files);
         Ok(Self { reader: READER.to_owned(), distribution, files, packages })
     }

@@ -15,6 +15,14 @@ const MAX_COMPILERS: usize = 8;
 /// So many bytes tell an ELF file, and its class.
 pub(super) const HEAD: u64 = 5;
 
+/// The notes of a program are within so many bytes of its start.
+pub(super) const NOTES: u64 = 8 << 10;
+
+/// By the note that has its build ID.
+pub(super) fn is_go(head: &[u8]) -> bool {
+    memchr::memmem::find(head, b"\x04\0\0\0Go\0\0").is_some()
+}
+
 pub(super) fn is_elf(head: &[u8]) -> bool {
     matches!(head, [0x7f, b'E', b'L', b'F', ..])
 }

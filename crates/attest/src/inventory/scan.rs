@@ -6,7 +6,7 @@
 use super::excerpt::Excerpt;
 use super::file::{File, Hashing};
 use super::languages::{self, Findings, Reader};
-use super::program;
+use super::{notices, program};
 use scratchkit_common::Result;
 use scratchkit_oci::Image;
 use scratchkit_packages::Database;
@@ -16,6 +16,8 @@ use std::io::{self, Cursor, Read};
 
 /// A program up to this size is held in memory while its sections are read.
 const MAX_HELD_PROGRAM: u64 = 64 << 20;
+/// An excerpt finds the sections of a Go program in one pass, which is quicker than filling so much memory.
+const MAX_HELD_GO_PROGRAM: u64 = 4 << 20;
 /// For all package records together. A large system has a tenth of this.
 const MAX_RECORDS: u64 = 512 << 20;
 /// A pass may be needed for the table of sections, for their names, and for each of three sections.
@@ -23,7 +25,7 @@ const MAX_PASSES: usize = 6;
 const OS_RELEASE: [&str; 2] = ["etc/os-release", "usr/lib/os-release"];
 
 pub(super) struct Scan {
-    /// Of its files, only the package records can be read.
+    /// Of its files, only the package records and licences can be read.
     pub(super) tree: Tree,
     /// By the identity of their contents, and with no path.
     pub(super) files: HashMap<usize, File>,
@@ -44,7 +46,7 @@ struct Seen {
 impl Scan {
     pub(super) fn of(image: &Image) -> Result<Self> {
         let (mut seen, mut room) = (Vec::new(), MAX_RECORDS);
-        let mut tree = image.flatten(&mut Spool::visiting(&mut |path, size, body| {
+        let mut tree = image.flatten_own(&mut Spool::visiting(&mut |path, size, body| {
             let is_kept = is_among_records(path) && take_room(&mut room, size);
             seen.push(Seen::read(body, size, is_kept, Reader::of(path).into_iter().collect())?);
             Ok(seen[seen.len() - 1].content.clone())
@@ -71,7 +73,7 @@ impl Scan {
             }
             // The layers are checked against their digests, so each pass meets the same files in the same order.
             let mut in_order = seen.iter_mut().zip(to_keep);
-            tree = image.flatten(&mut Spool::visiting(&mut |_, size, body| {
+            tree = image.flatten_own(&mut Spool::visiting(&mut |_, size, body| {
                 let Some((seen, keep)) = in_order.next() else { return Ok(Content::discarded(size)) };
                 if keep || is_unread(seen) {
                     let readers = readers.get(&seen.content.identity()).cloned().unwrap_or_default();
@@ -98,8 +100,12 @@ impl Seen {
         let (mut body, mut bytes) = (Hashing::new(body), Vec::new());
         (&mut body).take(program::HEAD).read_to_end(&mut bytes)?;
         let is_program = program::is_elf(&bytes);
+        if is_program && size > MAX_HELD_GO_PROGRAM {
+            (&mut body).take(program::NOTES).read_to_end(&mut bytes)?;
+        }
+        let max_held = if program::is_go(&bytes) { MAX_HELD_GO_PROGRAM } else { MAX_HELD_PROGRAM };
         let is_held = is_kept || readers.iter().any(|reader| size <= reader.limit());
-        if is_held || is_program && size <= MAX_HELD_PROGRAM {
+        if is_held || is_program && size <= max_held {
             bytes.reserve_exact(size as usize - bytes.len());
             body.read_to_end(&mut bytes)?;
             seen.file.program = program::read_from(Cursor::new(&bytes))?;
@@ -133,7 +139,7 @@ fn places_of_records() -> impl Iterator<Item = &'static str> {
 
 fn is_among_records(path: &ImagePath) -> bool {
     let mut rests = places_of_records().filter_map(|place| path.relative().strip_prefix(place.as_bytes()));
-    rests.any(|rest| matches!(rest, [] | [b'/', ..]))
+    rests.any(|rest| matches!(rest, [] | [b'/', ..])) || path.name() == Some(b"copyright") || notices::is_notices(path)
 }
 
 /// The identities of all files that are found in the places of records, wherever links put them.
@@ -141,6 +147,10 @@ fn linked_records(tree: &Tree) -> HashSet<usize> {
     let (mut records, mut visited) = (HashSet::new(), HashSet::new());
     // A record lies two names below its place at most, as `info/NAME.list` does.
     let mut pending = Vec::from_iter(places_of_records().map(|place| (place.as_bytes().to_vec(), 2_u8)));
+    if let Ok(docs) = tree.resolve("/usr/share/doc") {
+        let copyright = |(name, _)| ([docs.path.relative(), b"/", name, b"/copyright"].concat(), 0);
+        pending.extend(tree.children(&docs.path).map(copyright));
+    }
     while let Some((path, depth)) = pending.pop() {
         let Ok(found) = tree.resolve(path) else { continue };
         records.extend(found.entry.content().map(Content::identity));

@@ -1,12 +1,17 @@
 //! Turns what packages say of their licences into SPDX expressions.
 
+mod dep5;
 mod names;
+mod prose;
+mod terms;
 #[cfg(test)]
 mod tests;
 mod texts;
 
 use spdx::{Expression, ParseMode};
+use terms::Terms;
 
+pub(crate) use terms::Texts;
 pub(crate) use texts::of_text;
 
 /// Anything longer is a licence's text, and not its name.
@@ -52,6 +57,35 @@ pub(crate) fn stated(text: &str) -> Option<String> {
 /// For a licence that has both. Either may be empty.
 pub(crate) fn named(name: &str, url: &str) -> Option<String> {
     recognize(name).or_else(|| recognize(url)).or_else(|| stated(name)).or_else(|| stated(url))
+}
+
+/// For the `license` of a `Cargo.toml`, in which `/` once stood for `OR`.
+pub(crate) fn of_crate(text: &str) -> Option<String> {
+    recognize(&text.replace('/', " OR ")).or_else(|| stated(text))
+}
+
+/// The expression for a Debian package's copyright file, and the texts that it refers to.
+pub(crate) fn of_copyright_file(file: &str) -> Option<(String, Texts)> {
+    if file.trim().is_empty() {
+        return None;
+    }
+    let mut texts = Texts::new();
+    let terms = dep5::read(file, &mut texts).unwrap_or_else(|| prose::read(file, &mut texts));
+    Some((terms.expression(), texts))
+}
+
+/// The same for a package that has only a licence's text.
+pub(crate) fn of_own_text(package: &str, text: &str) -> Option<(String, Texts)> {
+    let mut texts = Texts::new();
+    let terms = texts::of_whole_text(text).map_or_else(|| Terms::own(package, text, &mut texts), Terms::known);
+    (!text.is_empty()).then(|| (terms.expression(), texts))
+}
+
+/// The text in the continuation lines of a field of Debian's control format.
+pub(crate) fn unfolded(lines: &str) -> String {
+    let lines =
+        lines.lines().map(|line| if line.trim() == "." { "" } else { line.get(1..).unwrap_or(line).trim_end() });
+    Vec::from_iter(lines).join("\n").trim().to_owned()
 }
 
 /// Joins what [`stated`] gave with `AND` or `OR`. Among several, a name becomes a `LicenseRef`.

@@ -4,19 +4,49 @@
 const MAX_SHORT_TEXT: usize = 1800;
 /// The Apache licence with its appendix.
 const MAX_APACHE_TEXT: usize = 11_000;
+/// The last words of the short licences.
+const ENDINGS: [&str; 3] = ["other dealings in the software", "of such damage", "performance of this software"];
+/// X11's licence is MIT's with one more sentence.
+const X11: &str = "except as contained in this notice";
+const MAX_X11_SENTENCE: usize = 320;
+
+/// In lower case, with one space in place of all that is between words.
+pub(super) fn words(text: &str) -> String {
+    Vec::from_iter(text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())).join(" ").to_lowercase()
+}
 
 pub(crate) fn of_text(text: &str) -> Option<&'static str> {
-    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let text = Vec::from_iter(words).join(" ").to_lowercase();
+    of_words(&words(text))
+}
+
+/// The same, if nothing follows the licence.
+pub(super) fn of_whole_text(text: &str) -> Option<&'static str> {
+    let words = words(text);
+    let ends_as_x11 = words.rfind(X11).is_some_and(|at| words.len() - at <= MAX_X11_SENTENCE);
+    of_words(&words).filter(|_| ends_as_x11 || ENDINGS.iter().any(|ending| words.ends_with(ending)))
+}
+
+/// The short licence that [`words`] start with, whatever follows it.
+pub(super) fn at_start(words: &str) -> Option<&'static str> {
+    let end = ENDINGS.iter().filter_map(|ending| Some(words.find(ending)? + ending.len())).min()?;
+    let more = if words[end..].trim_start().starts_with(X11) { X11.len() + 1 } else { 0 };
+    of_words(&words[..end + more])
+}
+
+fn of_words(text: &str) -> Option<&'static str> {
     let has = |phrase: &str| text.contains(phrase);
     if text.starts_with("apache license version 2 0 january 2004") && text.len() <= MAX_APACHE_TEXT {
         Some("Apache-2.0")
     } else if text.len() > MAX_SHORT_TEXT {
         None
     } else if has("to deal in the software without restriction") && has("portions of the software the software is") {
-        Some("MIT")
+        Some(if has(X11) { "X11" } else { "MIT" })
     } else if has("distribute this software for any purpose with or without fee is hereby granted provided") {
         Some("ISC")
+    } else if has("and sell this software and its documentation for any purpose is hereby granted without fee") {
+        let is_open_groups = has("portions of the software the software is") && has(X11);
+        let is_historical = has("in advertising or publicity") && has("performance of this software");
+        is_open_groups.then_some("MIT-open-group").or(is_historical.then_some("HPND-sell-variant"))
     } else if has("redistribution and use in source and binary forms") && !has("advertising") {
         let has_two_clauses = has("provided with the distribution this software is provided");
         let has_three = has("to endorse or promote") && has("written permission this software is provided");

@@ -4,6 +4,7 @@ use super::model::{Component, Kind, Sbom};
 use crate::inventory::{Checksum, File};
 use crate::json::{LazyList, sorted};
 use crate::license::is_expression;
+use crate::supplier::Supplier;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
@@ -23,7 +24,9 @@ struct Document<'a, Components, Dependencies> {
 
 #[derive(Serialize)]
 struct Metadata<'a> {
+    authors: Value,
     component: ComponentObject<'a>,
+    supplier: Value,
     timestamp: &'a str,
     tools: Value,
 }
@@ -50,8 +53,7 @@ struct ComponentObject<'a> {
     properties: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     purl: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    supplier: Option<Value>,
+    supplier: Value,
     r#type: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     version: Option<&'a str>,
@@ -83,10 +85,12 @@ pub(super) fn document<'a>(sbom: &'a Sbom<'a>, serial_number: Option<String>) ->
     let tool = json!({ "type": "application", "name": "scratchkit", "version": sbom.builder });
     Document {
         bom_format: "CycloneDX",
-        components: LazyList(others.map(|(id, other)| component(id, other))),
+        components: LazyList(others.map(|(id, other)| component(id, other, &sbom.vendor))),
         dependencies: Vec::from_iter(needs.into_iter().map(|(id, depends_on)| Dependency { depends_on, r#ref: id })),
         metadata: Metadata {
-            component: component(&sbom.root, &sbom.components[&sbom.root]),
+            authors: json!([{ "name": sbom.vendor.name }]),
+            component: component(&sbom.root, &sbom.components[&sbom.root], &sbom.vendor),
+            supplier: entity(&sbom.vendor),
             timestamp: sbom.created,
             tools: sorted(json!({ "components": [tool] })),
         },
@@ -96,9 +100,20 @@ pub(super) fn document<'a>(sbom: &'a Sbom<'a>, serial_number: Option<String>) ->
     }
 }
 
-fn component<'a>(id: &'a str, component: &'a Component<'a>) -> ComponentObject<'a> {
-    let Component { kind, package, supplier, locations, files } = component;
+fn entity(Supplier { name, email, .. }: &Supplier) -> Value {
+    match email {
+        Some(email) => json!({ "contact": [{ "email": email }], "name": name }),
+        None => json!({ "name": name }),
+    }
+}
+
+fn component<'a>(id: &'a str, component: &'a Component<'a>, vendor: &Supplier) -> ComponentObject<'a> {
+    let Component { kind, package, locations, files, .. } = component;
     let occurrences = Vec::from_iter(locations.iter().map(|location| json!({ "location": location })));
+    // An expression has no place for the texts of its `LicenseRef`s.
+    let text = |(id, text)| json!({ "license": { "name": id, "text": { "content": text } } });
+    let evidence = [("licenses", Vec::from_iter(package.license_texts.iter().map(text))), ("occurrences", occurrences)];
+    let evidence = BTreeMap::from_iter(evidence.into_iter().filter(|(_, list)| !list.is_empty()));
     let licenses = package.license.as_ref().map(|text| {
         if is_expression(text) { json!([{ "expression": text }]) } else { json!([{ "license": { "name": text } }]) }
     });
@@ -112,15 +127,12 @@ fn component<'a>(id: &'a str, component: &'a Component<'a>) -> ComponentObject<'
     ComponentObject {
         id,
         files,
-        evidence: (!occurrences.is_empty()).then(|| json!({ "occurrences": occurrences })),
+        evidence: (!evidence.is_empty()).then(|| json!(evidence)),
         licenses,
         name: &package.name,
         properties,
         purl: package.purl.as_deref(),
-        supplier: supplier.map(|it| match &it.email {
-            Some(email) => json!({ "contact": [{ "email": email }], "name": it.name }),
-            None => json!({ "name": it.name }),
-        }),
+        supplier: entity(package.supplier.as_ref().unwrap_or(vendor)),
         r#type: match kind {
             Kind::Image => "container",
             Kind::Distribution => "operating-system",

@@ -4,7 +4,7 @@ mod cyclonedx;
 mod model;
 mod owners;
 mod spdx;
-mod text;
+mod vendor;
 
 use crate::json;
 use crate::recorded_image::RecordedImage;

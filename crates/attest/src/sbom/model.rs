@@ -1,10 +1,13 @@
 //! What an SBOM says, in neither format: components, their files, and how they relate.
 
 use super::owners::{self, Owner};
-use super::text::short_hash;
-use crate::inventory::{File, InstalledPackage, Supplier};
+use super::vendor;
+use crate::inventory::{File, InstalledPackage};
 use crate::package::{Package, purl};
+use crate::provenance::digest_of;
 use crate::recorded_image::RecordedImage;
+use crate::short_hash::short_hash;
+use crate::supplier::Supplier;
 use scratchkit_oci::Digest;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,6 +15,8 @@ pub(crate) struct Sbom<'a> {
     /// The builder's version.
     pub(crate) builder: &'a str,
     pub(crate) created: &'a str,
+    /// Who supplies the image, and so all in it that names no supplier of its own.
+    pub(crate) vendor: Supplier,
     /// The component that the document is about.
     pub(crate) root: String,
     /// By an identifier that is made of letters, digits, `.` and `-`.
@@ -23,7 +28,8 @@ pub(crate) struct Sbom<'a> {
 pub(crate) struct Component<'a> {
     pub(crate) kind: Kind,
     pub(crate) package: Package,
-    pub(crate) supplier: Option<&'a Supplier>,
+    /// The file that tells of it, if it has no other.
+    found_in: Option<&'a File>,
     /// The files and the members of archives that tell of it.
     pub(crate) locations: BTreeSet<String>,
     /// Regular files, each with its identifier.
@@ -51,6 +57,7 @@ impl<'a> Sbom<'a> {
         let mut sbom = Self {
             builder: &first.record.builder,
             created: first.image.config.created.as_deref().unwrap_or_default(),
+            vendor: vendor::of_image(first),
             root: String::new(),
             components: BTreeMap::new(),
             relations: BTreeSet::new(),
@@ -62,18 +69,28 @@ impl<'a> Sbom<'a> {
             sbom.root = sbom.add(Kind::Image, image(first, subject, ""), "");
             sbom.relations.extend(ids.into_iter().map(|id| (sbom.root.clone(), Relation::Contains, id)));
         }
+        // The digest of its files stands for the version of what has none.
+        for component in sbom.components.values_mut().filter(|it| it.package.version.is_none()) {
+            let mut files = Vec::from_iter(component.files.iter().map(|(_, file)| *file));
+            files.extend(component.found_in.filter(|_| files.is_empty()));
+            component.package.version = Some(format!("sha256:{}", digest_of(&files)));
+        }
         sbom
     }
 
     /// Returns the component's identifier. Equal packages of one `scope`, which is a platform or empty, are one component.
     fn add(&mut self, kind: Kind, package: Package, scope: &str) -> String {
         let words = package.name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        let hash = short_hash(&serde_json::json!([kind as u8, package, scope]).to_string());
+        let Package { name, version, license, purl, source, .. } = &package;
+        let hash =
+            short_hash(&serde_json::json!([kind as u8, name, version, license, purl, source, scope]).to_string());
         // trivy knows the distribution by this prefix.
         let prefix = if kind == Kind::Distribution { "OperatingSystem" } else { "Package" };
         let id = [prefix].into_iter().chain(words).chain([&*hash]).collect::<Vec<_>>().join("-");
-        let component = Component { kind, package, supplier: None, locations: BTreeSet::new(), files: Vec::new() };
-        self.components.entry(id.clone()).or_insert(component);
+        let supplier = package.supplier.clone();
+        let component = Component { kind, package, found_in: None, locations: BTreeSet::new(), files: Vec::new() };
+        let known = &mut self.components.entry(id.clone()).or_insert(component).package.supplier;
+        *known = known.take().or(supplier);
         id
     }
 
@@ -101,14 +118,18 @@ impl<'a> Sbom<'a> {
                     let source = &recorded.record.sources[index];
                     let named = || (Kind::Source, Package { name: source.name.clone(), ..Package::default() });
                     let (kind, package) = source.package.clone().map_or_else(named, |it| (Kind::Package, it));
-                    self.add_to(&image, kind, package, &platform)
+                    let supplier = package.supplier.clone().or_else(|| vendor::of_source(recorded, source));
+                    self.add_to(&image, kind, Package { supplier, ..package }, &platform)
                 }),
             };
             // Two paths that are not UTF-8 can be shown alike, so the file's number keeps their identifiers apart.
             let apart = if file.path.contains(char::REPLACEMENT_CHARACTER) { number } else { 0 };
             let id = format!("File-{}", short_hash(&format!("{platform} {apart} {}", file.path)));
             for module in file.program.iter().flat_map(|program| &program.modules) {
-                let module = self.add_to(&image, Kind::Package, module.clone(), "");
+                let version = module.version.clone().or_else(|| Some(format!("sha256:{}", file.sha256)));
+                // One that names no supplier comes from whoever supplies the program.
+                let supplier = module.supplier.clone().or_else(|| self.components[owner].package.supplier.clone());
+                let module = self.add_to(&image, Kind::Package, Package { version, supplier, ..module.clone() }, "");
                 self.relations.insert((id.clone(), Relation::LinksStatically, module));
             }
             self.components.get_mut(owner).expect("it was added").files.push((id, file));
@@ -123,7 +144,7 @@ impl<'a> Sbom<'a> {
         for (file, found) in &inventory.packages {
             let id = self.add_to(image, Kind::Package, found.package.clone(), &platform);
             let component = self.components.get_mut(&id).expect("it was added");
-            component.supplier = component.supplier.or(found.supplier.as_ref());
+            component.found_in.get_or_insert(&inventory.files[*file]);
             component.locations.insert(format!("{}{}", inventory.files[*file].path, found.member));
             let outer = found.outer.map(|outer| &ids[outer]).filter(|outer| **outer != id);
             self.relations.extend(outer.map(|outer| (outer.clone(), Relation::Contains, id.clone())));
@@ -137,7 +158,8 @@ impl<'a> Sbom<'a> {
         let (found, platform) = (&recorded.inventory.distribution, recorded.platform());
         let mut parent = image.to_owned();
         if !found.packages.is_empty() && !found.id.is_empty() && !found.version.is_empty() {
-            let system = Package { name: found.id.clone(), version: Some(found.version.clone()), ..Package::default() };
+            let (version, supplier) = (Some(found.version.clone()), vendor::of_distribution(found));
+            let system = Package { name: found.id.clone(), version, supplier, ..Package::default() };
             parent = self.add_to(image, Kind::Distribution, system, "");
         }
         let add = |it: &InstalledPackage| self.add_to(&parent, Kind::Package, it.package.clone(), &platform);

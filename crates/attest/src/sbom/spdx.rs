@@ -1,10 +1,12 @@
 //! SPDX 2.3. Each struct is a JSON object, and lists its fields in the order of their keys.
 
 use super::model::{Component, Kind, Relation, Sbom};
-use super::text::short_hash;
-use crate::inventory::{Checksum, File, Supplier};
+use crate::inventory::{Checksum, File};
 use crate::json::{LazyList, sorted};
 use crate::license::{is_expression, references};
+use crate::package::Package;
+use crate::short_hash::short_hash;
+use crate::supplier::Supplier;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 use sha1::{Digest as _, Sha1};
@@ -75,18 +77,18 @@ pub(super) fn document<'a>(sbom: &'a Sbom<'a>, document_namespace: Option<String
     let relationships = std::iter::once(relationship("DOCUMENT", "DESCRIBES", &sbom.root))
         .chain(relations)
         .chain(files.clone().map(|(owner, id, _)| relationship(owner, "CONTAINS", id)));
-    let licenses = sbom.components.values().filter_map(|component| component.package.license.as_deref());
-    let own_licenses: BTreeMap<String, &str> = licenses.flat_map(own_licenses).collect();
-    let license = |(id, text)| sorted(json!({ "licenseId": id, "name": text, "extractedText": text }));
+    let own_licenses: BTreeMap<_, _> = sbom.components.values().flat_map(|it| own_licenses(&it.package)).collect();
+    let license = |(id, (name, text))| sorted(json!({ "licenseId": id, "name": name, "extractedText": text }));
+    let creators = [format!("Tool: scratchkit-{}", sbom.builder), actor(&sbom.vendor)];
     Document {
         id: Reference("DOCUMENT"),
-        creation_info: json!({ "created": sbom.created, "creators": [format!("Tool: scratchkit-{}", sbom.builder)] }),
+        creation_info: json!({ "created": sbom.created, "creators": creators }),
         data_license: "CC0-1.0",
         document_namespace,
         files: LazyList(files.map(|(_, id, found)| file(id, found))),
         has_extracted_licensing_infos: own_licenses.into_iter().map(license).collect(),
         name: &sbom.components[&sbom.root].package.name,
-        packages: LazyList(sbom.components.iter().map(|(id, component)| package(id, component))),
+        packages: LazyList(sbom.components.iter().map(|(id, component)| package(id, component, &sbom.vendor))),
         relationships: LazyList(relationships),
         spdx_version: "SPDX-2.3",
     }
@@ -101,9 +103,11 @@ fn license_ref(text: &str) -> Option<String> {
     (!is_expression(text)).then(|| format!("LicenseRef-{}", short_hash(text)))
 }
 
-/// What the document must define for this licence: identifiers, each with its text.
-fn own_licenses(text: &str) -> Vec<(String, &str)> {
-    license_ref(text).map_or_else(|| references(text).map(|id| (id.to_owned(), id)).collect(), |id| vec![(id, text)])
+/// What the document must define for this licence: identifiers, each with its name and text.
+fn own_licenses(package: &Package) -> Vec<(String, (&str, &str))> {
+    let Some(license) = package.license.as_deref() else { return Vec::new() };
+    let defined = |id| (str::to_owned(id), (id, package.license_texts.get(id).map_or(id, String::as_str)));
+    license_ref(license).map_or_else(|| references(license).map(defined).collect(), |id| vec![(id, (license, license))])
 }
 
 fn actor(Supplier { name, email, is_organization }: &Supplier) -> String {
@@ -115,14 +119,14 @@ fn actor(Supplier { name, email, is_organization }: &Supplier) -> String {
     }
 }
 
-fn package(id: &str, component: &Component<'_>) -> Value {
-    let Component { kind, package, supplier, locations, files } = component;
+fn package(id: &str, component: &Component<'_>, vendor: &Supplier) -> Value {
+    let Component { kind, package, locations, files, .. } = component;
     let license = package.license.as_ref().map(|text| license_ref(text).unwrap_or_else(|| text.clone()));
     let mut value = json!({
         "SPDXID": Reference(id),
         "name": package.name,
         "downloadLocation": UNKNOWN,
-        "supplier": supplier.map_or_else(|| UNKNOWN.to_owned(), actor),
+        "supplier": actor(package.supplier.as_ref().unwrap_or(vendor)),
         "licenseConcluded": UNKNOWN,
         "licenseDeclared": license.as_deref().unwrap_or(UNKNOWN),
         "filesAnalyzed": !files.is_empty(),

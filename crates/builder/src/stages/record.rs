@@ -2,7 +2,7 @@
 
 use super::configure::Configured;
 use super::resolve::Variant;
-use scratchkit_attest::{InputFile, Package, Record, Role, SourceRecord, purl};
+use scratchkit_attest::{InputFile, Package, Record, Role, SourceRecord, Supplier, purl};
 use scratchkit_common::{Result, text};
 use scratchkit_definition::{Declared, Pinned};
 use scratchkit_oci::Compression;
@@ -51,7 +51,8 @@ fn declared(keys: &Declared) -> Package {
         version,
         license: keys.license.as_ref().map(|line| line.0.0.clone()),
         purl: Some(purl),
-        source: None,
+        supplier: keys.supplier.as_ref().and_then(|line| Supplier::company(&line.0.0)),
+        ..Package::default()
     }
 }
 

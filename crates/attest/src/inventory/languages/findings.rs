@@ -1,7 +1,7 @@
 //! What one file tells of packages.
 
-use super::supplier::Supplier;
 use crate::package::Package;
+use crate::supplier::Supplier;
 use scratchkit_common::Result;
 use serde::{Deserialize, Serialize};
 
@@ -19,7 +19,6 @@ pub(crate) struct Findings {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Found {
     pub(crate) package: Package,
-    pub(crate) supplier: Option<Supplier>,
     /// Where it is in its file, such as `!/BOOT-INF/lib/a.jar`. Empty for the package that the file itself is.
     pub(crate) member: String,
     /// The index of the package that it is packed into, which comes before it.
@@ -28,7 +27,7 @@ pub(crate) struct Found {
 
 impl Found {
     pub(super) fn new(package: Package, license: Option<String>, supplier: Option<Supplier>) -> Self {
-        Self { package: Package { license, ..package }, supplier, ..Self::default() }
+        Self { package: Package { license, supplier, ..package }, ..Self::default() }
     }
 }
 

@@ -8,13 +8,11 @@ mod npm;
 mod python;
 mod reader;
 mod runtime;
-mod supplier;
 
 pub(super) use assign::assign;
 pub(super) use findings::Findings;
 pub(crate) use findings::Found;
 pub(super) use reader::Reader;
-pub(crate) use supplier::Supplier;
 
 use super::distribution::Distribution;
 use scratchkit_common::threads;

@@ -1,9 +1,9 @@
 //! npm's `package.json`.
 
 use super::findings::Found;
-use super::supplier::Supplier;
 use crate::license;
 use crate::package::{Package, purl};
+use crate::supplier::Supplier;
 use scratchkit_common::{Context, Result, ensure};
 use serde_json::Value;
 
@@ -21,6 +21,8 @@ pub(super) fn read(json: &str) -> Result<Option<Found>> {
     let url = purl("npm", &Vec::from_iter(name.to_lowercase().split('/')), Some(version), &[]);
     let license = license_of(&fields["license"]).or_else(|| license_of(&fields["licenses"]));
     let supplier = ["author", "authors", "maintainers", "contributors"].into_iter().find_map(|it| person(&fields[it]));
+    let supplier =
+        supplier.or_else(|| Supplier::organization(name.split_once('/').filter(|_| name.starts_with('@'))?.0));
     Ok(Some(Found::new(Package::new(name, version, url), license, supplier)))
 }
 

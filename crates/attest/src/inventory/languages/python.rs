@@ -1,9 +1,9 @@
 //! Python's core metadata, in a `.dist-info` or an `.egg-info`.
 
 use super::findings::{Findings, Found};
-use super::supplier::Supplier;
 use crate::license;
 use crate::package::{Package, purl};
+use crate::supplier::Supplier;
 use scratchkit_common::Context;
 
 pub(super) fn is_metadata_folder(name: &str) -> bool {

@@ -1,9 +1,9 @@
 //! The versions of Python, Node and Java themselves. Their package URLs are the ones that syft gives them.
 
 use super::findings::Found;
-use super::supplier::Supplier;
 use crate::inventory::program;
 use crate::package::{Package, purl};
+use crate::supplier::Supplier;
 use memchr::memmem;
 use scratchkit_tree::Content;
 use std::io;

@@ -1,7 +1,7 @@
 //! A jar's `MANIFEST.MF`.
 
-use crate::inventory::Supplier;
 use crate::license;
+use crate::supplier::Supplier;
 
 /// The attributes of all sections, the main one first.
 #[derive(Default)]

@@ -7,6 +7,7 @@ mod pom;
 use super::findings::Found;
 use crate::license;
 use crate::package::{Package, purl};
+use crate::supplier::Supplier;
 use guess::FileName;
 use manifest::Manifest;
 use pom::Pom;
@@ -81,5 +82,7 @@ impl Jar {
 fn found(Pom { group, artifact, version, license, supplier }: Pom) -> Found {
     // Maven's package URLs must have a group.
     let url = purl("maven", &[if group.is_empty() { &artifact } else { &group }, &artifact], Some(&version), &[]);
+    // Maven Central gives a group only to the owner of that domain.
+    let supplier = supplier.or_else(|| Supplier::organization(&group).filter(|_| group.contains('.')));
     Found::new(Package::new(&artifact, &version, url), license, supplier)
 }

@@ -1,7 +1,7 @@
 //! `pom.properties` and `pom.xml`, which Maven puts side by side into a jar.
 
-use crate::inventory::Supplier;
 use crate::license;
+use crate::supplier::Supplier;
 use roxmltree::{Document, Node, ParsingOptions};
 use scratchkit_common::{Context, Result, ensure};
 

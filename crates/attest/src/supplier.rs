@@ -1,9 +1,25 @@
-//! Who a package's metadata says it is from.
+//! Who a package is from.
 
 use serde::{Deserialize, Serialize};
 
+/// A name with one of these words is no person's.
+const GROUPS: [&str; 10] = [
+    "team",
+    "maintainers",
+    "developers",
+    "authors",
+    "contributors",
+    "group",
+    "project",
+    "force",
+    "debian",
+    "packagers",
+];
+/// On these hosts, the first name of a path is that of its owner.
+const FORGES: [&str; 5] = ["github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "git.sr.ht"];
+
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Supplier {
+pub struct Supplier {
     pub(crate) name: String,
     pub(crate) email: Option<String>,
     pub(crate) is_organization: bool,
@@ -11,7 +27,7 @@ pub(crate) struct Supplier {
 
 impl Supplier {
     /// Either text may be empty, or have the form `NAME <ADDRESS>`. Of a list in that form, the first one counts.
-    pub(super) fn person(name: &str, email: &str) -> Option<Self> {
+    pub(crate) fn person(name: &str, email: &str) -> Option<Self> {
         let (name, beside_name) = split(name).unwrap_or((name, ""));
         let (beside_email, email) = split(email).unwrap_or(("", email.split(',').next().unwrap_or_default()));
         let email = [email, beside_name].into_iter().map(str::trim).find(|it| is_address(it));
@@ -19,8 +35,26 @@ impl Supplier {
         Some(Self { name, email: email.map(str::to_owned), is_organization: false })
     }
 
-    pub(super) fn organization(name: &str) -> Option<Self> {
+    pub(crate) fn organization(name: &str) -> Option<Self> {
         Some(Self { name: tidy(name)?, email: None, is_organization: true })
+    }
+
+    /// For `NAME` or `NAME <ADDRESS>`, which is known to be an organisation.
+    pub fn company(text: &str) -> Option<Self> {
+        Self::person(text, "").map(|it| Self { is_organization: true, ..it })
+    }
+
+    /// The same where it may be a person or a team.
+    pub(crate) fn named(text: &str) -> Option<Self> {
+        let is_group = |name: &str| name.split(' ').any(|word| GROUPS.contains(&&*word.to_lowercase()));
+        Self::person(text, "").map(|it| Self { is_organization: is_group(&it.name), ..it })
+    }
+
+    /// Whoever publishes under `HOST/PATH`, which is a repository or a Go module.
+    pub(crate) fn owner_of(place: &str) -> Option<Self> {
+        let host = place.split('/').next().filter(|host| host.contains('.'))?;
+        let names = place.split('/').take(if FORGES.contains(&host) { 2 } else { 1 });
+        Self::organization(&Vec::from_iter(names).join("/"))
     }
 }
 
