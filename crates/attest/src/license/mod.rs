@@ -69,7 +69,7 @@ pub(crate) fn of_copyright_file(file: &str) -> Option<(String, Texts)> {
     if file.trim().is_empty() {
         return None;
     }
-    let mut texts = Texts::new();
+    let (file, mut texts) = (&file.replace("\r\n", "\n").replace('\r', "\n"), Texts::new());
     let terms = dep5::read(file, &mut texts).unwrap_or_else(|| prose::read(file, &mut texts));
     Some((terms.expression(), texts))
 }
