@@ -28,14 +28,16 @@ pub enum Bucket {
     Pushes,
     /// Which files were searched for secrets.
     Scans,
+    /// Debian's lists of packages, and what requests have resolved to.
+    Indexes,
 }
 
 impl Bucket {
-    pub const ALL: [Self; 6] =
-        [Self::Layers, Self::Unpacked, Self::Downloads, Self::Recipes, Self::Pushes, Self::Scans];
+    pub const ALL: [Self; 7] =
+        [Self::Layers, Self::Unpacked, Self::Downloads, Self::Recipes, Self::Pushes, Self::Scans, Self::Indexes];
 
     pub fn name(self) -> &'static str {
-        ["layers", "unpacked", "downloads", "recipes", "pushes", "scans"][self as usize]
+        ["layers", "unpacked", "downloads", "recipes", "pushes", "scans", "indexes"][self as usize]
     }
 
     /// Nothing else in the cache's folder is ever counted or removed.
@@ -48,6 +50,7 @@ impl Bucket {
             Self::Unpacked => (Unpacked::BUCKET, 1),
             Self::Downloads => (scratchkit_remote::DOWNLOADS_BUCKET, 2),
             Self::Recipes => (scratchkit_sources::RECIPES_BUCKET, 1),
+            Self::Indexes => (scratchkit_packages::INDEXES_BUCKET, 1),
             Self::Scans => (SCANS_BUCKET, 1),
             Self::Pushes => (scratchkit_remote::PUSHES_BUCKET, 2),
         };
@@ -124,7 +127,7 @@ pub fn prune(cache: &Path, buckets: &[Bucket], limits: Limits) -> Result<Pruned>
             && match entry.bucket {
                 Bucket::Downloads | Bucket::Recipes => true,
                 // A build marks each one that it uses.
-                Bucket::Unpacked => !entry.used.elapsed().is_ok_and(|age| age > DAY),
+                Bucket::Unpacked | Bucket::Indexes => !entry.used.elapsed().is_ok_and(|age| age > DAY),
                 _ => false,
             };
         total -= entry.bytes;
@@ -146,6 +149,7 @@ pub(crate) fn trim_layers(cache: &Path) {
     if since.is_none_or(|since| since > TRIM_EVERY) && File::create(stamp).is_ok() {
         let _ = prune(cache, &[Bucket::Layers, Bucket::Scans], LAYER_LIMITS);
         let _ = prune(cache, &[Bucket::Unpacked], LAYER_LIMITS);
+        let _ = prune(cache, &[Bucket::Indexes], LAYER_LIMITS);
     }
 }
 

@@ -7,6 +7,7 @@ use crate::options::BuildOptions;
 use crate::outputs::{OpenOutputs, Staged};
 use crate::pipeline::Pipeline;
 use crate::push::refuse_default_name;
+use crate::stages::lookups::Lookups;
 use crate::stages::metadata::{Metadata, creation_time};
 use crate::stages::resolve::{Resolved, resolve_quickly};
 use crate::stages::write::Writer;
@@ -49,9 +50,10 @@ pub fn build_all(definitions: &[Definition], options: &BuildOptions, observer: &
         own_files: OwnFiles::new(outputs.paths().chain(cache_folder.as_deref()).chain(vendor_folders)),
         shared: SharedWork::new(usable_cache.map(Unpacked::open).unwrap_or_default()),
     };
+    let lookups = &Lookups::new(usable_cache);
     let staged = match definitions {
-        [only] => vec![stage(only, options, &pipeline, observer)?],
-        _ => stage_side_by_side(definitions, options, &pipeline, observer)?,
+        [only] => vec![stage(only, options, &pipeline, lookups, observer)?],
+        _ => stage_side_by_side(definitions, options, &pipeline, lookups, observer)?,
     };
     // Nobody needs to wait until the unpacked sources are freed.
     let shared = pipeline.shared;
@@ -70,12 +72,13 @@ fn stage(
     definition: &Definition,
     options: &BuildOptions,
     pipeline: &Pipeline<'_>,
+    lookups: &Lookups,
     observer: &dyn Observer,
 ) -> Result<Staged> {
     definition.with_files(|files| {
         // What is published must have the fixes of this very moment.
         let memory = pipeline.scans.as_deref().filter(|_| options.outputs.push.is_none());
-        let resolved = resolve_quickly(definition, files, memory, observer)?;
+        let resolved = resolve_quickly(definition, files, memory, lookups, observer)?;
         let naming = resolved.naming(&options.tags)?;
         refuse_wrong_destination(&resolved, &naming, options)?;
         let (created, has_index) = (creation_time(options.created)?, resolved.variants.len() > 1);
@@ -122,9 +125,11 @@ fn stage_side_by_side(
     definitions: &[Definition],
     options: &BuildOptions,
     pipeline: &Pipeline<'_>,
+    lookups: &Lookups,
     observer: &dyn Observer,
 ) -> Result<Vec<Staged>> {
-    let stage = |definition: &Definition| Ok(stage(definition, options, pipeline, &About { definition, observer }));
+    let stage =
+        |definition: &Definition| Ok(stage(definition, options, pipeline, lookups, &About { definition, observer }));
     // The first is built alone, since it fetches and compresses what the others share.
     let (first, others) = definitions.split_at(definitions.len().min(1));
     let mut results = threads::map_waiting(first, 1, stage)?;
@@ -166,9 +171,9 @@ fn refuse_shared_names(definitions: &[Definition], staged: &[Staged]) -> Result<
 }
 
 /// Starts each line with the definition that it is about.
-struct About<'a> {
-    definition: &'a Definition,
-    observer: &'a dyn Observer,
+pub(crate) struct About<'a> {
+    pub(crate) definition: &'a Definition,
+    pub(crate) observer: &'a dyn Observer,
 }
 
 impl Observer for About<'_> {

@@ -23,7 +23,8 @@
 //! | --- | --- |
 //! | build one image, or many that share their work | [`build`], [`build_all`] |
 //! | upload an image | [`Built::push`], [`push()`] |
-//! | pin and collect the remote inputs | [`lock`], [`vendor`] |
+//! | pin and collect the remote inputs | [`lock`], [`lock_all`], [`vendor`] |
+//! | find out which inputs have updates | [`check_locks`] |
 //! | run a definition's tests | [`test::run`] |
 //! | join the platforms that separate jobs built | [`merge()`] |
 //! | look into any image | [`open_image`], [`audit()`], [`diff::compare`] |
@@ -45,6 +46,7 @@ mod pipeline;
 mod push;
 mod stages;
 pub mod test;
+mod updates;
 pub mod verify;
 
 pub use audit::{Audit, AuditedImage, audit};
@@ -59,12 +61,13 @@ pub use options::{Annotation, AnnotationLevel, BuildOptions, Outputs};
 pub use outputs::refuse_definition;
 pub use push::{PushOptions, push};
 pub use stages::check::Rejected;
+pub use updates::{LockReport, LockState, check_locks, is_security_update, lock_all};
 
 pub use scratchkit_analysis::{Finding, Setting, Severity};
 pub use scratchkit_attest::{Origins, SbomFormat};
 pub use scratchkit_common::threads::limit as limit_threads;
 pub use scratchkit_common::{Error, Observer, Result, Silent, Task};
-pub use scratchkit_definition::{Check, LockUse};
+pub use scratchkit_definition::{Check, LockUse, Pinned, SourceChange};
 pub use scratchkit_oci::{Compression, Digest, Image, ImageSet, Platform, Reference, Repository, Tag};
 pub use scratchkit_remote::Pushed;
 pub use scratchkit_tree::ImagePath;

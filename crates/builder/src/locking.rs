@@ -2,8 +2,10 @@
 
 use crate::definition::Definition;
 use crate::stages::fetch::fetch;
+use crate::stages::lookups::Lookups;
 use crate::stages::resolve::{Resolved, resolve_all, vendor_folder};
 use scratchkit_common::{Context, Observer, Result, WholeFile, ensure};
+use scratchkit_definition::{Parents, Revision, SourceChange};
 use scratchkit_oci::Platform;
 use scratchkit_sources::SharedWork;
 use scratchkit_tree::Content;
@@ -27,14 +29,16 @@ pub struct Vendored {
 
 /// Pins the definition's remote inputs in the lock beside it.
 pub fn lock(definition: &Definition, observer: &dyn Observer) -> Result<Locked> {
-    definition.with_files(|files| save(definition, &resolve_all(definition, files, observer)?, observer))
+    definition.with_files(|files| {
+        save(definition, &resolve_all(definition, files, &Lookups::default(), Parents::OnDisk, observer)?, observer)
+    })
 }
 
 /// Collects every input into `folder`, or into `image.vendor` beside the definition, as `blobs/sha256/HEX`. What is there
 /// already stays, so definitions and releases can share one folder.
 pub fn vendor(definition: &Definition, folder: Option<&Path>, observer: &dyn Observer) -> Result<Vendored> {
     definition.with_files(|files| {
-        let mut resolved = resolve_all(definition, files, observer)?;
+        let mut resolved = resolve_all(definition, files, &Lookups::default(), Parents::OnDisk, observer)?;
         resolved.variants.iter_mut().for_each(|variant| variant.compiler.want_all());
         let folder = folder.map_or_else(|| vendor_folder(&resolved.lock.path), Path::to_owned);
         ensure!(
@@ -58,23 +62,35 @@ pub fn vendor(definition: &Definition, folder: Option<&Path>, observer: &dyn Obs
     })
 }
 
-fn save(
-    definition: &Definition,
-    Resolved { variants, lock, .. }: &Resolved<'_>,
-    observer: &dyn Observer,
-) -> Result<Locked> {
-    let platforms = Vec::from_iter(variants.iter().map(|variant| variant.platform));
-    if lock.is_damaged {
-        let platforms = Vec::from_iter(platforms.iter().map(Platform::to_string)).join(", ");
-        observer.warn(&format!("the damaged lock is replaced by one that has only {platforms}"));
-    }
-    for source in &lock.left_to_parents {
+fn save(definition: &Definition, resolved: &Resolved<'_>, observer: &dyn Observer) -> Result<Locked> {
+    note_left_to_parents(resolved, observer);
+    let changes = write(definition, resolved, observer)?.changes();
+    Ok(Locked { path: resolved.lock.path.clone(), changes: changes.iter().flat_map(SourceChange::lines).collect() })
+}
+
+pub(crate) fn note_left_to_parents(resolved: &Resolved<'_>, observer: &dyn Observer) {
+    for source in &resolved.lock.left_to_parents {
         observer
             .note(&format!("{source} is pinned by the lock of a definition that this one extends; update it there"));
     }
+}
+
+pub(crate) fn write(definition: &Definition, resolved: &Resolved<'_>, observer: &dyn Observer) -> Result<Revision> {
+    if resolved.lock.is_damaged {
+        let platforms = Vec::from_iter(resolved.variants.iter().map(|variant| variant.platform.to_string())).join(", ");
+        observer.warn(&format!("the damaged lock is replaced by one that has only {platforms}"));
+    }
+    resolved.lock.save(only_platforms(definition, resolved).as_deref())
+}
+
+/// The platforms whose lines are replaced, or `None` for all.
+pub(crate) fn only_platforms(
+    definition: &Definition,
+    Resolved { variants, .. }: &Resolved<'_>,
+) -> Option<Vec<Platform>> {
     // Only the definition's own list says that the other platforms are no longer wanted.
     let is_complete = definition.platforms.is_empty() && !variants[0].keys.platforms.is_empty();
-    Ok(Locked { path: lock.path.clone(), changes: lock.save((!is_complete).then_some(&platforms))? })
+    (!is_complete).then(|| variants.iter().map(|variant| variant.platform).collect())
 }
 
 fn store(folder: &Path, hex: &str, content: &Content) -> Result<()> {

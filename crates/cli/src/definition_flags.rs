@@ -24,11 +24,12 @@ fn name_and_value(text: &str) -> Result<(String, String)> {
 }
 
 impl DefinitionFlags {
-    pub fn definition(&self) -> Definition {
-        self.at(&self.definition)
+    pub fn path(&self) -> &Path {
+        &self.definition
     }
 
-    fn at(&self, path: &Path) -> Definition {
+    /// These flags, for any definition.
+    pub fn at(&self, path: &Path) -> Definition {
         let definition = Definition::from_file(path).platforms(self.platforms.iter().copied());
         self.vars.iter().fold(definition, |definition, (name, value)| definition.var(name, value))
     }

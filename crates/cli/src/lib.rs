@@ -13,6 +13,7 @@ mod junit;
 mod inspect;
 pub mod interrupt;
 mod lock;
+mod lock_report;
 mod ls;
 mod merge;
 mod new;
@@ -35,7 +36,7 @@ enum Command {
     New(new::Arguments),
     /// Build images, and print their digests
     Build(build::Arguments),
-    /// Pin a definition's remote inputs in image.lock
+    /// Pin remote inputs in image.lock, or check them for updates
     Lock(lock::LockArguments),
     /// Collect every locked input into a folder, for --offline
     Vendor(lock::VendorArguments),
@@ -76,7 +77,7 @@ fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::New(arguments) => new::run(&arguments)?,
         Command::Build(arguments) => build::run(arguments)?,
-        Command::Lock(arguments) => lock::lock(&arguments)?,
+        Command::Lock(arguments) => return lock::lock(&arguments),
         Command::Vendor(arguments) => lock::vendor(&arguments)?,
         Command::Inspect(arguments) => inspect::run(&arguments)?,
         Command::Ls(arguments) => ls::run(&arguments)?,

@@ -2,25 +2,101 @@
 
 use crate::definition_flags::{DefinitionFlags, InputFlags};
 use crate::terminal::{self, Terminal, printable};
+use crate::{interrupt, lock_report};
 use indicatif::HumanBytes;
-use scratchkit_builder::{LockUse, Locked};
+use scratchkit_builder::{LockReport, LockState, LockUse, SourceChange, check_locks, lock_all};
 use scratchkit_common::Result;
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+/// Of `--check`, whose 1 says that there are updates.
+const CHECK_FAILED: u8 = 3;
 
 #[derive(clap::Args)]
 pub struct LockArguments {
     #[command(flatten)]
     definition: DefinitionFlags,
+    /// More definitions; each server is asked once for all
+    #[arg(value_name = "MORE")]
+    more: Vec<PathBuf>,
     /// Resolve every source again, and not only those that the lock lacks
     #[arg(long)]
     update: bool,
+    /// Write nothing, and name what --update would change; exit with 1 if there is any, and with 3 on a failure
+    #[arg(long)]
+    check: bool,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
 }
 
-pub fn lock(arguments: &LockArguments) -> Result<()> {
-    let usage = if arguments.update { LockUse::Update } else { LockUse::Prefer };
-    let Locked { path, changes } =
-        scratchkit_builder::lock(&arguments.definition.definition().lock_use(usage), &Terminal)?;
-    terminal::print(changes.iter().map(|line| printable(line) + "\n").collect::<String>())?;
+pub fn lock(arguments: &LockArguments) -> Result<ExitCode> {
+    match run(arguments) {
+        Err(error) if arguments.check => {
+            terminal::report(&error);
+            Ok(CHECK_FAILED.into())
+        }
+        other => other,
+    }
+}
+
+fn run(arguments: &LockArguments) -> Result<ExitCode> {
+    let _scratch = interrupt::leave_nothing_behind()?;
+    let (paths, usage) = (paths(arguments), if arguments.update { LockUse::Update } else { LockUse::Prefer });
+    let definitions = Vec::from_iter(paths.iter().map(|path| arguments.definition.at(path).lock_use(usage)));
+    let reports = if arguments.check { check_locks } else { lock_all }(&definitions, &Terminal)?;
+    let results = Vec::from_iter(paths.into_iter().zip(reports));
+
+    for (path, result) in &results {
+        match result {
+            Ok(_) if arguments.json => {}
+            Ok(report) if arguments.check => terminal::print(lock_report::text(path, report))?,
+            Ok(report) => show_written(report, results.len() > 1)?,
+            Err(error) if results.len() == 1 => terminal::report(error),
+            Err(error) => terminal::report(&error.clone().context(path.display().to_string())),
+        }
+    }
+    if arguments.json {
+        terminal::print_json(&lock_report::json(&results))?;
+    }
+    if arguments.check {
+        terminal::note(&lock_report::summary(&results));
+    }
+    let has_updates = results.iter().flat_map(|(_, result)| result).any(|report| report.state != LockState::Current);
+    Ok(match (arguments.check, results.iter().any(|(_, result)| result.is_err())) {
+        (true, true) => CHECK_FAILED.into(),
+        (true, false) => u8::from(has_updates).into(),
+        (false, has_failed) => u8::from(has_failed).into(),
+    })
+}
+
+/// Each once, and without the folders that a pattern such as `images/*` has caught beside the definitions.
+fn paths(arguments: &LockArguments) -> Vec<&Path> {
+    let all = [arguments.definition.path()].into_iter().chain(arguments.more.iter().map(PathBuf::as_path));
+    let mut seen = HashSet::new();
+    let (parts, definitions): (Vec<_>, Vec<_>) =
+        all.filter(|path| seen.insert(*path)).partition(|it| holds_only_parts(it));
+    if definitions.is_empty() {
+        return parts;
+    }
+    for folder in parts {
+        terminal::note(&printable(&format!("{} is passed over: it has no image.toml and no lock", folder.display())));
+    }
+    definitions
+}
+
+/// Such as recipes, or files to extend. A lock shows that there is a definition, and it must not go unchecked.
+fn holds_only_parts(folder: &Path) -> bool {
+    let names = Vec::from_iter(folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
+    let has = |ending: &str| names.iter().any(|name| name.extension().is_some_and(|it| it == ending));
+    has("toml") && !has("lock") && !names.iter().any(|name| name.ends_with("image.toml"))
+}
+
+fn show_written(LockReport { path, changes, .. }: &LockReport, is_one_of_many: bool) -> Result<()> {
+    let start = if is_one_of_many { format!("{}: ", path.display()) } else { String::new() };
+    let lines = changes.iter().flat_map(SourceChange::lines);
+    terminal::print(String::from_iter(lines.map(|line| printable(&format!("{start}{line}")) + "\n")))?;
     terminal::note(&format!("{} {}", path.display(), if changes.is_empty() { "is up to date" } else { "is written" }));
     Ok(())
 }

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 /// A bucket is named `KIND-vNUMBER`.
-const KINDS: [&str; 6] = ["layers", "unpacked", "downloads", "recipes", "scans", "pushed"];
+const KINDS: [&str; 7] = ["indexes", "layers", "unpacked", "downloads", "recipes", "scans", "pushed"];
 
 /// `SCRATCHKIT_CACHE`, or `scratchkit` in the user's cache folder.
 pub fn folder() -> Result<PathBuf> {

@@ -29,7 +29,7 @@ pub use diagnosis::toml_error;
 pub use files::Files;
 pub use launch::{Data, Launch};
 pub use located::{At, Parsed};
-pub use lock::{Lock, LockUse, Pinned};
+pub use lock::{Lock, LockUse, Parents, Pinned, Revision, Revisions, SourceChange, lock_identity};
 pub use model::{Config, Definition, Healthcheck, Runtime, System};
 pub use package::Declared;
 pub use policy::{Check, Level, Policy};

@@ -1,6 +1,6 @@
 //! Which repositories stand for a suite, and where a file of theirs is had.
 
-use crate::apt::{self, Index, Machine, Query, Security, Source};
+use crate::apt::{self, Index, Machine, Query, Repositories, Security, Source};
 use crate::pool_file::PoolFile;
 use crate::suite::{is_security, secured_by};
 use crate::url;
@@ -36,7 +36,7 @@ pub struct Archive {
 
 impl Archive {
     /// Debian itself comes from the definition, or else from the user's configuration, or else from the machine's sources.
-    pub fn new(mut settings: Settings, remote: &Remote) -> Result<Self> {
+    pub fn new(mut settings: Settings, remote: &Remote, shared: &Repositories) -> Result<Self> {
         let (suite, named) = (&settings.suite, &mut settings.repositories);
         let has_suite =
             |named: &[DebianRepository]| named.iter().any(|it| it.suite.as_ref().is_none_or(|has| has == suite));
@@ -45,7 +45,7 @@ impl Archive {
                 named.push(text.parse().context("your configuration names an unusable Debian repository")?);
             }
         }
-        let mut machine: Option<Arc<Machine>> = (!has_suite(named)).then(Arc::default);
+        let mut machine = (!has_suite(named)).then(|| shared.machine.clone());
         // apt knows nothing of mirror rules, so sources that one applies to are reached as named ones are.
         let first_mirror = |url: &str| url::mirrors(url).into_iter().next().unwrap_or_else(|| url.to_owned());
         let is_ruled = |machine: &mut Arc<Machine>| {
@@ -70,8 +70,9 @@ impl Archive {
         platform: Platform,
         with_sources: bool,
         remote: &Remote,
+        shared: &Repositories,
         observer: &dyn Observer,
-    ) -> Result<Index> {
+    ) -> Result<Arc<Index>> {
         ensure!(
             !remote.is_offline(),
             "the lock does not have these packages, and --offline forbids asking for them",
@@ -84,16 +85,17 @@ impl Archive {
         let query =
             Query { required: &required, keyring: keyring.as_deref(), platform, with_sources, insists_on_dates };
         let sources = self.sources(remote)?;
-        let mut index = Index::open(&sources, query)?;
+        let mut index = shared.index(&sources, query)?;
         if index.security == Security::Missing && *needs_security {
-            index = self.index_with_security(&sources, query, remote)?;
+            index = self.index_with_security(&sources, query, remote, shared)?;
         }
         let suite = suite.as_str();
+        let note = |text: String| shared.note_once(text, observer);
         if index.security == Security::NotForArchitecture {
-            observer.note(&format!("{suite}-security does not serve {platform}, so that gets no security updates"));
+            note(format!("{suite}-security does not serve {platform}, so that gets no security updates"));
         }
         if index.is_expired {
-            observer.note(&format!("a repository of {suite} is past its Valid-Until, so it lacks later updates"));
+            note(format!("a repository of {suite} is past its Valid-Until, so it lacks later updates"));
         }
         Ok(index)
     }
@@ -127,7 +129,13 @@ impl Archive {
     }
 
     /// Looks for the security updates beside each mirror of the release.
-    fn index_with_security(&self, sources: &[Source], query: Query<'_>, remote: &Remote) -> Result<Index> {
+    fn index_with_security(
+        &self,
+        sources: &[Source],
+        query: Query<'_>,
+        remote: &Remote,
+        shared: &Repositories,
+    ) -> Result<Arc<Index>> {
         let suite = self.settings.suite.as_str();
         let security = format!("{suite}-security");
         let mut candidates = Vec::new();
@@ -139,7 +147,7 @@ impl Archive {
             .extend(self.unnamed_security().map(|(url, parts)| self.source(&url, &security, parts, Some(remote))));
         let mut details = Vec::new();
         for candidate in candidates {
-            match Index::open(&[sources, &[candidate?]].concat(), query) {
+            match shared.index(&[sources, &[candidate?]].concat(), query) {
                 Ok(index) if index.security != Security::Missing => return Ok(index),
                 Ok(_) => {}
                 Err(error) => details.extend([format!("  {}", error.message())].iter().chain(error.details()).cloned()),

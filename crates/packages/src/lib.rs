@@ -31,7 +31,7 @@ mod url;
 mod version;
 
 pub use apk::APK_DATABASE;
-pub use apt::{Index, Request, architecture};
+pub use apt::{INDEXES_BUCKET, Index, Repositories, Request, architecture};
 pub use archive::{Archive, Settings};
 pub use configure::{Configured, Installation, UnknownSetting};
 pub use database::Database;
@@ -42,4 +42,5 @@ pub use pool_file::PoolFile;
 pub use purpose::Essentials;
 pub use root::Root;
 pub use stanza::Stanza;
+pub use suite::is_security;
 pub use trim::Trimming;

@@ -1,9 +1,10 @@
 //! One file of a repository.
 
 use scratchkit_oci::Digest;
+use serde::{Deserialize, Serialize};
 
 /// A file that a signed index lists. It names no host, so any mirror can serve it.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct PoolFile {
     pub name: String,
     pub version: String,

@@ -5,7 +5,7 @@ pub(crate) fn secured_by(suite: &str) -> Option<&str> {
     suite.strip_suffix("-security").or(suite.strip_suffix("/updates"))
 }
 
-pub(crate) fn is_security(suite: &str) -> bool {
+pub fn is_security(suite: &str) -> bool {
     secured_by(suite).is_some()
 }
 

@@ -1,7 +1,8 @@
 //! HTTP, credentials, mirrors, the download cache and the registry protocol.
 //!
 //! Each module uses only those before it: `host`, `fault`, `retry`, `settings`, `credentials`, `http`, `registry`,
-//! `wanted`, `cache`, `remote`, `download`, `fetch`, `pull`, `push`. No type that holds a secret has `Debug`.
+//! `wanted`, `cache`, `manifests`, `remote`, `download`, `fetch`, `pull`, `push`. No type that holds a secret has
+//! `Debug`.
 
 mod cache;
 mod credentials;
@@ -10,6 +11,7 @@ mod fault;
 mod fetch;
 mod host;
 mod http;
+mod manifests;
 mod pull;
 mod push;
 mod registry;
@@ -20,6 +22,7 @@ mod wanted;
 
 pub use cache::{DOWNLOADS_BUCKET, PUSHES_BUCKET};
 pub use host::check_url;
+pub use manifests::Manifests;
 pub use push::{ImageLocation, Push, Pushed};
 pub use remote::{Access, Options, Remote};
 pub use wanted::{Delegate, Location, Wanted};

@@ -2,6 +2,7 @@
 
 use crate::fault::VENDOR_FIRST;
 use crate::http;
+use crate::manifests::{Answer, Manifests};
 use crate::registry::MAX_MANIFEST_SIZE;
 use crate::remote::Remote;
 use crate::wanted::{Location, Wanted};
@@ -11,8 +12,22 @@ use scratchkit_tree::{Content, digest};
 use serde_json::Value;
 
 impl Remote {
+    /// From now on, [`manifest`](Self::manifest) shares its answers with all that have these.
+    pub fn sharing(self, manifests: &Manifests) -> Self {
+        Self { manifests: (!self.is_offline()).then(|| manifests.clone()), ..self }
+    }
+
     /// The digest and the original bytes of the manifest or index that `reference` names.
     pub fn manifest(&self, reference: &Reference) -> Result<(Digest, Vec<u8>)> {
+        let Some(Manifests(known)) = &self.manifests else { return self.ask_for_manifest(reference) };
+        let ask = || self.ask_for_manifest(reference);
+        // Where a digest fails, another definition's vendor folder may still have it.
+        known.get_or_make(reference.to_string(), || {
+            if reference.digest().is_some() { ask().map(Ok) } else { Ok(ask()) }
+        })?
+    }
+
+    fn ask_for_manifest(&self, reference: &Reference) -> Answer {
         if let Some(digest) = reference.digest() {
             let from = vec![Location::Manifest(reference.repository().clone())];
             let wanted = Wanted { name: reference.to_string(), digest: digest.clone(), size: None, from };

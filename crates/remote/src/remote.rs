@@ -5,6 +5,7 @@ use crate::credentials::{self, Credential};
 use crate::fault::Fault;
 use crate::host;
 use crate::http::{self, Http};
+use crate::manifests::Manifests;
 use crate::registry::Registries;
 use crate::retry::retrying;
 use crate::settings::{Environment, Settings};
@@ -39,6 +40,7 @@ pub struct Remote {
     pub(crate) vendor: Vec<PathBuf>,
     pub(crate) http: Http,
     pub(crate) registries: Registries,
+    pub(crate) manifests: Option<Manifests>,
 }
 
 impl Remote {
@@ -56,7 +58,7 @@ impl Remote {
         if let Ok(folder) = http.settings.environment.cache_folder() {
             Cache::tidy(&folder);
         }
-        Ok(Self { vendor: options.vendor, http, registries: Registries::default() })
+        Ok(Self { vendor: options.vendor, http, registries: Registries::default(), manifests: None })
     }
 
     pub fn is_offline(&self) -> bool {

@@ -36,7 +36,7 @@ impl Suite {
             needs_security: section.security.unwrap_or(true),
             check_valid_until: section.check_valid_until,
         };
-        let archive = Archive::new(settings, pinning.remote)?;
+        let archive = Archive::new(settings, pinning.remote, pinning.repositories)?;
         Ok(Self { name, scope, archive, with_sources })
     }
 
@@ -54,10 +54,9 @@ impl Suite {
         platform: Platform,
         ask: impl FnOnce(&Index) -> Result<Vec<PoolFile>>,
     ) -> Result<Vec<Input>> {
-        let &mut Pinning { shared, remote, observer, .. } = pinning;
-        let read_index = || self.archive.index(platform, self.with_sources, remote, observer);
-        let key = format!("{} {platform} {}", self.name.as_str(), self.with_sources);
-        let resolve = || Ok(ask(&*shared.once(usize::MAX, key, read_index)?)?.into_iter().map(pinned).collect());
+        let &mut Pinning { repositories, remote, observer, .. } = pinning;
+        let read_index = || self.archive.index(platform, self.with_sources, remote, repositories, observer);
+        let resolve = || Ok(ask(&*read_index()?)?.into_iter().map(pinned).collect());
         let files = pinning.lock.pin(pinning.platform, source, resolve)?;
         files.into_iter().map(|file| Ok(Input::new(file.clone(), self.archive.wanted(&pool_file(file)?)?))).collect()
     }

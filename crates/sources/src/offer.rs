@@ -9,6 +9,7 @@ use scratchkit_packages::Index;
 use scratchkit_tree::{ImagePath, Tree};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::sync::Arc;
 
 /// All files of an entry's source, whatever the entry takes of them.
 pub struct Offer {
@@ -72,6 +73,12 @@ impl Offer {
 }
 
 /// The packages that a `deb` entry of this definition could name.
-pub fn debian_index(pinning: &Pinning<'_>) -> Result<Index> {
-    Suite::of_entry(pinning, None)?.archive.index(pinning.platform, false, pinning.remote, pinning.observer)
+pub fn debian_index(pinning: &Pinning<'_>) -> Result<Arc<Index>> {
+    Suite::of_entry(pinning, None)?.archive.index(
+        pinning.platform,
+        false,
+        pinning.remote,
+        pinning.repositories,
+        pinning.observer,
+    )
 }

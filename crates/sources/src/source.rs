@@ -7,7 +7,7 @@ use scratchkit_analysis::closure::Variables;
 use scratchkit_common::{Observer, Result, Span};
 use scratchkit_definition::{Debian, Files, Lock, PackageName, Parsed, Pinned, Word};
 use scratchkit_oci::{Platform, RunConfig};
-use scratchkit_packages::{Clash, Essentials, Installed, PackageFile, Root};
+use scratchkit_packages::{Clash, Essentials, Installed, PackageFile, Repositories, Root};
 use scratchkit_remote::{Remote, Wanted};
 use scratchkit_tree::{Accounts, Content, ImagePath, Origin, Tree};
 use std::any::Any;
@@ -61,8 +61,8 @@ pub struct Pinning<'a> {
     pub lock: &'a mut Lock,
     pub remote: &'a Remote,
     pub observer: &'a dyn Observer,
-    /// For what several entries would otherwise ask a server for.
-    pub shared: &'a SharedWork,
+    /// With the other definitions of the same call.
+    pub repositories: &'a Repositories,
 }
 
 impl<'a> Pinning<'a> {

@@ -19,6 +19,7 @@ mod bytecode;
 mod dependencies;
 mod inherit;
 mod java;
+pub(crate) mod lookups;
 pub(crate) mod metadata;
 mod page_times;
 mod recent;

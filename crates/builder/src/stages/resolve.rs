@@ -1,14 +1,15 @@
 //! Reads the definition for each platform, and pins its remote inputs: by the lock, or else by asking their servers.
 
+use super::lookups::Lookups;
 use super::recent::Recent;
 use crate::definition::Definition;
 use scratchkit_common::{Context, Observer, Result, ensure};
-use scratchkit_definition::{self as keys, Files, Lock, LockUse, Naming, Vars};
+use scratchkit_definition::{self as keys, Files, Lock, LockUse, Naming, Parents, Vars};
 use scratchkit_oci::{Platform, Tag};
 use scratchkit_remote::{Options, Remote};
 use scratchkit_sources::bytecode::{CompilerInputs, pin_compiler};
 use scratchkit_sources::companions::{SupportUse, locales_entry, pin_support};
-use scratchkit_sources::{Add, Input, KINDS, Pinning, SharedWork};
+use scratchkit_sources::{Add, Input, KINDS, Pinning};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -46,7 +47,7 @@ pub(crate) fn resolve<'a>(
     files: &'a Files,
     observer: &dyn Observer,
 ) -> Result<Resolved<'a>> {
-    resolve_with(definition, files, SupportUse::AsLocked, None, observer)
+    resolve_with(definition, files, SupportUse::AsLocked, None, &Lookups::default(), Parents::OnDisk, observer)
 }
 
 /// The same, but what no lock pins may come from the last minutes' answers in the folder `memory`.
@@ -54,19 +55,23 @@ pub(crate) fn resolve_quickly<'a>(
     definition: &'a Definition,
     files: &'a Files,
     memory: Option<&Path>,
+    lookups: &Lookups,
     observer: &dyn Observer,
 ) -> Result<Resolved<'a>> {
-    resolve_with(definition, files, SupportUse::AsLocked, memory, observer)
+    resolve_with(definition, files, SupportUse::AsLocked, memory, lookups, Parents::OnDisk, observer)
 }
 
 /// For writing the lock: it also pins what a build would do without.
 pub(crate) fn resolve_all<'a>(
     definition: &'a Definition,
     files: &'a Files,
+    lookups: &Lookups,
+    parents: Parents<'_>,
     observer: &dyn Observer,
 ) -> Result<Resolved<'a>> {
     let may_ask = !definition.offline && definition.lock != LockUse::Require;
-    resolve_with(definition, files, if may_ask { SupportUse::Pin } else { SupportUse::AsLocked }, None, observer)
+    let support = if may_ask { SupportUse::Pin } else { SupportUse::AsLocked };
+    resolve_with(definition, files, support, None, lookups, parents, observer)
 }
 
 fn resolve_with<'a>(
@@ -74,6 +79,8 @@ fn resolve_with<'a>(
     files: &'a Files,
     support: SupportUse,
     memory: Option<&Path>,
+    lookups: &Lookups,
+    parents: Parents<'_>,
     observer: &dyn Observer,
 ) -> Result<Resolved<'a>> {
     let (vars, offline) = (&definition.vars, definition.offline);
@@ -81,8 +88,8 @@ fn resolve_with<'a>(
         folder.read_dir().with_context(|| format!("cannot read the vendor folder {}", folder.display()))?;
     }
     let vendor = definition.vendor.iter().cloned().chain(files.anchors().map(vendor_folder)).collect();
-    let remote = Remote::new(Options { offline, vendor })?;
-    let mut lock = Lock::open(files.anchors(), definition.lock, offline)?;
+    let remote = Remote::new(Options { offline, vendor })?.sharing(&lookups.manifests);
+    let mut lock = Lock::open(files.anchors(), definition.lock, offline, parents)?;
     let recent = memory.filter(|_| !lock.exists()).map(|folder| Recent::of(folder, definition, files, &remote));
     let recent = recent.transpose()?.flatten();
     recent.iter().filter(|recent| recent.is_fresh()).for_each(|recent| lock.recall(&recent.path));
@@ -90,7 +97,6 @@ fn resolve_with<'a>(
     let (platforms, mut variants) = (platforms(definition, files)?, Vec::new());
     for platform in platforms.iter().copied() {
         let (keys, mut entries) = files.read(KINDS, vars, platform)?;
-        let shared = &SharedWork::default();
         let mut pinning = Pinning {
             files,
             debian: &keys.debian,
@@ -99,7 +105,7 @@ fn resolve_with<'a>(
             lock: &mut lock,
             remote: &remote,
             observer,
-            shared,
+            repositories: &lookups.repositories,
         };
         let pin = |add: &Add, pinning: &mut Pinning<'_>| add.source.pin(pinning, add.key.span).at(add.key.span);
         let mut inputs = entries.iter().map(|add| pin(add, &mut pinning)).collect::<Result<Vec<_>>>()?;

@@ -35,6 +35,11 @@ impl Pinned {
     pub fn new(name: impl Into<String>, digest: Digest, size: Option<u64>) -> Self {
         Self { name: name.into(), version: None, suite: None, path: None, size, digest }
     }
+
+    /// Its version, or else its digest.
+    pub fn label(&self) -> String {
+        self.version.clone().unwrap_or_else(|| self.digest.to_string())
+    }
 }
 
 #[derive(Deserialize)]

@@ -5,13 +5,16 @@
 
 mod changes;
 mod format;
+mod revision;
 
+pub use changes::SourceChange;
 pub use format::Pinned;
+pub use revision::{Parents, Revision, Revisions, identity as lock_identity};
 
 use format::{Key, Pins};
 use scratchkit_common::{Context, Result, WholeFile, bail, ensure, text};
 use scratchkit_oci::Platform;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -37,6 +40,8 @@ pub struct Lock {
     /// `None` if there is no file.
     own: Option<Pins>,
     inherited: Pins,
+    /// For each of those, the definition whose lock has it.
+    holders: BTreeMap<Key, PathBuf>,
     /// A pin of its own that differs from a parent's is honoured.
     keeps_own: bool,
     /// A parent's name differs only in its ending, so the file is that one's lock.
@@ -58,12 +63,22 @@ impl Lock {
         mut definitions: impl DoubleEndedIterator<Item = &'a Path>,
         usage: LockUse,
         offline: bool,
+        parents: Parents<'_>,
     ) -> Result<Self> {
         let path = definitions.next().context("there is no definition")?.with_extension("lock");
-        let (mut inherited, mut is_parents) = (Pins::new(), false);
+        let (mut inherited, mut holders, mut is_parents) = (Pins::new(), BTreeMap::new(), false);
         for parent in definitions.rev() {
-            is_parents |= parent.with_extension("lock") == path;
-            inherited.extend(read(&parent.with_extension("lock"), false)?.unwrap_or_default());
+            let file = parent.with_extension("lock");
+            is_parents |= file == path;
+            let pins = match parents {
+                Parents::Ignored => Pins::new(),
+                Parents::Revised(revisions) if revisions.contains_key(&lock_identity(&file)) => {
+                    revisions[&lock_identity(&file)].new.clone()
+                }
+                _ => read(&file, false)?.unwrap_or_default(),
+            };
+            holders.extend(pins.keys().map(|key| (key.clone(), parent.to_owned())));
+            inherited.extend(pins);
         }
         let was_there = path.exists();
         let own = read(&path, usage == LockUse::Update)?;
@@ -76,6 +91,7 @@ impl Lock {
             usage,
             own,
             inherited,
+            holders,
             keeps_own,
             is_parents,
             recent: Pins::new(),
@@ -187,25 +203,67 @@ impl Lock {
         }
     }
 
-    /// Writes what was asked for, and returns the changes. With `only`, what it holds for other platforms stays.
-    pub fn save(&self, only: Option<&[Platform]>) -> Result<Vec<String>> {
+    /// Writes what was asked for. With `only`, what it holds for other platforms stays.
+    pub fn save(&self, only: Option<&[Platform]>) -> Result<Revision> {
+        self.refuse_parents_file()?;
+        // Another run may have locked other platforms meanwhile, so the file is read again while no other can write it.
+        let _turn = lock_folder_of(&self.path).with_context(|| format!("cannot write {}", self.path.display()))?;
+        let current = read(&self.path, self.usage == LockUse::Update)?;
+        let revision = self.revise(current.clone(), only);
+        if current.as_ref() != Some(&revision.new) {
+            WholeFile::write(&self.path, format::print(&revision.new).as_bytes())?;
+        }
+        Ok(revision)
+    }
+
+    /// What [`save`](Self::save) would do.
+    pub fn preview(&self, only: Option<&[Platform]>) -> Result<Revision> {
+        self.refuse_parents_file().map(|()| self.revise(self.own.clone(), only))
+    }
+
+    fn revise(&self, current: Option<Pins>, only: Option<&[Platform]>) -> Revision {
+        let old = current.unwrap_or_default();
+        let mut new = old.clone();
+        new.retain(|key, _| only.is_some_and(|platforms| !is_among(key, platforms)));
+        new.extend(self.used.clone().into_iter().filter(|(key, files)| self.inherited.get(key) != Some(files)));
+        Revision { old, new }
+    }
+
+    fn refuse_parents_file(&self) -> Result<()> {
         ensure!(
             !self.is_parents,
             "{} is the lock of a definition that this one extends",
             self.path.display(),
             hint = "rename one of them, so that they differ before the last dot"
         );
-        // Another run may have locked other platforms meanwhile, so the file is read again while no other can write it.
-        let _turn = lock_folder_of(&self.path).with_context(|| format!("cannot write {}", self.path.display()))?;
-        let current = read(&self.path, self.usage == LockUse::Update)?;
-        let old = current.clone().unwrap_or_default();
-        let mut new = old.clone();
-        new.retain(|key, _| only.is_some_and(|platforms| !is_among(key, platforms)));
-        new.extend(self.used.clone().into_iter().filter(|(key, files)| self.inherited.get(key) != Some(files)));
-        if current.as_ref() != Some(&new) {
-            WholeFile::write(&self.path, format::print(&new).as_bytes())?;
-        }
-        Ok(changes::describe(&old, &new))
+        Ok(())
+    }
+
+    /// The definitions whose locks pin something for this one.
+    pub fn holders(&self) -> BTreeSet<&Path> {
+        self.used.keys().filter_map(|key| self.holders.get(key)).map(PathBuf::as_path).collect()
+    }
+
+    /// How the sources that `holder`'s lock pins for this one have changed in its `revision`.
+    pub fn held_changes(&self, holder: &Path, revision: &Revision) -> Vec<SourceChange> {
+        self.held_by(holder)
+            .filter_map(|(key, files)| SourceChange::of(key, revision.old.get(key), Some(files)))
+            .collect()
+    }
+
+    /// How they would change, by the first of `fresh` that has each.
+    pub fn held_updates(&self, holder: &Path, fresh: &[&Self]) -> Vec<SourceChange> {
+        let newest = |key| fresh.iter().find_map(|lock| lock.used.get(key));
+        self.held_by(holder).filter_map(|(key, files)| SourceChange::of(key, Some(files), Some(newest(key)?))).collect()
+    }
+
+    /// Whether `other` has asked for all that `holder`'s lock pins for this one.
+    pub fn is_covered(&self, holder: &Path, other: &Self) -> bool {
+        self.held_by(holder).all(|(key, _)| other.used.contains_key(key))
+    }
+
+    fn held_by(&self, holder: &Path) -> impl Iterator<Item = (&Key, &Vec<Pinned>)> {
+        self.used.iter().filter(move |(key, _)| self.holders.get(key).is_some_and(|path| path == holder))
     }
 }
 

@@ -28,7 +28,7 @@ pub type Holders = HashMap<ImagePath, BTreeSet<String>>;
 
 impl Index {
     /// The packages that have a file at or below each of `paths`.
-    pub fn holders(&mut self, paths: &[ImagePath]) -> Result<Holders> {
+    pub fn holders(&self, paths: &[ImagePath]) -> Result<Holders> {
         let mut wanted = HashMap::new();
         for path in paths {
             // Until /usr was merged, a package listed /usr/bin/sed as bin/sed.
@@ -48,18 +48,19 @@ impl Index {
         Ok(holders)
     }
 
-    fn fetch_contents(&mut self) -> Result<Vec<Stanza>> {
-        let state = &mut self.state;
-        for (key, value) in TARGET_SETTINGS {
-            state.set(&format!("Acquire::IndexTargets::deb::{TARGET}::{key}"), value)?;
-        }
+    /// It changes apt's sources, so no resolution may run meanwhile.
+    fn fetch_contents(&self) -> Result<Vec<Stanza>> {
+        let state = self.apt()?;
+        let flags =
+            TARGET_SETTINGS.map(|(key, value)| format!("-oAcquire::IndexTargets::deb::{TARGET}::{key}={value}"));
+        let run = |arguments: [&str; 2]| state.run("apt-get", flags.iter().map(String::as_str).chain(arguments));
         let sources = fs::read_to_string(state.path("sources.list"))?;
         state.write("sources.list", sources.replace("[target=Packages", &format!("[target=Packages,{TARGET}")))?;
         // Its exit code also counts the suites that a server does not have.
-        let said = state.run("apt-get", ["update", "--quiet"])?.stderr;
+        let said = run(["update", "--quiet"])?.stderr;
         let failure = said.lines().find(|line| line.starts_with("E: Failed to fetch") && line.contains("/Contents-"));
         ensure!(failure.is_none(), error!("apt cannot get the Contents index:{}", quote(failure.into_iter()).concat()));
-        let lists = state.run("apt-get", ["indextargets", &format!("Created-By: {TARGET}")])?.stdout()?;
+        let lists = run(["indextargets", &format!("Created-By: {TARGET}")])?.stdout()?;
         let lists = Stanza::parse_all(&lists);
         ensure!(!lists.is_empty(), "no repository of {} has a Contents index", self.title);
         Ok(lists)

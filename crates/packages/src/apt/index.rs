@@ -1,28 +1,37 @@
 //! The verified lists of packages, for one architecture.
 
+use super::answers::Answers;
+use super::lists::Lists;
+use super::release::{Release, stem};
+use super::repositories::Repositories;
 use super::source::Source;
 use super::state::State;
-use super::update::update;
+use super::store::Store;
 use crate::stanza::Stanza;
 use crate::suite::{is_flat, is_security, secured_by};
 use crate::url::{base, host};
 use scratchkit_common::{Context, Result, ensure};
 use scratchkit_oci::Platform;
 use scratchkit_tree::Content;
-use std::collections::BTreeSet;
+use serde::{Deserialize, Serialize};
 use std::fs;
 use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 const DEBIAN_KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 const MAX_KEYRING: u64 = 64 << 20;
 
 pub struct Index {
-    pub(super) state: State,
+    state: State,
+    store: Arc<Store>,
+    lists: Lists,
+    pub(super) answers: Answers,
     /// As `trixie on arm64`.
     pub(super) title: String,
-    /// What `apt-get indextargets` says of each list.
-    pub(super) lists: Vec<Stanza>,
-    pub(super) names: BTreeSet<String>,
+    /// What `apt-get indextargets` says of each list, once apt has read them.
+    targets: OnceLock<Result<Vec<Stanza>>>,
+    /// Sorted.
+    pub(super) names: Vec<String>,
     pub(crate) security: Security,
     /// A list is past its Valid-Until.
     pub(crate) is_expired: bool,
@@ -40,7 +49,7 @@ pub(crate) struct Query<'a> {
 }
 
 /// Whether the lists include the security updates of the release.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Security {
     Included,
     /// The suite is no numbered release of Debian: it is sid, testing, or someone else's.
@@ -52,7 +61,15 @@ pub(crate) enum Security {
 
 impl Index {
     /// A source may be absent from its server, as long as some source has each of the required suites.
-    pub(crate) fn open(sources: &[Source], query: Query<'_>) -> Result<Self> {
+    pub(super) fn open(
+        repositories: &Repositories,
+        sources: &[Source],
+        query: Query<'_>,
+        keyring: Option<Keyring>,
+        terms: &str,
+    ) -> Result<Self> {
+        // A machine without apt also lacks Debian's keys, and apt is the one to name.
+        let (apt_version, store) = (repositories.apt_version()?, repositories.store()?);
         let mut state = State::new()?;
         let architecture = architecture(query.platform);
         state.set("APT::Architecture", architecture)?;
@@ -62,9 +79,33 @@ impl Index {
             state.set("Acquire::Check-Valid-Until", "true")?;
         }
         reach(&mut state, sources)?;
-        trust(&state, query.keyring)?;
-        let is_expired = update(&state, sources, query.with_sources)?;
-        let lists = Stanza::parse_all(&state.run("apt-get", ["indextargets"])?.stdout()?);
+        trust(&state, keyring)?;
+        let lists = Lists::fetch(&state, sources, query.with_sources, terms, &store, &repositories.verified)?;
+
+        let named = sources.iter().map(|it| {
+            let components = Vec::from_iter(it.components.iter().map(|component| component.as_str()));
+            (base(&it.url), &it.suite, components, it.access.is_some())
+        });
+        let asked = format!("{architecture} {} {:?} {:?}", query.with_sources, query.required, Vec::from_iter(named));
+        let mut index = Self {
+            answers: Answers::new(store.clone(), &asked, &format!("{apt_version} {}", lists.fingerprint)),
+            title: format!("{} on {architecture}", query.required[0]),
+            targets: OnceLock::new(),
+            names: Vec::new(),
+            security: Security::NotExpected,
+            is_expired: lists.is_expired,
+            state,
+            store,
+            lists,
+        };
+        (index.security, index.names) = index.answers.get("survey", || index.survey(sources, query))?;
+        Ok(index)
+    }
+
+    /// Checks that the required suites are there, and lists their packages.
+    fn survey(&self, sources: &[Source], query: Query<'_>) -> Result<(Security, Vec<String>)> {
+        self.answers.retire();
+        let (state, lists) = (self.apt()?, self.targets()?);
         let mut signed = Stanza::parse_all(&state.run("apt-get", ["indextargets", "--no-release-info"])?.stdout()?);
         signed.retain(has_release_file);
         // A list for `all` is there even where the architecture is not.
@@ -73,14 +114,26 @@ impl Index {
         for source in sources {
             found.require(source, query)?;
         }
-        let security = found.security(query.required[0]);
-        let names = state.run("apt-cache", ["pkgnames"])?.stdout()?.lines().map(str::to_owned).collect();
-        let title = format!("{} on {architecture}", query.required[0]);
-        Ok(Self { state, title, lists, names, security, is_expired })
+        let mut names = Vec::from_iter(state.run("apt-cache", ["pkgnames"])?.stdout()?.lines().map(str::to_owned));
+        names.sort_unstable();
+        Ok((found.security(query.required[0]), names))
+    }
+
+    /// apt, once it has the lists in its binary form. Runs side by side then share that, and none writes it.
+    pub(super) fn apt(&self) -> Result<&State> {
+        self.targets().map(|_| &self.state)
+    }
+
+    pub(super) fn targets(&self) -> Result<&[Stanza]> {
+        let read = || {
+            self.lists.verify(&self.state, &self.store)?;
+            Ok(Stanza::parse_all(&self.state.run("apt-get", ["indextargets"])?.stdout()?))
+        };
+        self.targets.get_or_init(read).as_deref().map_err(Clone::clone)
     }
 
     pub fn has_package(&self, name: &str) -> bool {
-        self.names.contains(name)
+        self.names.binary_search_by(|known| known.as_str().cmp(name)).is_ok()
     }
 }
 
@@ -144,12 +197,8 @@ pub(super) fn suite_of(list: &Stanza) -> &str {
     Some(list.get("Release")).filter(|suite| !suite.is_empty()).unwrap_or("/")
 }
 
-/// apt names the files of one suite alike, up to their path in it.
 fn has_release_file(list: &Stanza) -> bool {
-    let stem = list.get("Filename").rsplit_once(&list.get("MetaKey").replace('/', "_"));
-    stem.is_some_and(|(stem, _)| {
-        ["InRelease", "Release"].iter().any(|name| Path::new(&format!("{stem}{name}")).exists())
-    })
+    !Release::read(stem(list.get("Filename"), list.get("MetaKey")).as_ref()).files.is_empty()
 }
 
 /// Debian's name for it.
@@ -175,21 +224,26 @@ fn reach(state: &mut State, sources: &[Source]) -> Result<()> {
     Ok(())
 }
 
-fn trust(state: &State, keyring: Option<&Path>) -> Result<()> {
+fn trust(state: &State, keyring: Option<Keyring>) -> Result<()> {
     let has_debians = fs::copy(DEBIAN_KEYRING, state.path("keys/debian.gpg")).is_ok();
-    let Some(path) = keyring else {
-        // A machine without apt lacks both, and apt is the one to name.
-        state.run("apt-get", ["--version"])?;
+    let Some((name, bytes)) = keyring else {
         ensure!(has_debians, "Debian's keys are missing", hint = "install debian-archive-keyring, or set `keyring`");
         return Ok(());
     };
+    state.write(name, bytes)
+}
+
+/// The name under which apt reads it, and its bytes.
+pub(super) type Keyring = (&'static str, Vec<u8>);
+
+pub(super) fn read_keyring(path: &Path) -> Result<Keyring> {
     let read = || Content::host(path.to_owned(), &path.metadata()?).read_at_most(MAX_KEYRING);
     let bytes = read().with_context(|| format!("cannot read the keyring {}", path.display()))?;
     // apt goes by the file's extension, and users do not.
     if let Some(armored) =
         str::from_utf8(&bytes).ok().and_then(|text| Some(&text[text.find("-----BEGIN PGP PUBLIC")?..]))
     {
-        return state.write("keys/own.asc", armored.lines().flat_map(|line| [line.trim(), "\n"]).collect::<String>());
+        return Ok(("keys/own.asc", String::from_iter(armored.lines().flat_map(|line| [line.trim(), "\n"])).into()));
     }
     let starts_with_public_key = matches!(bytes.first(), Some(0x98..=0x9a | 0xc6));
     ensure!(
@@ -198,5 +252,5 @@ fn trust(state: &State, keyring: Option<&Path>) -> Result<()> {
         path.display(),
         hint = "make it with `gpg --export`"
     );
-    state.write("keys/own.gpg", bytes)
+    Ok(("keys/own.gpg", bytes))
 }

@@ -1,6 +1,8 @@
 //! Debian's own repositories among the machine's apt sources. No other source is ever contacted.
 
+use super::release::{Release, stem};
 use super::run::run;
+use super::state::NO_BINARY_CACHE;
 use crate::stanza::Stanza;
 use crate::suite::{is_security, secured_by};
 use crate::url::authority;
@@ -43,12 +45,18 @@ impl Machine {
 }
 
 fn discover() -> Result<Urls> {
-    let targets = |flags: &[&str]| -> Result<Vec<Stanza>> {
-        let mut apt = Command::new("apt-get");
-        Ok(Stanza::parse_all(&run(apt.arg("indextargets").args(flags).arg("Created-By: Packages"))?.stdout()?))
-    };
-    // The second needs the machine's own lists, which may be missing or damaged.
-    choose(&targets(&["--no-release-info"])?, &targets(&[]).unwrap_or_default())
+    // apt would first read every list of the machine, which takes a second. It has none for this architecture.
+    let quickly = ["-oAPT::Architecture=none", "-oAPT::Architectures=none", "-oDir::State::status=/dev/null"];
+    let mut apt = Command::new("apt-get");
+    apt.args(NO_BINARY_CACHE).args(quickly).args(["indextargets", "--no-release-info", "Created-By: Packages"]);
+    let configured = Stanza::parse_all(&run(&mut apt)?.stdout()?);
+    // The machine's own Release files may be missing or damaged.
+    let fetched = configured.iter().filter_map(|target| {
+        let release = Release::read(stem(target.get("Filename"), target.get("MetaKey")).as_ref());
+        let origin = release.origin().or(release.files.first().map(|_| ""))?;
+        Stanza::parse_all(&format!("Repo-URI: {}\nOrigin: {origin}", target.get("Repo-URI"))).pop()
+    });
+    choose(&configured, &Vec::from_iter(fetched))
         .context("this machine's apt has no source for Debian")
         .hint("name a mirror of Debian: write `repositories = [\"URL\"]` under `[debian]`, or set SCRATCHKIT_DEBIAN_REPOSITORIES")
 }

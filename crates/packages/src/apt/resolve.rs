@@ -8,6 +8,7 @@ use crate::stanza::Stanza;
 use crate::url::{base, decoded};
 use scratchkit_common::{Context, Result, bail, ensure, error};
 use scratchkit_definition::{PackageName, Requirement};
+use std::collections::BTreeSet;
 
 #[derive(Default)]
 pub struct Request<'a> {
@@ -23,6 +24,18 @@ pub struct Request<'a> {
 impl Index {
     /// Sorted by name.
     pub fn resolve(&self, request: &Request<'_>) -> Result<Vec<PoolFile>> {
+        let Request { packages, depends, without, preferred } = request;
+        // Definitions that differ only in what has no effect then ask the same.
+        let mut pins = Vec::from_iter(preferred.iter().filter(|it| it.version.is_some()).cloned());
+        let mut seen = BTreeSet::new();
+        pins.retain(|pin| seen.insert(pin.to_string()));
+        let spell = |packages: &[Requirement]| Vec::from_iter(packages.iter().map(Requirement::to_string));
+        let left_out = Vec::from_iter(without.iter().map(PackageName::as_str));
+        let question = format!("resolve {:?} {depends} {left_out:?} {:?}", spell(packages), spell(&pins));
+        self.answers.get(&question, || self.ask(&Request { preferred: &pins, ..*request }))
+    }
+
+    fn ask(&self, request: &Request<'_>) -> Result<Vec<PoolFile>> {
         for name in request.packages.iter().map(|package| &package.name).chain(request.without) {
             self.require(name.as_str())?;
         }
@@ -54,7 +67,7 @@ impl Index {
             return Ok(());
         }
         let exactly = format!("^{}$", name.replace('.', "\\.").replace('+', "\\+"));
-        let providers = self.state.run("apt-cache", ["search", "--names-only", &exactly])?.stdout()?;
+        let providers = self.apt()?.run("apt-cache", ["search", "--names-only", &exactly])?.stdout()?;
         let providers: Vec<&str> = providers.lines().filter_map(|line| line.split(' ').next()).take(8).collect();
         let scored = self.names.iter().map(|known| (strsim::normalized_damerau_levenshtein(name, known), known));
         let hint = match scored.filter(|(score, _)| *score > 0.6).max_by(|a, b| a.0.total_cmp(&b.0)) {
@@ -75,46 +88,49 @@ impl Index {
 
     /// The name, the version and the description of a list, for each list that has one of the packages.
     pub(super) fn offers(&self, names: &[&str]) -> Result<Vec<[String; 3]>> {
-        let table = self.state.run("apt-cache", ["madison"].iter().chain(names))?.stdout()?;
+        let table = self.apt()?.run("apt-cache", ["madison"].iter().chain(names))?.stdout()?;
         let cells = |line: &str| line.split('|').map(|cell| cell.trim().to_owned()).collect::<Vec<_>>().try_into().ok();
         Ok(table.lines().filter_map(cells).collect())
     }
 
     /// What apt knows of the packages. Those that it does not have are passed over.
-    fn show(&self, packages: impl Iterator<Item = String>) -> Result<Vec<Stanza>> {
+    fn show(&self, packages: impl Iterator<Item = String>, flags: &[&str]) -> Result<Vec<Stanza>> {
         let packages: Vec<String> = packages.collect();
         if packages.is_empty() {
             return Ok(Vec::new());
         }
-        let arguments = ["show", "--no-all-versions"].into_iter().chain(packages.iter().map(String::as_str));
-        Ok(Stanza::parse_all(&self.state.run("apt-cache", arguments)?.stdout))
+        let arguments = ["show", "--no-all-versions"].iter().chain(flags).copied();
+        let arguments = arguments.chain(packages.iter().map(String::as_str));
+        Ok(Stanza::parse_all(&self.apt()?.run("apt-cache", arguments)?.stdout))
     }
 
     fn print_uris(&self, request: &Request<'_>, preferred: &[Requirement]) -> Result<String> {
-        self.state.set_status("")?;
         // Packages of one source need each other's exact version, and apt tries only one version of a dependency.
         let mut pins = String::new();
         for (priority, packages) in [(1002, request.packages), (1001, preferred)] {
             let exact = packages.iter().filter(|it| it.version.is_some() && self.has_package(it.name.as_str()));
-            for found in self.show(exact.map(Requirement::to_string))? {
+            for found in self.show(exact.map(Requirement::to_string), &[])? {
                 let source = found.get("Source").split_whitespace().next().unwrap_or(found.get("Package"));
                 let version = found.get("Version");
                 pins += &format!("Package: src:{source}\nPin: version {version}\nPin-Priority: {priority}\n\n");
             }
         }
-        self.state.write("preferences", pins)?;
+        let (_pins, with_pins) = self.apt()?.file_for("Dir::Etc::preferences", &pins)?;
         // What is left out counts as installed, and as needing nothing. It is held, or apt could "upgrade" it to the real
         // package, and take what that needs.
         let is_kept = |field: &str| ["version", "architecture", "multi-arch", "provides"].contains(&field);
-        let absent = self.show(request.without.iter().map(|name| name.0.clone()))?;
+        let absent = self.show(request.without.iter().map(|name| name.0.clone()), &[&with_pins])?;
         let held =
             |package: &Stanza| package.as_installed(is_kept).replacen("Status: install", "Status: hold", 1) + "\n";
-        self.state.set_status(&absent.iter().map(held).collect::<String>())?;
+        let (_status, with_status) =
+            self.apt()?.file_for("Dir::State::status", &String::from_iter(absent.iter().map(held)))?;
+        // apt adds this status to the binary form of the lists in memory, so the shared file stays as it is.
+        let status = (!absent.is_empty()).then(|| [with_status, "-oDir::Cache::pkgcache=".to_owned()]);
 
         let verb = if request.depends { "install" } else { "download" };
-        let flags = [verb, "--print-uris", "--yes", "--quiet"].map(str::to_owned);
-        let reply =
-            self.state.run("apt-get", flags.into_iter().chain(request.packages.iter().map(|it| it.to_string())))?;
+        let flags = [verb, "--print-uris", "--yes", "--quiet", &with_pins].map(str::to_owned);
+        let flags = flags.into_iter().chain(status.into_iter().flatten());
+        let reply = self.apt()?.run("apt-get", flags.chain(request.packages.iter().map(|it| it.to_string())))?;
         if !reply.succeeded {
             let error = error!(
                 "these packages do not go together in {}",
@@ -133,10 +149,11 @@ impl Index {
         let lines: Vec<(&str, Vec<&str>)> = lines.map(|(url, rest)| (url, rest.split(['_', ' ']).collect())).collect();
         let names: Vec<String> = lines.iter().map(|(_, words)| decoded(words[0])).collect();
         let offers = self.offers(&names.iter().map(String::as_str).collect::<Vec<_>>())?;
+        let lists = self.targets()?;
         let file = |(url, words): &(&str, Vec<&str>), name: &String| -> Option<PoolFile> {
             let [_, version, _, size, checksum] = words[..] else { return None };
             let (url, version) = (base(url), decoded(version));
-            let (suite, path) = self.lists.iter().find_map(|list| {
+            let (suite, path) = lists.iter().find_map(|list| {
                 let is_offered = offers.iter().any(|offer| *offer == [name, &version, list.get("Description")]);
                 let path = url.strip_prefix(&base(list.get("Repo-URI")))?.strip_prefix('/')?;
                 is_offered.then(|| (suite_of(list).to_owned(), path.trim_start_matches("./").to_owned()))

@@ -11,8 +11,12 @@ use scratchkit_definition::Requirement;
 impl Index {
     /// The files of the named or the newest revision, and then of each older one down to `oldest`.
     pub fn source_revisions(&self, package: &Requirement, oldest: Option<&str>) -> Result<Vec<Vec<PoolFile>>> {
+        self.answers.get(&format!("sources {package} {oldest:?}"), || self.ask_for_revisions(package, oldest))
+    }
+
+    fn ask_for_revisions(&self, package: &Requirement, oldest: Option<&str>) -> Result<Vec<Vec<PoolFile>>> {
         let name = package.name.as_str();
-        let mut offers = Stanza::parse_all(&self.state.run("apt-cache", ["showsrc", "--only-source", name])?.stdout);
+        let mut offers = Stanza::parse_all(&self.apt()?.run("apt-cache", ["showsrc", "--only-source", name])?.stdout);
         offers.retain(|offer| offer.get("Package") == name);
         ensure!(
             !offers.is_empty(),
@@ -44,7 +48,7 @@ impl Index {
         let (version, folder) = (offer.get("Version"), offer.get("Directory"));
         let offers = self.offers(&[offer.get("Package")])?;
         // The same revision has one folder in the security archive, and another in the main one.
-        let list = self.lists.iter().find(|list| {
+        let list = self.targets()?.iter().find(|list| {
             let is_offered =
                 offers.iter().any(|[_, has, described]| has == version && described == list.get("Description"));
             is_offered

@@ -1,4 +1,4 @@
-//! A private folder in which apt has its whole state. It starts empty, so no earlier list or key is ever trusted.
+//! A private folder in which apt has its whole state. It starts empty, so no earlier key is ever trusted.
 
 use super::run::{Reply, run};
 use scratchkit_common::{Context, Result, ensure};
@@ -7,7 +7,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Command;
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 
 /// Of the machine's settings only `Acquire` and the logins stay, which say how to reach a server. Its hooks must not run.
 /// As root, apt would change to a user who cannot enter the folder.
@@ -23,10 +23,14 @@ Acquire::AllowInsecureRepositories "false";
 Acquire::AllowWeakRepositories "false";
 Acquire::ForceHash "SHA256";
 Acquire::GzipIndexes "false";
+Acquire::IndexTargets::deb::Packages::KeepCompressed "false";
+Acquire::IndexTargets::deb-src::Sources::KeepCompressed "false";
+Acquire::PDiffs "false";
+Acquire::AllowReleaseInfoChange "true";
 "#;
 
-/// The lists and the status together, in the form that apt can start from at once.
-const CACHE: &str = "all.bin";
+/// apt neither reads nor writes its lists in binary form.
+pub(super) const NO_BINARY_CACHE: [&str; 2] = ["-oDir::Cache::pkgcache=", "-oDir::Cache::srcpkgcache="];
 
 pub(super) struct State {
     folder: TempDir,
@@ -49,7 +53,7 @@ impl State {
             ("Dir::Cache", ""),
             ("Dir::Cache::archives", "archives"),
             ("Dir::Cache::srcpkgcache", "packages.bin"),
-            ("Dir::Cache::pkgcache", CACHE),
+            ("Dir::Cache::pkgcache", "all.bin"),
             ("Dir::Log", ""),
             ("Dir::Etc::sourcelist", "sources.list"),
             ("Dir::Etc::sourceparts", "empty"),
@@ -72,21 +76,20 @@ impl State {
         fs::write(self.path(name), bytes).context("cannot write a temporary file").hint("TMPDIR chooses the folder")
     }
 
-    /// Says which packages count as installed.
-    pub(super) fn set_status(&self, status: &str) -> Result<()> {
-        if fs::read_to_string(self.path("status"))? == status {
-            return Ok(());
-        }
-        // apt would miss a change of the same length within one second.
-        let _ = fs::remove_file(self.path(CACHE));
-        self.write("status", status)
+    /// A file for one run of apt, and the flag that makes it the setting `key`. Runs side by side each have their own.
+    pub(super) fn file_for(&self, key: &str, text: &str) -> Result<(NamedTempFile, String)> {
+        let file = NamedTempFile::new_in(std::path::absolute(self.folder.path())?);
+        let file = file.and_then(|file| fs::write(&file, text).map(|()| file));
+        let file = file.context("cannot write a temporary file").hint("TMPDIR chooses the folder")?;
+        let flag = format!("-o{key}={}", file.path().display());
+        Ok((file, flag))
     }
 
     pub(super) fn set(&mut self, key: &str, value: &str) -> Result<()> {
         let is_plain = |text: &str| !text.contains(|c: char| c == '"' || c.is_control());
         ensure!(is_plain(key) && is_plain(value), "apt cannot take a quote or a line end in {key}");
         self.settings += &format!("\"{key}\" \"{value}\";\n");
-        Ok(())
+        self.write("apt.conf", &self.settings)
     }
 
     pub(super) fn set_path(&mut self, key: &str, name: &str) -> Result<()> {
@@ -94,7 +97,6 @@ impl State {
     }
 
     pub(super) fn run(&self, program: &str, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<Reply> {
-        self.write("apt.conf", &self.settings)?;
         run(Command::new(program).current_dir(&self.folder).args(["-c", "apt.conf"]).args(arguments))
     }
 }

@@ -3,21 +3,43 @@
 use super::run::{Reply, quote};
 use super::source::Source;
 use super::state::State;
+use crate::url::base;
 use scratchkit_common::{Result, error};
 
 const EXPIRED: &str = " is expired";
 
-/// Returns whether a list is past its Valid-Until, and was accepted.
-pub(super) fn update(state: &State, sources: &[Source], with_sources: bool) -> Result<bool> {
+pub(super) struct Update {
+    reply: Reply,
+    /// What apt said of the lists that are past their Valid-Until.
+    expired: Vec<String>,
+}
+
+pub(super) fn update(state: &State, sources: &[Source], with_sources: bool) -> Result<Update> {
     let attempt = |accepts_expired| {
         let lines = sources.iter().map(|source| source.lines(with_sources, accepts_expired));
         state.write("sources.list", lines.collect::<String>())?;
-        state.run("apt-get", ["update", "--quiet"])
+        // Reading the lists takes seconds, and is not needed where the answers are known.
+        state.run("apt-get", ["update", "--quiet", "-opkgCacheFile::Generate=false"])
     };
     let reply = attempt(false)?;
-    let is_expired = reply.stderr.contains(EXPIRED);
-    judge(&if is_expired { attempt(true)? } else { reply })?;
-    Ok(is_expired)
+    let expired = Vec::from_iter(reply.stderr.lines().filter(|line| line.contains(EXPIRED)).map(base));
+    Ok(Update { reply: if expired.is_empty() { reply } else { attempt(true)? }, expired })
+}
+
+impl Update {
+    pub(super) fn judge(&self) -> Result<()> {
+        judge(&self.reply)
+    }
+
+    /// `url` is the folder of a suite.
+    pub(super) fn found_expired(&self, url: &str) -> bool {
+        self.expired.iter().any(|line| line.contains(&format!("{url}/")))
+    }
+
+    /// The server no longer has, or no longer signs, a suite whose files apt started from.
+    pub(super) fn misses_earlier_release(&self) -> bool {
+        self.reply.stderr.lines().any(|line| line.starts_with("E: The repository") && line.contains(" no longer "))
+    }
 }
 
 /// A suite that its server does not have is no failure.

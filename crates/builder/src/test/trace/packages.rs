@@ -1,14 +1,16 @@
 //! The cure that is a Debian package.
 
 use super::Missing;
+use crate::stages::lookups::Lookups;
 use crate::stages::resolve::Resolved;
 use scratchkit_common::{Observer, Result, Silent};
 use scratchkit_oci::Platform;
 use scratchkit_packages::Index;
+use scratchkit_sources::Pinning;
 use scratchkit_sources::offer::debian_index;
-use scratchkit_sources::{Pinning, SharedWork};
 use scratchkit_tree::ImagePath;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 /// How many packages are named for one path.
 const SHOWN: usize = 4;
@@ -49,8 +51,8 @@ pub(super) fn explain(
     if paths.is_empty() {
         return;
     }
-    let mut index = index(resolved, platform);
-    let holders = index.as_mut().map_err(|error| error.clone()).and_then(|index| index.holders(&paths));
+    let index = index(resolved, platform);
+    let holders = index.clone().and_then(|index| index.holders(&paths));
     if let Err(error) = &holders {
         observer.note(&format!("packages are only guessed from the files' names, because {}", error.message()));
     }
@@ -67,11 +69,11 @@ pub(super) fn explain(
     }
 }
 
-fn index(resolved: &mut Resolved<'_>, platform: Platform) -> Result<Index> {
+fn index(resolved: &mut Resolved<'_>, platform: Platform) -> Result<Arc<Index>> {
     let Resolved { files, variants, lock, remote } = resolved;
     let variant = variants.iter().find(|variant| variant.platform == platform).expect("it was built");
-    let (debian, entries, shared) = (&variant.keys.debian, &variant.entries, &SharedWork::default());
-    debian_index(&Pinning { files, debian, entries, platform, lock, remote, observer: &Silent, shared })
+    let (debian, entries, repositories) = (&variant.keys.debian, &variant.entries, &Lookups::default().repositories);
+    debian_index(&Pinning { files, debian, entries, platform, lock, remote, observer: &Silent, repositories })
 }
 
 fn listed(path: &ImagePath, names: &BTreeSet<String>) -> String {

@@ -1,0 +1,180 @@
+//! Locking many definitions in one call, or only finding out what that would change.
+
+use crate::definition::Definition;
+use crate::fleet::About;
+use crate::locking::{note_left_to_parents, only_platforms, write};
+use crate::stages::lookups::Lookups;
+use crate::stages::resolve::{Resolved, resolve_all};
+use scratchkit_common::{Context, Observer, Result, Silent, threads};
+use scratchkit_definition::{Files, Lock, LockUse, Parents, Pinned, Revision, Revisions, SourceChange, lock_identity};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+/// Most of them wait for a server, or for an answer that another has asked apt for.
+const AT_ONCE: usize = 8;
+
+/// What happened to a definition's lock, or would.
+#[derive(Clone)]
+pub struct LockReport {
+    pub path: PathBuf,
+    /// As the call found it.
+    pub state: LockState,
+    /// Those of the lock itself.
+    pub changes: Vec<SourceChange>,
+    /// Those that reach the image through the lock of a definition that it extends, each with that lock's path.
+    pub inherited: Vec<(PathBuf, SourceChange)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LockState {
+    Current,
+    /// It fits the definition, and its servers have other files by now.
+    Outdated,
+    /// It does not fit the definition.
+    Stale,
+    Missing,
+    Damaged,
+}
+
+/// Whether a file is from Debian's repository of security updates.
+pub fn is_security_update(file: &Pinned) -> bool {
+    file.suite.as_deref().is_some_and(scratchkit_packages::is_security)
+}
+
+/// Does [`lock`](crate::lock) for each definition, parents before their children. Each server is asked once for all of
+/// them. The results are in their order, and one that fails does not stop the others.
+pub fn lock_all(definitions: &[Definition], observer: &dyn Observer) -> Result<Vec<Result<LockReport>>> {
+    Call::new(true).run(definitions, observer)
+}
+
+/// What [`lock_all`] would do with [`LockUse::Update`]. It writes no lock. It also reports the updates that are held
+/// back by the lock of a parent that is not among `definitions`.
+pub fn check_locks(definitions: &[Definition], observer: &dyn Observer) -> Result<Vec<Result<LockReport>>> {
+    let definitions = Vec::from_iter(definitions.iter().map(|it| it.clone().lock_use(LockUse::Update)));
+    Call::new(false).run(&definitions, observer)
+}
+
+struct Call {
+    writes: bool,
+    lookups: Lookups,
+    /// Of the definitions that are done.
+    revisions: Revisions,
+}
+
+impl Call {
+    fn new(writes: bool) -> Self {
+        Self { writes, lookups: Lookups::default(), revisions: Revisions::new() }
+    }
+
+    fn run(mut self, definitions: &[Definition], observer: &dyn Observer) -> Result<Vec<Result<LockReport>>> {
+        // One that cannot be read fails again in its turn.
+        let place = |definition: &Definition| {
+            Ok(definition.with_files(|files| Ok((files.paths().count(), own_lock(files)))).unwrap_or_default())
+        };
+        // A parent has fewer files than its child. Definitions that share a lock take turns.
+        let (mut rounds, mut turns) = (BTreeMap::<_, Vec<usize>>::new(), BTreeMap::new());
+        for (at, (depth, lock)) in threads::map_waiting(definitions, AT_ONCE, place)?.into_iter().enumerate() {
+            rounds.entry((depth, *turns.entry(lock).and_modify(|turn| *turn += 1).or_insert(0))).or_default().push(at);
+        }
+        let mut reports = BTreeMap::new();
+        for round in rounds.into_values() {
+            let results = threads::map_waiting(&round, AT_ONCE, |at| {
+                let about = About { definition: &definitions[*at], observer };
+                let observer = if definitions.len() > 1 { &about } else { observer };
+                Ok(about.definition.with_files(|files| self.revise(about.definition, files, observer)))
+            })?;
+            for (at, result) in round.into_iter().zip(results) {
+                let report = result.map(|(report, revision)| {
+                    self.revisions.entry(lock_identity(&report.path)).or_insert(revision);
+                    report
+                });
+                reports.insert(at, report);
+            }
+        }
+        Ok(reports.into_values().collect())
+    }
+
+    fn revise(
+        &self,
+        definition: &Definition,
+        files: &Files,
+        observer: &dyn Observer,
+    ) -> Result<(LockReport, Revision)> {
+        let resolved = resolve_all(definition, files, &self.lookups, Parents::Revised(&self.revisions), observer)?;
+        let lock = &resolved.lock;
+        let mut revision = lock.preview(only_platforms(definition, &resolved).as_deref())?;
+        let inherited = self.inherited(definition, &resolved, observer)?;
+        let state = self.state(definition, &resolved, &revision.changes(), &inherited);
+        if self.writes {
+            revision = write(definition, &resolved, observer)?;
+        }
+        Ok((LockReport { path: lock.path.clone(), state, changes: revision.changes(), inherited }, revision))
+    }
+
+    fn state(
+        &self,
+        definition: &Definition,
+        Resolved { files, lock, .. }: &Resolved<'_>,
+        changes: &[SourceChange],
+        inherited: &[(PathBuf, SourceChange)],
+    ) -> LockState {
+        let has_other_sources = changes.iter().any(|change| change.old.is_none() || change.new.is_none());
+        // An update can also rename a source, as a new Python does with its compiler.
+        let fits = || {
+            let strict = definition.clone().lock_use(LockUse::Require);
+            resolve_all(&strict, files, &self.lookups, Parents::OnDisk, &Silent).is_ok()
+        };
+        let lacks_parents = inherited.iter().any(|(_, change)| change.old.is_none());
+        match () {
+            () if lock.is_damaged => LockState::Damaged,
+            () if changes.is_empty() && inherited.is_empty() => LockState::Current,
+            () if !lock.exists() && (has_other_sources || lacks_parents) => LockState::Missing,
+            () if has_other_sources && !fits() => LockState::Stale,
+            () => LockState::Outdated,
+        }
+    }
+
+    fn inherited(
+        &self,
+        definition: &Definition,
+        resolved: &Resolved<'_>,
+        observer: &dyn Observer,
+    ) -> Result<Vec<(PathBuf, SourceChange)>> {
+        let (mut all, mut is_held_back) = (Vec::new(), false);
+        for holder in resolved.lock.holders() {
+            let path = holder.with_extension("lock");
+            let changes = match self.revisions.get(&lock_identity(&path)) {
+                Some(revision) => resolved.lock.held_changes(holder, revision),
+                None if self.writes => {
+                    is_held_back = true;
+                    continue;
+                }
+                None => self
+                    .held_back(definition, resolved, holder)
+                    .with_context(|| format!("cannot check what {} pins", path.display()))?,
+            };
+            all.extend(changes.into_iter().map(|change| (path.clone(), change)));
+        }
+        if is_held_back {
+            note_left_to_parents(resolved, observer);
+        }
+        Ok(all)
+    }
+
+    /// The parent is asked as a definition of its own, since its child's entries could sway what it resolves to.
+    fn held_back(&self, child: &Definition, resolved: &Resolved<'_>, parent: &Path) -> Result<Vec<SourceChange>> {
+        let afresh = |definition: &Definition| -> Result<Lock> {
+            definition.with_files(|it| Ok(resolve_all(definition, it, &self.lookups, Parents::Ignored, &Silent)?.lock))
+        };
+        let platforms = resolved.variants.iter().map(|variant| variant.platform);
+        let alone = afresh(&Definition::from_file(parent).platforms(platforms).lock_use(LockUse::Update)).ok();
+        // It may need variables that only the child has.
+        let is_covered = alone.as_ref().is_some_and(|alone| resolved.lock.is_covered(parent, alone));
+        let as_child = (!is_covered).then(|| afresh(child)).transpose()?;
+        Ok(resolved.lock.held_updates(parent, &Vec::from_iter(alone.iter().chain(&as_child))))
+    }
+}
+
+fn own_lock(files: &Files) -> Option<PathBuf> {
+    files.anchors().next().map(|definition| lock_identity(&definition.with_extension("lock")))
+}
