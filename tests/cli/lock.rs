@@ -3,7 +3,7 @@ use crate::support::*;
 use std::fs;
 
 /// Moves the server's `app:1` to an image whose `/version` holds `version`, for two platforms.
-fn release(server: &Server, version: &str) {
+pub fn release(server: &Server, version: &str) {
     let upstream = Folder::with(&format!(
         "{BARE}platforms = ['linux/amd64', 'linux/arm64']\nadd = [{{ text = '{version} {{{{arch}}}}', to = '/version' }}]"
     ));

@@ -44,6 +44,7 @@ mod start_checks;
 mod support;
 mod system;
 mod tidy;
+mod updates;
 mod user;
 mod verify;
 mod volumes;

@@ -7,7 +7,8 @@ use crate::stages::lookups::Lookups;
 use crate::stages::resolve::{Resolved, resolve_all};
 use scratchkit_common::{Context, Observer, Result, Silent, threads};
 use scratchkit_definition::{Files, Lock, LockUse, Parents, Pinned, Revision, Revisions, SourceChange, lock_identity};
-use std::collections::BTreeMap;
+use scratchkit_oci::Platform;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 /// Most of them wait for a server, or for an answer that another has asked apt for.
@@ -67,14 +68,12 @@ impl Call {
     }
 
     fn run(mut self, definitions: &[Definition], observer: &dyn Observer) -> Result<Vec<Result<LockReport>>> {
-        // One that cannot be read fails again in its turn.
-        let place = |definition: &Definition| {
-            Ok(definition.with_files(|files| Ok((files.paths().count(), own_lock(files)))).unwrap_or_default())
-        };
+        let outlines = threads::map_waiting(definitions, AT_ONCE, |definition| Ok(Outline::of(definition)))?;
+        let definitions = with_own_vars(definitions, &outlines);
         // A parent has fewer files than its child. Definitions that share a lock take turns.
         let (mut rounds, mut turns) = (BTreeMap::<_, Vec<usize>>::new(), BTreeMap::new());
-        for (at, (depth, lock)) in threads::map_waiting(definitions, AT_ONCE, place)?.into_iter().enumerate() {
-            rounds.entry((depth, *turns.entry(lock).and_modify(|turn| *turn += 1).or_insert(0))).or_default().push(at);
+        for (at, Outline { files, lock, .. }) in outlines.into_iter().enumerate() {
+            rounds.entry((files, *turns.entry(lock).and_modify(|turn| *turn += 1).or_insert(0))).or_default().push(at);
         }
         let mut reports = BTreeMap::new();
         for round in rounds.into_values() {
@@ -122,7 +121,7 @@ impl Call {
         // An update can also rename a source, as a new Python does with its compiler.
         let fits = || {
             let strict = definition.clone().lock_use(LockUse::Require);
-            resolve_all(&strict, files, &self.lookups, Parents::OnDisk, &Silent).is_ok()
+            resolve_all(&strict, files, &self.lookups, Parents::Revised(&self.revisions), &Silent).is_ok()
         };
         let lacks_parents = inherited.iter().any(|(_, change)| change.old.is_none());
         match () {
@@ -153,7 +152,7 @@ impl Call {
                     .held_back(definition, resolved, holder)
                     .with_context(|| format!("cannot check what {} pins", path.display()))?,
             };
-            all.extend(changes.into_iter().map(|change| (path.clone(), change)));
+            all.extend(changes.into_iter().map(|change| (tidy(&path), change)));
         }
         if is_held_back {
             note_left_to_parents(resolved, observer);
@@ -175,6 +174,44 @@ impl Call {
     }
 }
 
-fn own_lock(files: &Files) -> Option<PathBuf> {
-    files.anchors().next().map(|definition| lock_identity(&definition.with_extension("lock")))
+/// What decides when a definition is locked, and with which variables.
+#[derive(Default)]
+struct Outline {
+    files: usize,
+    lock: Option<PathBuf>,
+    unused_vars: Vec<String>,
+}
+
+impl Outline {
+    /// A definition that cannot be read fails again in its turn.
+    fn of(definition: &Definition) -> Self {
+        let read = |files: &Files| {
+            let unused = || files.unused_vars(&definition.vars, Platform::of_this_machine().ok()?).ok();
+            Ok(Self {
+                files: files.paths().count(),
+                lock: files.anchors().next().map(|own| lock_identity(&own.with_extension("lock"))),
+                unused_vars: (!definition.vars.is_empty()).then(unused).flatten().unwrap_or_default(),
+            })
+        };
+        definition.with_files(read).unwrap_or_default()
+    }
+}
+
+/// A variable that only some of them use is no slip.
+fn with_own_vars(definitions: &[Definition], outlines: &[Outline]) -> Vec<Definition> {
+    let both = || definitions.iter().zip(outlines);
+    let used = both().flat_map(|(it, outline)| it.vars.keys().filter(|name| !outline.unused_vars.contains(name)));
+    let used = BTreeSet::from_iter(used);
+    let trimmed = both().map(|(definition, outline)| {
+        let mut definition = definition.clone();
+        definition.vars.retain(|name, _| !(outline.unused_vars.contains(name) && used.contains(name)));
+        definition
+    });
+    trimmed.collect()
+}
+
+/// `api/image.lock` in place of `api-debug/../api/image.lock`.
+fn tidy(lock: &Path) -> PathBuf {
+    let from_here = || Some(lock_identity(lock).strip_prefix(std::env::current_dir().ok()?).ok()?.to_owned());
+    from_here().filter(|_| lock.is_relative()).unwrap_or_else(|| lock.to_owned())
 }

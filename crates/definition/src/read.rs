@@ -53,6 +53,13 @@ impl Files {
         Ok((definition, entries))
     }
 
+    /// Those of `vars` for which [`read`](Self::read) would fail, because the definition does not use them.
+    pub fn unused_vars(&self, vars: &Vars, platform: Platform) -> Result<Vec<String>> {
+        let mut substitution = vars::substitute(&mut self.merged(0)?, vars, platform)?;
+        assignments::of(self, &mut substitution)?;
+        Ok(substitution.unused())
+    }
+
     /// Only `[policy]`, so that variables which other sections use need no value.
     pub fn policy(&self, platform: Platform) -> Result<Policy> {
         let mut table = self.merged(0)?;

@@ -60,6 +60,10 @@ impl Substitution<'_> {
         bail!("--var sets `{name}`, which the definition does not use", hint = "{}", self.suggest(name))
     }
 
+    pub(crate) fn unused(&self) -> Vec<String> {
+        self.unused_overrides.iter().map(|name| (*name).to_owned()).collect()
+    }
+
     /// For a string that was not in the table. After a failure, others can still be expanded.
     pub(crate) fn apply(&mut self, text: &str) -> Result<String> {
         self.in_progress.clear();

@@ -99,9 +99,16 @@ impl Index {
         if packages.is_empty() {
             return Ok(Vec::new());
         }
-        let arguments = ["show", "--no-all-versions"].iter().chain(flags).copied();
-        let arguments = arguments.chain(packages.iter().map(String::as_str));
-        Ok(Stanza::parse_all(&self.apt()?.run("apt-cache", arguments)?.stdout))
+        let show = |flags: &[&str]| -> Result<Vec<Stanza>> {
+            let arguments = ["show"].iter().chain(flags).copied().chain(packages.iter().map(String::as_str));
+            Ok(Stanza::parse_all(&self.apt()?.run("apt-cache", arguments)?.stdout))
+        };
+        // Choosing among versions takes apt thirty times as long, and mostly there is only one.
+        let all = show(&[])?;
+        if BTreeSet::from_iter(all.iter().map(|found| found.get("Package"))).len() == all.len() {
+            return Ok(all);
+        }
+        show(&[&["--no-all-versions"], flags].concat())
     }
 
     fn print_uris(&self, request: &Request<'_>, preferred: &[Requirement]) -> Result<String> {

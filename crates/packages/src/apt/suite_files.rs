@@ -19,7 +19,7 @@ use std::time::{Duration, SystemTime};
 /// As the time in a conditional request, it gets the file in any case.
 const LONG_AGO: Duration = Duration::from_secs(1);
 /// HTTP's times are whole seconds, so a file that was read sooner than this after a change may have changed again unseen.
-const SETTLED: Duration = Duration::from_secs(2);
+const SETTLED: Duration = Duration::from_millis(1050);
 
 pub(super) struct SuiteFiles {
     /// What apt's names for them start with. It has no login.
