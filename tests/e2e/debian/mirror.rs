@@ -106,7 +106,21 @@ impl Mirror {
 
     /// The same for a user whose configuration names the mirror, its CA and the login.
     pub fn customer(&self, project: &Project, settings: &[&str], arguments: &[&str]) -> Command {
-        let mut command = self.stranger(project, settings, arguments);
+        self.configure(self.stranger(project, settings, arguments))
+    }
+
+    /// A program that runs as root, and finds the builder on its `PATH` with that same configuration.
+    pub fn tool(&self, program: &str, package: &str) -> Command {
+        let mut command = self.configure(self.sandbox.command(program, package));
+        command.env("PATH", format!("{}:{}", self.sandbox.path().display(), std::env::var("PATH").unwrap()));
+        command
+    }
+
+    pub fn sandbox(&self) -> &Sandbox {
+        &self.sandbox
+    }
+
+    fn configure(&self, mut command: Command) -> Command {
         command.env("SCRATCHKIT_DEBIAN_REPOSITORIES", URL).env("SCRATCHKIT_CA_CERTIFICATES", self.path("ca.crt"));
         command.env("SCRATCHKIT_AUTH_HOST", "127.0.0.1:8443").env("SCRATCHKIT_AUTH_USER", "reader");
         command.env("SCRATCHKIT_AUTH_PASSWORD", PASSWORD);

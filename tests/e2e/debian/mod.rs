@@ -6,6 +6,7 @@ mod repositories;
 pub mod scanners;
 mod shell_model;
 mod trace;
+mod updates;
 
 use scratchkit_tests::{Engine, Project, Runc, Sandbox, Succeed, builder, required, workspace_root};
 use std::fs;

@@ -7,10 +7,10 @@ use scratchkit_tests::{Project, Succeed};
 use std::fs;
 
 const APP: &str = "add = [{ deb = ['app'] }]";
-const RELEASE: &str = "Origin: Debian\nVersion: 13.1";
+pub(super) const RELEASE: &str = "Origin: Debian\nVersion: 13.1";
 
 /// Signs the Release file in `folder` again, after `edit`, which is a script for sed.
-fn amend(mirror: &Mirror, folder: &str, fields: &str, edit: &str) {
+pub(super) fn amend(mirror: &Mirror, folder: &str, fields: &str, edit: &str) {
     mirror.shell(&format!(
         "cd repository/{folder}; {{ echo '{fields}'; gpg --decrypt InRelease; }} | sed '{edit}' >plain
         gpg --clearsign --local-user right <plain >InRelease"
@@ -18,7 +18,7 @@ fn amend(mirror: &Mirror, folder: &str, fields: &str, edit: &str) {
 }
 
 /// A release with `app 1`, and in the folder `security` its updates, with `app 2`.
-fn with_security_in(security: &str) -> Mirror {
+pub(super) fn with_security_in(security: &str) -> Mirror {
     let mirror = Mirror::with(&[("app 2", "")]);
     mirror.shell(&format!(
         "cd repository; cp -r debian {security}; rm debian/pool/app_2*

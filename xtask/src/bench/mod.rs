@@ -6,6 +6,7 @@ mod fleet;
 mod floor;
 mod images;
 mod launch;
+mod lock;
 mod measure;
 mod packages;
 mod peers;
@@ -50,6 +51,8 @@ pub enum Benchmark {
     Images,
     /// The bytes that the shipped images share, and the pull after a small change; only when named
     Sharing,
+    /// `lock --check` of the shipped images and of 200 applications, against Debian's mirror; only when named
+    Lock,
     /// A cold build of the recipes; only when named
     Recipes,
 }
@@ -83,7 +86,7 @@ pub fn run(workspace: &Workspace, chosen: &[Benchmark], runs: usize) -> Result<(
     let builder = release_builder()?;
     let mut rows = Vec::new();
     let mut quick = Benchmark::value_variants().to_vec();
-    quick.retain(|benchmark| !matches!(benchmark, Benchmark::Images | Benchmark::Sharing | Benchmark::Recipes));
+    quick.retain(|benchmark| !matches!(benchmark, Benchmark::Images | Benchmark::Sharing | Benchmark::Lock | Benchmark::Recipes));
     for benchmark in if chosen.is_empty() { &quick } else { chosen } {
         // Not in /tmp, which is often memory: the figures should include the disk that builds use.
         let scratch = tempfile::Builder::new().prefix("bench").tempdir_in(&workspace.target)?;
@@ -96,6 +99,7 @@ pub fn run(workspace: &Workspace, chosen: &[Benchmark], runs: usize) -> Result<(
             Benchmark::Launch => launch::run(&bench)?,
             Benchmark::Images => images::sizes(&bench)?,
             Benchmark::Recipes => images::recipes(&bench)?,
+            Benchmark::Lock => lock::run(&bench)?,
             Benchmark::Push => push::run(&bench)?,
             Benchmark::Peers => peers::run(&bench)?,
             Benchmark::Fleet => fleet::run(&bench)?,
