@@ -108,8 +108,12 @@ fn judge(policy: &Policy, finding: &Finding, tree: &Tree) -> Severity {
             .flatten()
             .any(|spelling| patterns.cover(spelling, tree.get(path).is_some_and(Entry::is_folder)))
     };
+    // No definition can mend its base, so a fault there counts only if it stops the start, or if the policy names it.
+    let is_of_base = finding.path.as_ref().and_then(|path| tree.get(path)).is_some_and(|it| it.origin.is_base());
+    let is_excused = is_of_base && finding.setting.is_none() && finding.check != Check::StaticOnly;
     match policy.level(finding.check) {
-        _ if finding.is_fatal => Severity::Error,
+        None if is_excused => Severity::Waived,
+        _ if finding.is_fatal && !is_excused => Severity::Error,
         _ if policy.waived(finding.check).zip(finding.path.as_ref()).is_some_and(is_waived) => Severity::Waived,
         Some(Level::Error) => Severity::Error,
         Some(Level::Warn) => Severity::Warning,

@@ -85,7 +85,7 @@ impl Origins {
         Some(all)
     }
 
-    pub(crate) fn set(&mut self, path: &str, origin: Origin) {
+    pub fn set(&mut self, path: &str, origin: Origin) {
         self.node_at(path).origin = Some(self.origins.len());
         self.origins.push(origin);
     }

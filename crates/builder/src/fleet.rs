@@ -45,7 +45,13 @@ pub fn build_all(definitions: &[Definition], options: &BuildOptions, observer: &
     let layers = Layers::new(staging, compression, layer_cache.as_ref());
     let vendor_folders = definitions.iter().filter_map(|definition| definition.vendor.as_deref());
     let pipeline = Pipeline {
-        writer: Writer { staging, layers, compression, with_inventory: options.outputs.has_documents() },
+        writer: Writer {
+            staging,
+            layers,
+            compression,
+            with_inventory: options.outputs.has_documents(),
+            memory: usable_cache.and_then(cache::scans_folder),
+        },
         scans: usable_cache.and_then(cache::scans_folder),
         own_files: OwnFiles::new(outputs.paths().chain(cache_folder.as_deref()).chain(vendor_folders)),
         shared: SharedWork::new(usable_cache.map(Unpacked::open).unwrap_or_default()),

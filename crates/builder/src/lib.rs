@@ -27,6 +27,7 @@
 //! | find out which inputs have updates | [`check_locks`] |
 //! | run a definition's tests | [`test::run`] |
 //! | join the platforms that separate jobs built | [`merge()`] |
+//! | swap the base of an image, without its sources | [`rebase()`] |
 //! | look into any image | [`open_image`], [`audit()`], [`diff::compare`] |
 //! | check an image by a rebuild | [`verify::run`] |
 
@@ -44,6 +45,7 @@ mod options;
 mod outputs;
 mod pipeline;
 mod push;
+mod rebase;
 mod stages;
 pub mod test;
 mod updates;
@@ -60,6 +62,7 @@ pub use open::{Need, open_image};
 pub use options::{Annotation, AnnotationLevel, BuildOptions, Outputs};
 pub use outputs::refuse_definition;
 pub use push::{PushOptions, push};
+pub use rebase::{RebaseOptions, rebase};
 pub use stages::check::Rejected;
 pub use updates::{LockReport, LockState, check_locks, is_security_update, lock_all};
 

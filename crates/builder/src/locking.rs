@@ -49,8 +49,10 @@ pub fn vendor(definition: &Definition, folder: Option<&Path>, observer: &dyn Obs
         );
 
         let fetched = fetch(&resolved, &SharedWork::default(), None, observer)?;
-        let downloads =
-            fetched.iter().flat_map(|variant| variant.downloads.iter().chain([&variant.compiler])).flatten();
+        let downloads = fetched
+            .iter()
+            .flat_map(|variant| variant.downloads.iter().chain([&variant.base, &variant.compiler]))
+            .flatten();
         let blobs = BTreeMap::from_iter(downloads.map(|file| (file.input.wanted.digest.digest(), &file.content)));
         let place = folder.join("blobs/sha256");
         std::fs::create_dir_all(&place).with_context(|| format!("cannot write to {}", folder.display()))?;

@@ -5,6 +5,7 @@ use crate::open::{Need, open_image};
 use crate::options::Outputs;
 use crate::outputs::{OpenOutputs, Staged};
 use crate::push::refuse_default_name;
+use crate::stages::on_base::names_base;
 use scratchkit_common::{Context, Observer, Result, bail, ensure};
 use scratchkit_definition::Naming;
 use scratchkit_oci::{Compression, Image, ImageSet, ImageWriter, Layers, Reference, Repository, Tag};
@@ -48,8 +49,10 @@ pub fn merge(locations: &[impl AsRef<str>], options: &MergeOptions, observer: &d
         outputs.staging.copy_image(image).with_context(|| format!("cannot merge {from}"))
     };
     let written = images.iter().map(copy).collect::<Result<Vec<_>>>()?;
+    let mut of_index = images[0].1.annotations.clone();
+    of_index.retain(|key, _| !names_base(key));
     let top = ImageWriter { layers: &Layers::new(&outputs.staging, Compression::default(), None), advance: &|_| {} }
-        .top(&written, &images[0].1.annotations)?;
+        .top(&written, &of_index)?;
     let staged =
         Staged { naming: Naming { name, tags }, top, findings: vec![Vec::new(); written.len()], images: written };
     Ok(outputs.publish(vec![staged], observer)?.remove(0))
@@ -92,7 +95,7 @@ fn by_platform<'a>(parts: &'a [Part<'_>]) -> Result<Vec<(&'a str, &'a Image)>> {
             "{a} and {b} compress a layer differently",
             hint = "give every job the same builder and compression flags"
         );
-        let mut keys = one.annotations.keys().chain(other.annotations.keys());
+        let mut keys = one.annotations.keys().chain(other.annotations.keys()).filter(|key| !names_base(key));
         if let Some(key) = keys.find(|key| one.annotations.get(*key) != other.annotations.get(*key)) {
             let show =
                 |image: &Image| image.annotations.get(key).map_or("not set".to_owned(), |text| format!("{text:?}"));

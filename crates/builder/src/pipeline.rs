@@ -86,8 +86,13 @@ pub(crate) fn build_afresh(
     let temporary = Outputs::default();
     let outputs = OpenOutputs::open(&temporary)?;
     let (staging, cache) = (&outputs.staging, crate::cache::folder().ok());
-    let writer =
-        Writer { staging, layers: Layers::new(staging, compression, None), compression, with_inventory: false };
+    let writer = Writer {
+        staging,
+        layers: Layers::new(staging, compression, None),
+        compression,
+        with_inventory: false,
+        memory: None,
+    };
     let own_files = OwnFiles::new(outputs.paths().chain(cache.as_deref()).chain(others.iter().copied()));
     let staged = stage(&Pipeline { writer, own_files, shared: SharedWork::default(), scans: None })?;
     Ok(outputs.publish(vec![staged], observer)?.remove(0))

@@ -19,6 +19,7 @@ mod merge;
 mod new;
 mod outputs;
 mod push;
+mod rebase;
 mod run;
 pub mod terminal;
 mod test;
@@ -50,6 +51,8 @@ enum Command {
     Diff(diff::Arguments),
     /// Join images for different platforms into one index, and print its digest
     Merge(merge::Arguments),
+    /// Put an image on another base, without its sources, and print its digest
+    Rebase(rebase::Arguments),
     /// Upload an image to a registry, and print its digest
     Push(push::Arguments),
     /// Build a definition again, and compare the result with an image
@@ -84,6 +87,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Check(arguments) => return check::run(&arguments),
         Command::Diff(arguments) => return diff::run(&arguments),
         Command::Merge(arguments) => merge::run(&arguments)?,
+        Command::Rebase(arguments) => rebase::run(arguments)?,
         Command::Push(arguments) => push::run(&arguments)?,
         Command::Verify(arguments) => return verify::run(&arguments),
         Command::Run(arguments) => return run::run(arguments),

@@ -1,8 +1,8 @@
 //! `merge`: the last step of a CI matrix in which each job built one platform.
 
+use crate::interrupt;
 use crate::outputs::{self, OutputFlags};
-use crate::terminal::{self, Terminal};
-use crate::{interrupt, push};
+use crate::terminal::Terminal;
 use scratchkit_builder::MergeOptions;
 use scratchkit_common::Result;
 use scratchkit_oci::{Repository, Tag};
@@ -27,13 +27,5 @@ pub struct Arguments {
 pub fn run(Arguments { images, outputs: flags, name, tags }: &Arguments) -> Result<()> {
     let _scratch = interrupt::leave_nothing_behind()?;
     let options = MergeOptions { outputs: flags.outputs()?, name: name.clone(), tags: tags.clone() };
-    let merged = scratchkit_builder::merge(images, &options, &Terminal)?;
-    if flags.json {
-        return flags.print(&format!("{:#}\n", outputs::describe(&merged)));
-    }
-    let platforms = Vec::from_iter(merged.images.iter().map(|image| image.platform.to_string()));
-    terminal::note(&format!("merged {}:{} for {}", merged.name, merged.tags[0], platforms.join(", ")));
-    outputs::note_load(&merged);
-    merged.pushed.iter().for_each(|pushed| push::note(pushed, &merged.name, &merged.tags));
-    flags.print(&format!("{}\n", merged.digest))
+    outputs::show(flags, "merged", &scratchkit_builder::merge(images, &options, &Terminal)?)
 }

@@ -1,4 +1,4 @@
-//! Where an image goes: the flags that `build` and `merge` share.
+//! Where an image goes: the flags that `build`, `merge` and `rebase` share.
 
 use crate::{push, terminal};
 use scratchkit_builder::{Built, Engine, Outputs};
@@ -89,7 +89,19 @@ pub fn note_load(Built { name, tags, loaded, .. }: &Built) {
     loaded.inspect(|it| terminal::note(&format!("loaded {name}:{} for {} into {}", tags[0], it.platform, it.engine)));
 }
 
-/// What `build --json` and `merge --json` say of an image.
+/// The result of a command that has made one image out of others. `verb` is in the past tense.
+pub fn show(flags: &OutputFlags, verb: &str, built: &Built) -> Result<()> {
+    if flags.json {
+        return flags.print(&format!("{:#}\n", describe(built)));
+    }
+    let platforms = Vec::from_iter(built.images.iter().map(|image| image.platform.to_string()));
+    terminal::note(&format!("{verb} {}:{} for {}", built.name, built.tags[0], platforms.join(", ")));
+    note_load(built);
+    built.pushed.iter().for_each(|pushed| push::note(pushed, &built.name, &built.tags));
+    flags.print(&format!("{}\n", built.digest))
+}
+
+/// What `--json` says of an image.
 pub fn describe(built: &Built) -> serde_json::Value {
     let images = built.images.iter().map(|image| {
         let layers = image.layers.iter().map(|it| json!({ "name": it.name, "digest": it.digest, "size": it.size, "reused": it.reused }));

@@ -29,6 +29,8 @@ pub struct Definition {
     /// Another definition, which this one adds to and overrides.
     #[serde(rename = "extends")]
     _extends: Option<String>,
+    /// An image to build on: a reference, or "oci:DIR:TAG". Its layers stay as they are, and its config is inherited.
+    pub base: Option<At<String>>,
     /// Values for {{name}} in any string. --var overrides them.
     #[serde(rename = "vars")]
     _vars: BTreeMap<String, String>,

@@ -68,6 +68,7 @@ impl Files {
             "tags",
             "tag-suffix",
             "platforms",
+            "base",
             "config",
             "system",
             "runtime",

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-pub(crate) fn compare(a: &str, b: &str) -> Ordering {
+pub fn compare(a: &str, b: &str) -> Ordering {
     let pairs = parts(a).into_iter().zip(parts(b));
     pairs.map(|(a, b)| compare_part(a, b)).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
 }

@@ -4,6 +4,7 @@
 //! supplies its files. [`Populator`] places what any source supplies, and `builtin` has the files that the builder brings.
 
 mod archive;
+pub mod base;
 pub mod builtin;
 pub mod bytecode;
 pub mod companions;

@@ -22,7 +22,7 @@ impl Ids {
 }
 
 /// A line of passwd.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct User {
     pub name: String,
     pub ids: Ids,
@@ -85,7 +85,7 @@ impl Accounts {
     }
 
     /// Like a runtime, this passes over lines that it does not understand.
-    fn parse(passwd: &str, group_file: &str) -> Self {
+    pub fn parse(passwd: &str, group_file: &str) -> Self {
         let user = |line: &str| match *line.split(':').collect::<Vec<_>>() {
             [name, _, uid, gid, _, home, ref rest @ ..] => {
                 let ids = Ids { uid: uid.parse().ok()?, gid: gid.parse().ok()? };

@@ -21,6 +21,8 @@ pub struct Origin {
 pub enum Provider {
     Add(AddEntry),
     Builtin(Builtin),
+    /// The image that this one is built on, whose layers stay as they are.
+    Base,
     /// A layer of a finished image, counted from 1.
     Layer {
         number: usize,
@@ -101,6 +103,10 @@ impl Origin {
         Arc::new(Self { is_generated: true, ..self.clone() })
     }
 
+    pub fn is_base(&self) -> bool {
+        self.provider == Provider::Base
+    }
+
     /// Whether the builder made the file only because an image has no distribution, whose own edition is better.
     pub fn is_stand_in(&self) -> bool {
         matches!(self.provider, Provider::Builtin(Builtin::Skeleton | Builtin::TimeZones { .. }))
@@ -127,6 +133,7 @@ impl fmt::Display for Provider {
         match self {
             Self::Add(entry) => write!(f, "{} {}", entry.place, entry.describe()),
             Self::Builtin(part) => write!(f, "{part}"),
+            Self::Base => f.write_str("the base"),
             Self::Layer { created_by: text, .. } | Self::Named(text) => f.write_str(text),
         }
     }

@@ -46,7 +46,7 @@ impl<'a> Binaries<'a> {
     pub(super) fn is_packaged(&self, path: &ImagePath) -> bool {
         let Some(entry) = self.loader.tree.get(path) else { return false };
         match entry.origin.provider {
-            Provider::Layer { .. } => self.records().owners.contains_key(path),
+            Provider::Layer { .. } | Provider::Base => self.records().owners.contains_key(path),
             _ => entry.origin.package.is_some(),
         }
     }

@@ -14,12 +14,19 @@ pub(super) fn keep_valid(tree: &mut Tree, run: &RunConfig) -> Result<()> {
     let prefix = run.var("PYTHONPYCACHEPREFIX").and_then(|folder| tree.resolve(folder).ok()).map(|found| found.path);
     let files = compiled_files(tree);
     let stamps = threads::map(&files, FILES_WORTH_A_THREAD, |(path, compiled)| {
-        source_of(tree, path, prefix.as_ref()).map_or(Ok(None), |source| new_time(compiled, source))
+        let source =
+            source_of(tree, path, prefix.as_ref()).filter(|it| !(it.origin.is_base() && compiled.origin.is_base()));
+        source.map_or(Ok(None), |source| Ok(new_time(compiled, source)?.zip(Some(source.origin.clone()))))
     });
     // Hard links stay hard links.
     let mut patched = HashMap::new();
     for ((path, mut entry), stamp) in files.into_iter().zip(stamps) {
-        let (Some((offset, time)), Kind::File(content)) = (stamp?, &mut entry.kind) else { continue };
+        let stamp: Result<_> = stamp;
+        let (Some(((offset, time), source)), Kind::File(content)) = (stamp?, &mut entry.kind) else { continue };
+        // A file of the base is written again only with the entry that has replaced its source.
+        if entry.origin.is_base() {
+            entry.origin = source.generated();
+        }
         let key = (content.identity(), time);
         *content = patched.entry(key).or_insert_with(|| content.patched(offset, time.to_le_bytes())).clone();
         tree.insert(&path, entry, OnConflict::Replace)?;

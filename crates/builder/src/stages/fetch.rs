@@ -14,6 +14,7 @@ pub(crate) struct Fetched<'a> {
     pub(crate) variant: &'a Variant<'a>,
     /// For each entry.
     pub(crate) downloads: Vec<Vec<Download>>,
+    pub(crate) base: Vec<Download>,
     /// Of Python's bytecode.
     pub(crate) compiler: Vec<Download>,
 }
@@ -33,7 +34,8 @@ pub(crate) fn fetch<'a>(
     observer: &dyn Observer,
 ) -> Result<Vec<Fetched<'a>>> {
     let verified = shared.once(1, String::new(), || Ok(Verified::default()))?;
-    let inputs = resolved.variants.iter().flat_map(|it| it.inputs.iter().flatten().chain(&it.compiler.wanted));
+    let inputs =
+        resolved.variants.iter().flat_map(|it| it.inputs.iter().flatten().chain(&it.base).chain(&it.compiler.wanted));
     let new = Vec::from_iter(inputs.map(|input| &input.wanted).filter(|wanted| verified.get(wanted).is_none()));
     let at_hand = threads::map(&new, 1, |wanted| at_hand(wanted, &resolved.remote, memory?));
     let mut missing = Vec::new();
@@ -57,6 +59,7 @@ pub(crate) fn fetch<'a>(
     let fetched = |variant: &'a Variant<'a>| Fetched {
         variant,
         downloads: variant.inputs.iter().map(|inputs| inputs.iter().map(download).collect()).collect(),
+        base: variant.base.iter().map(download).collect(),
         compiler: variant.compiler.wanted.iter().map(download).collect(),
     };
     Ok(resolved.variants.iter().map(fetched).collect())

@@ -2,6 +2,7 @@
 //! their programs open at run time.
 
 use super::fetch::Fetched;
+use super::on_base::OnBase;
 use super::resolve::Variant;
 use super::venv;
 use scratchkit_common::{Context, Observer, Result};
@@ -13,6 +14,7 @@ use scratchkit_tree::{Accounts, ImagePath, Tree};
 pub(crate) struct Populated<'a> {
     pub(crate) variant: &'a Variant<'a>,
     pub(crate) tree: Tree,
+    pub(crate) on_base: Option<OnBase>,
     /// The standard accounts and the definition's.
     pub(crate) accounts: Accounts,
     /// For each entry.
@@ -35,9 +37,17 @@ pub(crate) fn populate<'a>(
     let definitions = files.anchors().flat_map(|path| [path.to_owned(), path.with_extension("lock")]);
     definitions.chain(named_files).try_for_each(|path| own_files.refuse_as_input(&path))?;
 
-    let (accounts, mut tree) = (accounts::declared(&keys.system)?, Tree::default());
-    system::add(&mut tree, &keys.system, &accounts, files)?;
-    runtime::add(&mut tree, &keys.runtime, platform)?;
+    let (accounts, tree, on_base) = match &keys.base {
+        Some(key) => {
+            OnBase::start(key, fetched, own_files, shared).map(|(accounts, tree, it)| (accounts, tree, Some(it)))?
+        }
+        None => {
+            let (accounts, mut tree) = (accounts::declared(&keys.system)?, Tree::default());
+            system::add(&mut tree, &keys.system, &accounts, files)?;
+            runtime::add(&mut tree, &keys.runtime, platform)?;
+            (accounts, tree, None)
+        }
+    };
 
     let mut populator = Populator::new(
         Workplace { files, platform, offline, own_files, shared, observer },
@@ -46,6 +56,7 @@ pub(crate) fn populate<'a>(
         keys,
         &variant.entries,
     );
+    on_base.iter().try_for_each(|it| populator.on_base(&it.base))?;
     let (mut placed, mut added) = (Vec::new(), Vec::new());
     for (number, add) in variant.entries.iter().enumerate() {
         let (downloads, support) = split_support(&fetched.downloads[number]);
@@ -56,7 +67,9 @@ pub(crate) fn populate<'a>(
     let loaded_by_name = companions::add(&mut populator, keys, &added, &mut placed)?;
 
     let mut tree = populator.finish(variant.unpinned.iter().any(|packages| !packages.is_empty()))?;
-    system::add_defaults(&mut tree, &keys.system)?;
+    if on_base.is_none() {
+        system::add_defaults(&mut tree, &keys.system)?;
+    }
     let venv_programs = venv::adapt_all(&mut tree, variant, &placed, observer)?;
-    Ok(Populated { variant, tree, accounts, placed, loaded_by_name, venv_programs })
+    Ok(Populated { variant, tree, on_base, accounts, placed, loaded_by_name, venv_programs })
 }

@@ -1,6 +1,7 @@
 //! The record of one platform's build: what its SBOM and provenance say that the image itself cannot tell.
 
 use super::configure::Configured;
+use super::on_base;
 use super::resolve::Variant;
 use scratchkit_attest::{InputFile, Package, Record, Role, SourceRecord, Supplier, purl};
 use scratchkit_common::{Result, text};
@@ -15,6 +16,7 @@ pub(super) fn record(image: &Configured<'_>, compression: Compression) -> Result
     let Variant { files, vars, keys, entries, .. } = image.variant;
     let mut seen = HashMap::new();
     let added = entries.iter().zip(&image.placed).map(|(add, placed)| of_entry(add, placed, &mut seen));
+    let base = image.on_base.as_ref().map(|it| on_base::source_record(&it.base));
     Ok(Record {
         builder: env!("CARGO_PKG_VERSION").to_owned(),
         rustc: env!("SCRATCHKIT_RUSTC").to_owned(),
@@ -23,7 +25,7 @@ pub(super) fn record(image: &Configured<'_>, compression: Compression) -> Result
         vars: vars.keys().cloned().collect(),
         annotations_from_flags: image.metadata.from_caller.clone(),
         compression_level: compression.stated_level(),
-        sources: builtin(image.variant)?.into_iter().chain(added).collect(),
+        sources: builtin(image.variant)?.into_iter().chain(base).chain(added).collect(),
     })
 }
 
@@ -42,7 +44,7 @@ fn of_entry(add: &Add, placed: &Placed, seen: &mut HashMap<String, usize>) -> So
     }
 }
 
-fn declared(keys: &Declared) -> Package {
+pub(super) fn declared(keys: &Declared) -> Package {
     let (name, version) = (keys.name.0.0.clone(), keys.version.as_ref().map(|line| line.0.0.clone()));
     let purl =
         keys.purl.as_ref().map_or_else(|| purl("generic", &[&name], version.as_deref(), &[]), |purl| purl.0.0.clone());
@@ -56,15 +58,13 @@ fn declared(keys: &Declared) -> Package {
     }
 }
 
+fn source(part: Builtin, package: Option<Package>) -> SourceRecord {
+    let (name, inputs) = (part.to_string(), BTreeSet::new());
+    SourceRecord { name, provider: Provider::Builtin(part), role: Role::Builder, package, inputs }
+}
+
 /// What the builder carries inside. Those that an image has no file of are ignored later.
-fn builtin(Variant { files, keys, .. }: &Variant<'_>) -> Result<Vec<SourceRecord>> {
-    let source = |part: Builtin, package| SourceRecord {
-        name: part.to_string(),
-        provider: Provider::Builtin(part),
-        role: Role::Builder,
-        package,
-        inputs: BTreeSet::new(),
-    };
+pub(crate) fn carried(with_roots: bool) -> Vec<SourceRecord> {
     let package = |kind, name: &str, version: &str, license: &str| Package {
         license: Some(license.to_owned()),
         ..Package::new(name, version, purl(kind, &[name], Some(version), &[]))
@@ -77,8 +77,12 @@ fn builtin(Variant { files, keys, .. }: &Variant<'_>) -> Result<Vec<SourceRecord
     let zones = package("generic", "tzdata", version, "LicenseRef-public-domain");
     sources.push(source(Builtin::TimeZones { version: version.to_owned() }, Some(zones)));
     let roots = package("cargo", "webpki-root-certs", trust::ROOTS_VERSION, "CDLA-Permissive-2.0");
-    sources.push(source(Builtin::CaRoots, keys.system.ca_roots.unwrap_or(true).then_some(roots)));
+    sources.push(source(Builtin::CaRoots, with_roots.then_some(roots)));
+    sources
+}
 
+fn builtin(Variant { files, keys, .. }: &Variant<'_>) -> Result<Vec<SourceRecord>> {
+    let mut sources = carried(keys.system.ca_roots.unwrap_or(true));
     let mut extra = source(Builtin::ExtraCa, None);
     for name in &keys.system.extra_ca {
         let path = files.host_path(name.span, name);

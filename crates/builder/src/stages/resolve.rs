@@ -9,7 +9,7 @@ use scratchkit_oci::{Platform, Tag};
 use scratchkit_remote::{Options, Remote};
 use scratchkit_sources::bytecode::{CompilerInputs, pin_compiler};
 use scratchkit_sources::companions::{SupportUse, locales_entry, pin_support};
-use scratchkit_sources::{Add, Input, KINDS, Pinning};
+use scratchkit_sources::{Add, Input, KINDS, Pinning, base};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -29,6 +29,8 @@ pub(crate) struct Variant<'a> {
     pub(crate) platform: Platform,
     pub(crate) keys: keys::Definition,
     pub(crate) entries: Vec<Add>,
+    /// The remote files of its base.
+    pub(crate) base: Vec<Input>,
     /// For each entry, its remote files.
     pub(crate) inputs: Vec<Vec<Input>>,
     /// For each entry, the support packages that it should have, and that an older lock does not pin.
@@ -107,6 +109,8 @@ fn resolve_with<'a>(
             observer,
             repositories: &lookups.repositories,
         };
+        let base = keys.base.as_ref().map(|key| base::pin(&mut pinning, key).at(key.span));
+        let base = base.transpose()?.unwrap_or_default();
         let pin = |add: &Add, pinning: &mut Pinning<'_>| add.source.pin(pinning, add.key.span).at(add.key.span);
         let mut inputs = entries.iter().map(|add| pin(add, &mut pinning)).collect::<Result<Vec<_>>>()?;
         let appended = locales_entry(&keys, &entries, &inputs);
@@ -118,7 +122,7 @@ fn resolve_with<'a>(
             None => CompilerInputs::default(),
         };
         entries.extend(appended);
-        variants.push(Variant { files, vars, offline, platform, keys, entries, inputs, unpinned, compiler });
+        variants.push(Variant { files, vars, offline, platform, keys, entries, base, inputs, unpinned, compiler });
     }
     lock.refuse_leftovers(&platforms)?;
     for source in &lock.overruled {
@@ -161,7 +165,7 @@ impl Resolved<'_> {
     /// Says so where a build is about to use what no lock pins.
     pub(crate) fn note_unlocked(&self, observer: &dyn Observer) {
         // A download's checksum pins it even without a lock.
-        let has_checksum = |source: &str| source.starts_with("url ") || source.starts_with("pylock ");
+        let has_checksum = |source: &str| ["url ", "pylock ", "base "].iter().any(|kind| source.starts_with(kind));
         let floating = self.lock.unlocked.iter().filter(|source| self.lock.exists() || !has_checksum(source));
         let floating: Vec<&String> = floating.collect();
         let Some(first) = floating.first() else { return };

@@ -21,6 +21,7 @@ pub(super) fn run_config(config: &Config, user: String, env: Vec<String>) -> Res
         labels: config.labels.clone(),
         stop_signal: config.stop_signal.as_ref().map(|signal| signal.0.0.clone()),
         healthcheck: config.healthcheck.as_ref().map(healthcheck).transpose()?,
+        other: Default::default(),
     })
 }
 
@@ -45,5 +46,6 @@ fn healthcheck(check: &scratchkit_definition::Healthcheck) -> Result<Healthcheck
         timeout: check.timeout.as_ref().map(|time| time.nanoseconds),
         start_period: check.start_period.as_ref().map(|time| time.nanoseconds),
         retries: check.retries,
+        other: Default::default(),
     })
 }

@@ -28,6 +28,9 @@ pub(super) fn add(tree: &mut Tree, volumes: &[At<Parsed<ImagePath>>], user: &Run
         if !matches!(folder.kind, Kind::Folder(Claim::Stated)) {
             folder.meta.mode |= 0o700;
         }
+        if folder.origin.is_base() {
+            folder.origin = Origin::builtin(Builtin::Volumes);
+        }
         tree.insert(&path, folder, OnConflict::Unpack)?;
     }
     Ok(())
@@ -56,7 +59,10 @@ fn create(tree: &mut Tree, volume: &ImagePath) -> Result<ImagePath> {
 fn is_settled(path: &ImagePath, folder: &Entry, user: &RunAs, entries: &[Add]) -> bool {
     let has_owner =
         matches!(&folder.origin.provider, Provider::Add(add) if entries[add.number].placement.owner.is_some());
-    let is_stated = has_owner && !matches!(folder.kind, Kind::Folder(Claim::Parent));
+    // In a rebase, what a layer states has been settled by its build.
+    let is_of_layer = matches!(folder.origin.provider, Provider::Layer { .. });
+    let is_stated = has_owner && !matches!(folder.kind, Kind::Folder(Claim::Parent))
+        || is_of_layer && matches!(folder.kind, Kind::Folder(Claim::Stated));
     let is_shared = folder.meta.mode & 0o003 == 0o003;
     // Root can write anywhere, and a server that starts as root goes on as the folder's owner.
     let is_usable = is_shared || user.ids.uid == 0 || folder.meta.uid == user.ids.uid;

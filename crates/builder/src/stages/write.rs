@@ -8,6 +8,7 @@ use scratchkit_oci::{
     Compression, Descriptor, ImageWriter, Layers, NewImage, NewLayer, Sidecar, Staging, WrittenImage,
 };
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::thread;
 
 pub(crate) struct Writer<'a> {
@@ -16,6 +17,8 @@ pub(crate) struct Writer<'a> {
     pub(crate) compression: Compression,
     /// Documents will be asked for, so the files are read for them while they are at hand.
     pub(crate) with_inventory: bool,
+    /// A folder for remembering which layers of a base the layout has.
+    pub(crate) memory: Option<PathBuf>,
 }
 
 impl Writer<'_> {
@@ -38,7 +41,11 @@ impl Writer<'_> {
         let tree = &image.tree;
         let (written, origins) = thread::scope(|scope| {
             let origins = scope.spawn(|| Origins::encode(tree));
-            (writer.write(&new), origins.join().expect("listing origins does not panic"))
+            let written = match &image.on_base {
+                Some(on_base) => on_base.write(tree, &new, &writer, self.staging, self.memory.as_deref()),
+                None => writer.write(&new),
+            };
+            (written, origins.join().expect("listing origins does not panic"))
         });
 
         let written = written?;

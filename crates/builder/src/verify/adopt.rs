@@ -2,6 +2,7 @@
 
 use crate::options::{Annotation, AnnotationLevel};
 use crate::stages::metadata::Metadata;
+use crate::stages::on_base::names_base;
 use crate::stages::resolve::Variant;
 use scratchkit_attest::Claims;
 use scratchkit_common::{Context, Result, bail, error};
@@ -56,7 +57,10 @@ pub(super) fn metadata(
         .filter(|(key, _)| is_flagged(key) || !own.contains_key(*key))
         .map(|pair| (pair, AnnotationLevel::Index));
     let given = Vec::from_iter(
-        on_manifest.chain(on_index).map(|((key, value), level)| Annotation { level, ..Annotation::new(key, value) }),
+        on_manifest
+            .chain(on_index)
+            .filter(|((key, _), _)| variant.keys.base.is_none() || !names_base(key))
+            .map(|((key, value), level)| Annotation { level, ..Annotation::new(key, value) }),
     );
     taken.extend(given.iter().map(|Annotation { key, value, .. }| format!("the annotation {key}={value}")));
     Ok((Metadata::new(variant, true, created, &given)?, taken))

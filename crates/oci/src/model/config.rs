@@ -4,6 +4,12 @@ use crate::Platform;
 use serde::{Deserialize, Deserializer, Serialize};
 use std::collections::BTreeMap;
 
+/// What a layer's history entry starts with; the layer's name follows.
+const CREATED_BY: &str = "scratchkit layer ";
+
+/// What another builder wrote and we do not interpret. An image on such a base keeps it.
+pub type OtherFields = BTreeMap<String, serde_json::Value>;
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ImageConfig {
@@ -18,6 +24,8 @@ pub struct ImageConfig {
     pub(crate) rootfs: RootFs,
     #[serde(deserialize_with = "or_default")]
     pub history: Vec<History>,
+    #[serde(flatten)]
+    pub other: OtherFields,
 }
 
 impl ImageConfig {
@@ -41,14 +49,29 @@ pub(crate) struct RootFs {
     pub(crate) diff_ids: Vec<crate::Digest>,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct History {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub created: Option<String>,
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub created_by: String,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub empty_layer: bool,
+    #[serde(flatten)]
+    pub other: OtherFields,
+}
+
+impl History {
+    /// The entry for one of our layers. Some registries reject a config without history.
+    pub fn of_layer(name: &str, created: Option<String>) -> Self {
+        Self { created, created_by: format!("{CREATED_BY}{name}"), ..Self::default() }
+    }
+
+    /// `None` unless it is the entry for one of our layers.
+    pub fn layer_name(&self) -> Option<&str> {
+        self.created_by.strip_prefix(CREATED_BY).filter(|_| !self.empty_layer)
+    }
 }
 
 /// How a container of the image is started. Ports and volumes are sets, which JSON spells as maps to `{}`.
@@ -75,6 +98,8 @@ pub struct RunConfig {
     pub stop_signal: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub healthcheck: Option<Healthcheck>,
+    #[serde(flatten)]
+    pub other: OtherFields,
 }
 
 impl RunConfig {
@@ -112,6 +137,8 @@ pub struct Healthcheck {
     pub start_period: Option<i64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retries: Option<u32>,
+    #[serde(flatten)]
+    pub other: OtherFields,
 }
 
 /// Go writes `null` for an empty list or map.

@@ -1,6 +1,7 @@
 //! The names and documents of the OCI specifications.
 
 pub(crate) mod attachment;
+pub(crate) mod base;
 pub(crate) mod config;
 pub(crate) mod graph;
 pub(crate) mod json;

@@ -8,6 +8,7 @@ use scratchkit_tree::archive::{Member, lay_over, untar};
 use scratchkit_tree::digest::{self, Hashing};
 use scratchkit_tree::{ImagePath, Origin, Provider, Spool, Tree};
 use std::io;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// A file that is in a layer, and so reaches whoever pulls the image, but that is deleted or replaced afterwards.
@@ -27,12 +28,17 @@ type ReadLayer = fn(&Image, &Layer, &Digest, &mut Spool) -> Result<Vec<Member>>;
 impl Image {
     /// Every layer's digests are checked on the way. An entry's origin is its layer, numbered from 1.
     pub fn flatten(&self, spool: &mut Spool) -> Result<Tree> {
-        self.apply_layers(spool, None, Self::read_layer)
+        self.lay_over(Tree::default(), 0..self.layers.len(), spool)
+    }
+
+    /// Applies only some of the layers, counted from 0, to `tree`.
+    pub fn lay_over(&self, tree: Tree, layers: Range<usize>, spool: &mut Spool) -> Result<Tree> {
+        self.apply_layers(tree, layers, spool, None, Self::read_layer)
     }
 
     /// The same on several threads, for an image that we built. The digests of its tar streams are taken on trust.
     pub fn flatten_own(&self, spool: &mut Spool) -> Result<Tree> {
-        self.apply_layers(spool, None, |image, layer, diff_id, spool| {
+        self.apply_layers(Tree::default(), 0..self.layers.len(), spool, None, |image, layer, diff_id, spool| {
             let (digest, blob) = (layer.descriptor.digest(), image.store.blob(layer.descriptor.digest())?);
             // A wrong digest explains any other error.
             match Inflater::open(&blob, digest)? {
@@ -47,14 +53,21 @@ impl Image {
     /// The same, with the regular files that later layers hide.
     pub fn flatten_with_hidden(&self, spool: &mut Spool) -> Result<(Tree, Vec<Hidden>)> {
         let mut hidden = Vec::new();
-        Ok((self.apply_layers(spool, Some(&mut hidden), Self::read_layer)?, hidden))
+        Ok((self.apply_layers(Tree::default(), 0..self.layers.len(), spool, Some(&mut hidden), Self::read_layer)?, hidden))
     }
 
-    fn apply_layers(&self, spool: &mut Spool, mut hidden: Option<&mut Vec<Hidden>>, read: ReadLayer) -> Result<Tree> {
+    fn apply_layers(
+        &self,
+        mut tree: Tree,
+        layers: Range<usize>,
+        spool: &mut Spool,
+        mut hidden: Option<&mut Vec<Hidden>>,
+        read: ReadLayer,
+    ) -> Result<Tree> {
         let diff_ids = &self.config.rootfs.diff_ids;
         ensure!(diff_ids.len() == self.layers.len(), "its config and its manifest list different numbers of layers");
-        let mut tree = Tree::default();
-        for ((layer, diff_id), number) in self.layers.iter().zip(diff_ids).zip(1..) {
+        for ((layer, diff_id), number) in self.layers.iter().zip(diff_ids).zip(1..).take(layers.end).skip(layers.start)
+        {
             let origin = Origin::new(Provider::Layer { number, created_by: layer.created_by.clone() });
             read(self, layer, diff_id, spool)
                 .and_then(|members| {

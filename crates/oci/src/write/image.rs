@@ -5,15 +5,12 @@ use crate::compress::tar_stream;
 use crate::model::config::RootFs;
 use crate::model::manifest::MAX_PARTS;
 use crate::{Compression, History, ImageConfig, Layers, Platform, RunConfig};
-use oci_spec::image::{Descriptor, MediaType};
+use oci_spec::image::{Descriptor, Digest, MediaType};
 use scratchkit_common::{Context, Result, ensure};
 use scratchkit_tree::archive::{untar, ustar};
 use scratchkit_tree::{Content, Entry, ImagePath, Spool};
 use serde_json::json;
 use std::collections::BTreeMap;
-
-/// What a layer's history entry starts with; the layer's name follows.
-const CREATED_BY: &str = "scratchkit layer ";
 
 /// An image for one platform, ready to be written.
 pub struct NewImage<'a> {
@@ -41,6 +38,14 @@ impl NewLayer<'_> {
     }
 }
 
+/// A layer whose blob is in the staging folder.
+pub struct StagedLayer {
+    pub name: String,
+    pub(super) blob: Descriptor,
+    pub(super) diff_id: Digest,
+    pub(super) is_reused: bool,
+}
+
 pub struct WrittenImage {
     pub platform: Platform,
     pub manifest: Descriptor,
@@ -59,32 +64,38 @@ pub struct ImageWriter<'a> {
 
 impl ImageWriter<'_> {
     pub fn write(&self, image: &NewImage<'_>) -> Result<WrittenImage> {
-        check_readable(image.layers)?;
-        let mut config = ImageConfig {
-            created: Some(image.created.to_owned()),
-            os: "linux".to_owned(),
-            architecture: image.platform.architecture().to_owned(),
-            variant: image.platform.variant().map(str::to_owned),
-            config: image.run.clone(),
-            rootfs: RootFs { kind: "layers".to_owned(), diff_ids: Vec::new() },
-            history: Vec::new(),
-        };
-        let (staging, mut layers, mut reused) = (self.layers.staging, Vec::new(), Vec::new());
-        let staged = stage_all(self.layers, image.layers, self.advance)?;
-        for (NewLayer { name, .. }, (blob, diff_id, is_reused)) in image.layers.iter().zip(staged) {
-            layers.push((name.clone(), blob));
-            reused.extend(is_reused.then(|| name.clone()));
-            config.rootfs.diff_ids.push(diff_id);
-            // Some registries reject a config without history.
-            let created_by = format!("{CREATED_BY}{name}");
-            config.history.push(History { created: config.created.clone(), created_by, empty_layer: false });
-        }
-        let config = staging.put_json(MediaType::ImageConfig, &config)?;
-        let descriptors: Vec<&Descriptor> = layers.iter().map(|(_, descriptor)| descriptor).collect();
-        let body = json!({ "config": config, "layers": descriptors });
-        let mut manifest = self.put_document(MediaType::ImageManifest, body, image.annotations)?;
-        set_platform(&mut manifest, image.platform)?;
-        Ok(WrittenImage { platform: image.platform, manifest, config, layers, reused })
+        let created = Some(image.created.to_owned());
+        let history = image.layers.iter().map(|layer| History::of_layer(&layer.name, created.clone())).collect();
+        let config = ImageConfig { created, config: image.run.clone(), history, ..ImageConfig::default() };
+        self.assemble(image.platform, config, self.stage(image.layers)?, image.annotations)
+    }
+
+    /// Makes the blobs of these layers.
+    pub fn stage(&self, layers: &[NewLayer<'_>]) -> Result<Vec<StagedLayer>> {
+        check_readable(layers)?;
+        let staged = layers.iter().zip(stage_all(self.layers, layers, self.advance)?);
+        Ok(staged.map(|(layer, (blob, diff_id, is_reused))| StagedLayer { name: layer.name.clone(), blob, diff_id, is_reused }).collect())
+    }
+
+    /// Writes the config and the manifest over layers that are staged. `config` gets its platform and its layers here.
+    pub fn assemble(
+        &self,
+        platform: Platform,
+        mut config: ImageConfig,
+        layers: Vec<StagedLayer>,
+        annotations: &BTreeMap<String, String>,
+    ) -> Result<WrittenImage> {
+        (config.os, config.architecture) = ("linux".to_owned(), platform.architecture().to_owned());
+        config.variant = platform.variant().map(str::to_owned).or(config.variant);
+        let diff_ids = layers.iter().map(|layer| layer.diff_id.clone()).collect();
+        config.rootfs = RootFs { kind: "layers".to_owned(), diff_ids };
+        let config = self.layers.staging.put_json(MediaType::ImageConfig, &config)?;
+        let body = json!({ "config": config, "layers": Vec::from_iter(layers.iter().map(|layer| &layer.blob)) });
+        let mut manifest = self.put_document(MediaType::ImageManifest, body, annotations)?;
+        set_platform(&mut manifest, platform)?;
+        let reused = layers.iter().filter(|layer| layer.is_reused).map(|layer| layer.name.clone()).collect();
+        let layers = layers.into_iter().map(|layer| (layer.name, layer.blob)).collect();
+        Ok(WrittenImage { platform, manifest, config, layers, reused })
     }
 
     /// What the tags point to: the manifest of a single image, or an index of several.

@@ -30,19 +30,21 @@ impl Staging {
         let (kind, size) = (MediaType::from(document.media_type.as_str()), document.bytes.len() as u64);
         let mut manifest = Descriptor::new(kind, size, image.digest.clone());
         image::set_platform(&mut manifest, platform)?;
-        layers.iter().chain([config, &manifest]).try_for_each(|blob| self.copy_blob(image, blob))?;
+        layers.iter().chain([config, &manifest]).try_for_each(|blob| self.copy_blob(image, blob).map(drop))?;
         self.copy_records(image, &image.digest)?;
         let layers = image.layers.iter().map(|layer| (layer.created_by.clone(), layer.descriptor.clone())).collect();
         Ok(WrittenImage { platform, manifest, config: config.clone(), layers, reused: Vec::new() })
     }
 
-    fn copy_blob(&self, image: &Image, expected: &Descriptor) -> Result<()> {
+    /// Returns the checksum by which the copy can be adopted.
+    pub(super) fn copy_blob(&self, image: &Image, expected: &Descriptor) -> Result<String> {
         let mut blob = self.new_blob()?;
         io::copy(&mut image.store.blob(expected.digest())?.open()?, &mut blob)?;
+        let checksum = blob.checksum();
         let copied = blob.finish(expected.media_type().clone())?;
         digest::verify(copied.digest(), expected.digest())?;
         ensure!(copied.size() == expected.size(), "its manifest gives {} the wrong size", expected.digest());
-        Ok(())
+        Ok(checksum)
     }
 
     fn copy_records(&self, image: &Image, manifest: &Digest) -> Result<()> {

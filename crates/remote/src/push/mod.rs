@@ -120,15 +120,16 @@ impl Pusher<'_> {
         let mut blobs: Vec<&Blob> = graph.blobs.values().collect();
         // The largest decides when the push ends.
         blobs.sort_by_key(|blob| Reverse(blob.size));
-        threads::map_waiting(&blobs, TRANSFERS, |blob| Ok((self.send_blob(blob)?, blob.size)))
+        let bases = graph.base_repositories();
+        threads::map_waiting(&blobs, TRANSFERS, |blob| Ok((self.send_blob(blob, bases.get(&blob.digest))?, blob.size)))
     }
 
-    fn send_blob(&self, blob: &Blob) -> Result<Arrival> {
+    fn send_blob(&self, blob: &Blob, base: Option<&Repository>) -> Result<Arrival> {
         let Push { source, repository, mount_from, progress, .. } = *self.push;
         let origin = source.repository();
         let last = self.history.last_repository(&blob.digest);
         let mut mounts = Vec::new();
-        for other in origin.into_iter().chain(mount_from).chain(&last) {
+        for other in origin.into_iter().chain(mount_from).chain(base).chain(&last) {
             if other.shares_registry_with(repository)
                 && other.path() != repository.path()
                 && !mounts.contains(&other.path())

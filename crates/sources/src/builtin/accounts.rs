@@ -2,13 +2,20 @@
 
 use scratchkit_common::{Context, Result, ensure};
 use scratchkit_definition::System;
-use scratchkit_tree::{Accounts, Builtin, Content, Entry, Group, Ids, OnConflict, Origin, Tree, User};
+use scratchkit_packages::Installed;
+use scratchkit_tree::{Accounts, Builtin, Content, Entry, Group, Ids, Meta, OnConflict, Origin, Tree, User};
+use std::collections::HashSet;
 
 const NO_SHELL: &str = "/sbin/nologin";
-pub(super) const NO_HOME: &str = "/nonexistent";
+pub(crate) const NO_HOME: &str = "/nonexistent";
 
 /// The standard accounts and the definition's. One of the definition's replaces a standard one of its name or number.
 pub fn declared(system: &System) -> Result<Accounts> {
+    declared_beside(system, &Accounts::default())
+}
+
+/// The same, where a group may also have users of `base` as its members.
+pub fn declared_beside(system: &System, base: &Accounts) -> Result<Accounts> {
     let mut accounts = Accounts::default();
     for group in &system.groups {
         let members = group.members.iter().map(|member| member.value.clone()).collect();
@@ -36,7 +43,7 @@ pub fn declared(system: &System) -> Result<Accounts> {
         }
     }
     accounts.groups.sort_by_key(|group| group.gid);
-    for member in system.groups.iter().flat_map(|group| &group.members) {
+    for member in system.groups.iter().flat_map(|group| &group.members).filter(|it| base.user_named(it).is_err()) {
         accounts.user_named(member).at(member.span)?;
     }
     Ok(accounts)
@@ -134,7 +141,15 @@ fn rewrite(tree: &mut Tree, before: &Accounts, after: &Accounts) -> Result<()> {
         [("/etc/passwd", before.passwd(), after.passwd()), ("/etc/group", before.group(), after.group())]
     {
         if old != new {
-            let file = Entry::file(Content::memory(new.into_bytes()), 0o644, &Origin::builtin(Builtin::Accounts));
+            // An account that stays keeps its line, with the fields that we do not read.
+            let (text, unchanged) = (Installed::text(tree, path)?, HashSet::<&str>::from_iter(old.lines()));
+            let written = |line: &str| text.lines().find(|it| it.split(':').next() == line.split(':').next());
+            let lines = new.lines().map(|line| written(line).filter(|_| unchanged.contains(line)).unwrap_or(line));
+            let new = String::from_iter(lines.flat_map(|line| [line, "\n"]));
+            let mut file = Entry::file(Content::memory(new.into_bytes()), 0o644, &Origin::builtin(Builtin::Accounts));
+            if let Some(Meta { mode, uid, gid, .. }) = tree.resolve(path).ok().map(|found| found.entry.meta.clone()) {
+                file.meta = Meta { uid, gid, ..Meta::with_mode(mode) };
+            }
             tree.insert(&path.parse()?, file, OnConflict::Replace)?;
         }
     }

@@ -5,6 +5,6 @@ pub(crate) mod java_trust;
 pub mod launch;
 mod put;
 pub mod runtime;
-mod skeleton;
+pub(crate) mod skeleton;
 pub mod system;
 pub mod trust;

@@ -8,10 +8,10 @@ use scratchkit_oci::Platform;
 use scratchkit_tree::{Builtin, Content, Entry, Origin, Tree};
 use std::collections::BTreeSet;
 
-const SH: &str = "sh";
+pub(crate) const SH: &str = "sh";
 /// It is installed under the name `sh`, and does all that the tool of that name does.
 const SCRIPT_SH: &str = "script-sh";
-const TINI: &str = "tini";
+pub(crate) const TINI: &str = "tini";
 /// Debian's two names, Alpine's place, and the place in tini's own instructions.
 const TINI_PATHS: [&str; 4] = ["/usr/bin/tini", "/usr/bin/tini-static", "/sbin/tini", "/tini"];
 

@@ -13,16 +13,19 @@ pub const BUNDLE: &str = "/etc/ssl/certs/ca-certificates.crt";
 pub const EXTRA_BUNDLE: &str = "/usr/local/share/ca-certificates/extra-ca.crt";
 
 /// Where OpenSSL and LibreSSL look when they were built for Alpine or BSD.
-const OPENSSL_BUNDLE: &str = "/etc/ssl/cert.pem";
+pub(crate) const OPENSSL_BUNDLE: &str = "/etc/ssl/cert.pem";
 /// The licence of Mozilla's roots asks that its text goes with them.
 const ROOTS_LICENSE: (&str, &[u8]) = ("/usr/share/licenses/ca-roots/LICENSE", include_bytes!("ca-roots-license.txt"));
 /// The release of webpki-root-certs. Mozilla gives the set no version of its own.
 pub const ROOTS_VERSION: &str = "1.0.12";
 
 pub(crate) fn add(tree: &mut Tree, system: &System, files: &Files) -> Result<()> {
-    let extra = extra_certificates(system, files)?;
+    add_bundles(tree, system.ca_roots.unwrap_or(true), extra_certificates(system, files)?)
+}
+
+pub(crate) fn add_bundles(tree: &mut Tree, with_roots: bool, extra: BTreeSet<Vec<u8>>) -> Result<()> {
     let mut all = extra.clone();
-    if system.ca_roots.unwrap_or(true) {
+    if with_roots {
         for root in webpki_root_certs::TLS_SERVER_ROOT_CERTS {
             let root = scratchkit_certs::read(root).map_err(|refusal| error!("a built-in root {}", refusal.cause()))?;
             all.extend(root.iter().map(Certificate::pem));
@@ -69,7 +72,7 @@ pub fn restore(tree: &mut Tree, system: &System, files: &Files) -> Result<()> {
 }
 
 /// As PEM.
-fn extra_certificates(system: &System, files: &Files) -> Result<BTreeSet<Vec<u8>>> {
+pub fn extra_certificates(system: &System, files: &Files) -> Result<BTreeSet<Vec<u8>>> {
     let mut extra = BTreeSet::new();
     for name in &system.extra_ca {
         extra.extend(read(&files.host_path(name.span, name)).at(name.span)?.iter().map(Certificate::pem));

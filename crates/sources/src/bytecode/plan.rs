@@ -60,7 +60,7 @@ impl Naming {
                     leftovers.extend(folder.join(name).iter().flat_map(|cache| leftovers_in(tree, cache, entry)));
                 } else if entry.is_folder() {
                     folders.extend(folder.join(name));
-                } else if name.strip_suffix(b".py").is_some_and(|stem| self.can_name(stem)) {
+                } else if name.strip_suffix(b".py").is_some_and(|stem| self.can_name(stem)) && !entry.origin.is_base() {
                     modules.extend(folder.join(name).ok().and_then(|path| module(tree, path, entry)));
                 }
             }

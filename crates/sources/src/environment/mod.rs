@@ -17,6 +17,26 @@ pub fn of(definition: &Definition, inherited: Option<&Inherited>, tree: &Tree) -
     env.into_iter().map(|(name, value)| Ok(format!("{name}={}", value?))).collect()
 }
 
+/// Those of an image on a base, in the order that a Dockerfile gives. `defaults` count where the base has no value, and
+/// the values of `assignments` are not expanded yet.
+pub fn on_base(
+    base: &[String],
+    defaults: &[(&str, &str)],
+    assignments: &[(String, String)],
+    launcher_expands: bool,
+) -> Result<Vec<String>> {
+    let inherited = base.iter().filter_map(|variable| variable.split_once('='));
+    let values = defaults.iter().copied().chain(inherited.clone());
+    let mut env = BTreeMap::from_iter(values.map(|(name, value)| (name, Ok(value.to_owned()))));
+    for (name, text) in assignments {
+        let value = expand(text, &Scope { name, before: &env, launcher_expands });
+        env.insert(name, value.with_context(|| format!("cannot set the variable {name}")));
+    }
+    let mut ordered = Vec::from_iter(inherited.filter_map(|(name, _)| env.remove_entry(name)));
+    ordered.extend(env);
+    ordered.into_iter().map(|(name, value)| Ok(format!("{name}={}", value?))).collect()
+}
+
 /// For the stages before that: those that are not mere defaults, as far as they can be worked out yet.
 pub(crate) fn so_far(definition: &Definition, inherited: Option<&Inherited>) -> BTreeMap<String, At<String>> {
     let (mut env, spans) = assign(definition, inherited, defaults(definition, true).unwrap_or_default());

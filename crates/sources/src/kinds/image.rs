@@ -42,7 +42,7 @@ impl Source for OtherImage {
     }
 }
 
-pub(super) fn subject(text: &str) -> String {
+pub(crate) fn subject(text: &str) -> String {
     host::portable(on_disk(text).unwrap_or(text))
 }
 
@@ -55,17 +55,17 @@ pub(super) fn read(text: &str, request: &Request<'_>) -> Result<(Image, Tree)> {
 }
 
 /// The path and tag of an image on disk. The prefixes are skopeo's, and any of them opens any of the three forms.
-pub(super) fn on_disk(text: &str) -> Option<&str> {
+pub(crate) fn on_disk(text: &str) -> Option<&str> {
     ["oci:", "oci-archive:", "docker-archive:"].iter().find_map(|prefix| text.strip_prefix(prefix))
 }
 
-fn reference(text: &str) -> Result<Reference> {
+pub(crate) fn reference(text: &str) -> Result<Reference> {
     let is_path = text.starts_with(['.', '/']) || text.ends_with(".tar");
     ensure!(!is_path, "{text:?} is not an image reference", hint = "for a layout or an archive, write \"oci:{text}\"");
     text.trim_start_matches("docker://").parse()
 }
 
-pub(super) fn pin(pinning: &mut Pinning<'_>, text: &str) -> Result<Vec<Input>> {
+pub(crate) fn pin(pinning: &mut Pinning<'_>, text: &str) -> Result<Vec<Input>> {
     if on_disk(text).is_some() {
         return Ok(Vec::new());
     }

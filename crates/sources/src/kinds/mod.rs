@@ -3,7 +3,7 @@
 mod cargo;
 mod deb;
 mod dir;
-mod image;
+pub(crate) mod image;
 mod link;
 mod path;
 mod program;

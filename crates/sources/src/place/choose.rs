@@ -90,7 +90,12 @@ impl<'a> Chosen<'a> {
                 Kind::File(_) | Kind::Special => entry.kind.clone(),
             };
             let entry = Entry { kind, meta, origin: origins.get(&path).unwrap_or(&placer.origin).clone() };
-            if asked_for.contains(&path) { placer.put(&place, entry)? } else { placer.put_as_it_is(&place, entry)? }
+            if asked_for.contains(&path) {
+                placer.put(&place, entry)?;
+            } else if !placer.find(&place).is_some_and(|(_, old)| old.origin.is_base()) {
+                // What only comes along, such as a C library, does not take the place of the base's.
+                placer.put_as_it_is(&place, entry)?;
+            }
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Putting what the sources supply into the image's tree, the same way for every kind of source.
 
+mod beside_base;
 mod choose;
 mod completion;
 mod exclusions;
@@ -12,7 +13,10 @@ mod tree;
 mod variables;
 
 pub(crate) use later::KeptSource;
+pub(crate) use records::Release;
+pub(crate) use tree::recorded_in;
 
+use crate::base::Base;
 use crate::builtin::accounts;
 use crate::filter::Filter;
 use crate::host::{Walk, is_root_file_system};
@@ -42,6 +46,7 @@ pub struct Populator<'a> {
     entries: &'a [Add],
     /// That of the entry with `inherit-config`, once it has been added.
     inherited: Option<Inherited>,
+    base: Option<&'a Base>,
     records: Records,
     completion: Completion,
     exclusions: Exclusions,
@@ -79,6 +84,7 @@ impl<'a> Populator<'a> {
             entries,
             completion: Completion::default(),
             inherited: None,
+            base: None,
             records,
             exclusions,
             excluded_on_host,
@@ -86,6 +92,12 @@ impl<'a> Populator<'a> {
             sources,
             linked: Vec::new(),
         }
+    }
+
+    /// Says that the tree began as that of `base`.
+    pub fn on_base(&mut self, base: &'a Base) -> Result<()> {
+        (self.base, self.inherited) = (Some(base), Some(base.inherited()?));
+        Ok(())
     }
 
     /// `number` is the entry's place among all, and `downloads` are those that its source pinned.
@@ -145,7 +157,7 @@ impl<'a> Populator<'a> {
             Supplied::Tree(mut source) => {
                 source.variables = variables::for_libraries(self.keys, self.inherited.as_ref(), &source.variables, &to);
                 let (platform, records, exclusions) = (workplace.platform, &mut self.records, &mut self.exclusions);
-                TreePlacer { add, entries: self.entries, platform, placer, records, exclusions }.place(&source)?;
+                TreePlacer { add, entries: self.entries, platform, placer, records, exclusions, base: self.base }.place(&source)?;
                 self.sources.extend(to.is_root().then(|| KeptSource::new(number, origin, source)));
             }
         }
@@ -160,6 +172,9 @@ impl<'a> Populator<'a> {
     /// The tree, with the records that scanners read of the packages that it ends up with.
     pub fn finish(mut self, has_older_lock: bool) -> Result<Tree> {
         self.completion.run(&mut self.tree, self.keys, self.workplace, has_older_lock)?;
+        if self.base.map(|base| base.files.release()).transpose()?.flatten().is_some() {
+            self.records.leave_release_alone();
+        }
         self.records.write(&mut self.tree, self.entries, self.workplace.platform, self.workplace.observer)?;
         Ok(self.tree)
     }

@@ -138,13 +138,29 @@ impl<'a> Placer<'a> {
         if entry.origin.is_generated && old.is_some_and(|old| !may_be_configured(old)) {
             return Ok(());
         }
-        let replaces =
-            self.keys.overwrite || entry.origin.is_generated || old.is_some_and(|old| old.origin.is_generated);
+        let is_over_base = old.is_some_and(|old| old.origin.is_base());
+        if is_over_base && entry.is_folder() && !self.keys.overwrite {
+            self.follow_folder_of_base(path, &mut entry);
+        }
+        let replaces = self.keys.overwrite
+            || is_over_base
+            || entry.origin.is_generated
+            || old.is_some_and(|old| old.origin.is_generated);
         let on_conflict = if replaces { OnConflict::Replace } else { OnConflict::Fail };
         self.tree.insert(path, entry, on_conflict).map(drop).map_err(|error| match error.downcast_ref::<Conflict>() {
             Some(_) => error.with_hint("leave one out, or let the second win with `overwrite = true`"),
             None => error,
         })
+    }
+
+    /// A folder of the base keeps its mode and owner, unless the entry is about that very folder. It still joins the
+    /// entry's layer, so that it is there on a base that lacks it.
+    fn follow_folder_of_base(&self, path: &ImagePath, folder: &mut Entry) {
+        let Some(old) = self.tree.resolve(path.relative()).ok().filter(|old| old.entry.is_folder()) else { return };
+        let is_given_away = self.owner.is_some() && *path == self.to && self.tree.children(&old.path).next().is_none();
+        if !is_given_away && !matches!(folder.kind, Kind::Folder(Claim::Stated)) {
+            (folder.kind, folder.meta) = (old.entry.kind.clone(), old.entry.meta.clone());
+        }
     }
 }
 

@@ -1,10 +1,12 @@
 //! Places a source that is a whole tree, and tells the records which packages its files belong to.
 
+use super::beside_base;
 use super::choose::Chosen;
 use super::exclusions::Exclusions;
 use super::licences;
 use super::placer::Placer;
 use super::records::{Records, needs_record};
+use crate::base::Base;
 use crate::filter::Verdict;
 use crate::source::{Add, Packages, SourceTree};
 use scratchkit_common::Result;
@@ -20,6 +22,7 @@ pub(crate) struct TreePlacer<'a, 'tree> {
     pub(crate) placer: &'a mut Placer<'tree>,
     pub(crate) records: &'a mut Records,
     pub(crate) exclusions: &'a mut Exclusions,
+    pub(crate) base: Option<&'a Base>,
 }
 
 impl TreePlacer<'_, '_> {
@@ -33,6 +36,9 @@ impl TreePlacer<'_, '_> {
             None => recorded_in(&source.tree)?,
         };
         self.honour_exclusions(source, &packages, &mut chosen)?;
+        if let (Some(base), Some(fresh)) = (self.base.filter(|_| self.placer.to.is_root()), &source.packages) {
+            beside_base::leave_out(&base.files, &source.tree, fresh, self.placer.keys.overwrite, &mut chosen.paths)?;
+        }
 
         packages.retain(|(_, package)| package.files.keys().any(|path| chosen.paths.contains(path)));
         let mut origins = HashMap::new();
@@ -174,7 +180,7 @@ impl TreePlacer<'_, '_> {
     }
 }
 
-pub(super) fn recorded_in(tree: &Tree) -> Result<Vec<(Database, Installed)>> {
+pub(crate) fn recorded_in(tree: &Tree) -> Result<Vec<(Database, Installed)>> {
     let mut packages = Vec::new();
     for database in Database::ALL {
         packages.extend(database.read(tree)?.into_iter().map(|package| (database, package)));

@@ -7,6 +7,7 @@ use scratchkit_tree::{Claim, Entry, ImagePath, Kind, Tree};
 pub(super) fn fill<'tree>(
     layers: &mut [NewLayer<'tree>],
     tree: &'tree Tree,
+    is_left_out: impl Fn(&Entry) -> bool,
     mut place_of: impl FnMut(&ImagePath, &'tree Entry) -> usize,
 ) {
     let mut parents: Vec<(ImagePath, &Entry)> = Vec::new();
@@ -15,7 +16,7 @@ pub(super) fn fill<'tree>(
             parents.pop();
         }
         let folder = entry.is_folder().then(|| (path.clone(), entry));
-        if !matches!(entry.kind, Kind::Folder(Claim::Parent)) {
+        if !matches!(entry.kind, Kind::Folder(Claim::Parent)) && !is_left_out(entry) {
             let layer = &mut layers[place_of(&path, entry)].entries;
             let is_in_layer = |parent| layer.last().is_some_and(|(last, _)| is_below(last, parent) || last == parent);
             let written = parents.iter().rposition(|(parent, _)| is_in_layer(parent)).map_or(0, |place| place + 1);

@@ -26,7 +26,7 @@ pub(crate) fn plan_layers<'tree>(checked: &'tree Checked<'_>) -> Result<Vec<NewL
     };
 
     let (mut packages, mut highest_library) = (Packages::new(&variant.entries, &image.tree), None);
-    for (path, entry) in image.tree.iter() {
+    for (path, entry) in image.tree.iter().filter(|(_, entry)| !image.is_left_to_base(entry)) {
         let share = packages.count(&path, entry);
         if is_for_loader(&path) {
             let name = if share.is_some() { Some(RECORDS) } else { name_of(&path, entry) };
@@ -35,7 +35,8 @@ pub(crate) fn plan_layers<'tree>(checked: &'tree Checked<'_>) -> Result<Vec<NewL
     }
     named.add_loader_cache(highest_library);
 
-    let budget = packages::budget(&variant.keys)?.min(MAX_LAYERS.saturating_sub(named.names.len()));
+    let of_base = image.on_base.as_ref().map_or(0, |on_base| on_base.base.image.layers.len() + 1);
+    let budget = packages::budget(&variant.keys)?.min(MAX_LAYERS.saturating_sub(named.names.len() + of_base));
     let (of_packages, layer_of_part) = packages.layers(budget)?;
     let (below, count) = (named.below_packages, of_packages.len());
     let mut layers = named.layers(&variant.entries)?;
@@ -43,7 +44,7 @@ pub(crate) fn plan_layers<'tree>(checked: &'tree Checked<'_>) -> Result<Vec<NewL
 
     let top = named.names.iter().rposition(|name| ![LOADER_CACHE, RECORDS].contains(name)).unwrap_or(0);
     let among_all = |place: usize| if place < below { place } else { place + count };
-    fill::fill(&mut layers, &image.tree, |path, entry| match packages.share_of(path, entry) {
+    fill::fill(&mut layers, &image.tree, |entry| image.is_left_to_base(entry), |path, entry| match packages.share_of(path, entry) {
         Some(Share::Part(part)) => below + layer_of_part[part],
         Some(Share::Records) => among_all(named.place_of(Some(RECORDS)).unwrap_or(top)),
         None => among_all(named.place_of(name_of(path, entry)).unwrap_or(top)),

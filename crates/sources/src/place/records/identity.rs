@@ -12,11 +12,11 @@ const OS_RELEASE_LINK: &str = "/etc/os-release";
 const OTHERS: [&str; 3] = ["/etc/debian_version", "/etc/lsb-release", "/etc/alpine-release"];
 
 /// What a tree says of its distribution.
-pub(super) struct Release {
+pub(crate) struct Release {
     /// As `debian 13`.
-    name: String,
+    pub(crate) name: String,
     /// As `trixie`, if it is Debian's.
-    suite: Option<String>,
+    pub(crate) suite: Option<String>,
     files: Vec<(&'static str, String)>,
 }
 
@@ -65,7 +65,7 @@ impl Release {
         Ok(())
     }
 
-    pub(super) fn of(tree: &Tree) -> Result<Option<Self>> {
+    pub(crate) fn of(tree: &Tree) -> Result<Option<Self>> {
         let release =
             Installed::text(tree, if tree.resolve(OS_RELEASE_LINK).is_ok() { OS_RELEASE_LINK } else { OS_RELEASE })?;
         let field =
@@ -89,7 +89,8 @@ pub(super) fn write(tree: &mut Tree, identities: &[Identity], observer: &dyn Obs
         return Ok(());
     };
     for (path, text) in &release.files {
-        if tree.resolve(path).ok().is_none_or(|found| found.entry.origin.is_stand_in()) {
+        if tree.resolve(path).ok().is_none_or(|found| found.entry.origin.is_stand_in() || found.entry.origin.is_base())
+        {
             put(tree, path, text.clone().into_bytes(), origin)?;
         }
     }

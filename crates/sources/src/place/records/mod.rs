@@ -7,7 +7,8 @@ mod record;
 use super::licences::CommonLicences;
 use super::placer::Placer;
 use crate::source::{Add, SourceTree};
-use identity::{Choice, Identity, Release};
+pub(crate) use identity::Release;
+use identity::{Choice, Identity};
 use record::{Record, put};
 use scratchkit_common::{Observer, Result};
 use scratchkit_oci::Platform;
@@ -52,7 +53,8 @@ impl Records {
         for (database, package) in packages {
             let mut files = BTreeMap::new();
             for (path, checksum) in package.files.iter().filter(|(path, _)| chosen.contains(path)) {
-                if let Some((place, entry)) = placer.find(&placer.to.join(path.relative())?) {
+                let found = placer.find(&placer.to.join(path.relative())?);
+                if let Some((place, entry)) = found.filter(|(_, entry)| !entry.origin.is_base()) {
                     self.owners.extend(package.owner.clone().map(|it| (place.clone(), (it, entry.origin.clone()))));
                     files.insert(place, (checksum.clone(), entry.origin.clone()));
                 }
@@ -88,6 +90,11 @@ impl Records {
     pub(crate) fn offer_licences(&mut self, source: &SourceTree, origin: &Arc<Origin>) {
         let release = source.packages.as_ref().map(|packages| &packages.release);
         release.into_iter().chain([&source.tree]).for_each(|tree| self.common_licences.offer(tree, origin));
+    }
+
+    /// For an image whose base names its own release.
+    pub(crate) fn leave_release_alone(&mut self) {
+        self.identities.clear();
     }
 
     pub(crate) fn lacks_copyright(&mut self, package: &str) {

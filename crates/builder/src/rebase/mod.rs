@@ -1,0 +1,190 @@
+//! Putting an image on another base, with nothing but the two images.
+
+mod checks;
+mod fit;
+mod foreign;
+mod foreign_config;
+mod ours;
+mod record;
+
+use crate::built::Built;
+use crate::cache;
+use crate::open::{Need, open_image};
+use crate::options::Outputs;
+use crate::outputs::{OpenOutputs, Staged};
+use crate::push::refuse_default_name;
+use crate::stages::on_base::{Boundary, names_base};
+use scratchkit_analysis::Finding;
+use scratchkit_common::{Context, Observer, Result, bail, ensure, error};
+use scratchkit_definition::Naming;
+use scratchkit_oci::{
+    BASE_DIGEST, BASE_NAME, Compression, Image, ImageSet, ImageWriter, Layers, Platform, Reference, Repository,
+    Staging, Tag, WrittenImage,
+};
+use scratchkit_sources::base::Base;
+use scratchkit_sources::{OwnFiles, SharedWork};
+use scratchkit_tree::Unpacked;
+use std::path::Path;
+
+#[derive(Clone, Debug, Default)]
+pub struct RebaseOptions {
+    pub outputs: Outputs,
+    /// Default: the image's own.
+    pub name: Option<Repository>,
+    /// Default: the image's own.
+    pub tags: Vec<Tag>,
+    /// Default: all that the image has.
+    pub platforms: Vec<Platform>,
+    /// The base that an image of another builder is on. Default: the one that its annotations name.
+    pub old_base: Option<String>,
+}
+
+/// What the rebasing of one platform works with.
+struct Job<'a> {
+    image: &'a Image,
+    platform: Platform,
+    writer: &'a ImageWriter<'a>,
+    staging: &'a Staging,
+    shared: &'a SharedWork,
+    /// A folder for remembering which layers the layout has.
+    memory: Option<&'a Path>,
+    with_inventory: bool,
+    observer: &'a dyn Observer,
+}
+
+/// Replaces the base of `image` with `onto`. Each is a layout (`DIR` or `DIR:TAG`), an archive, or a reference. It fails,
+/// and writes nothing, if the application could not start on the new base.
+pub fn rebase(image: &str, onto: &str, options: &RebaseOptions, observer: &dyn Observer) -> Result<Built> {
+    let own_files = OwnFiles::new(options.outputs.files().map(|(_, path)| path));
+    let inputs = [image, onto].into_iter().chain(options.old_base.as_deref());
+    let mut inputs = inputs.filter_map(|location| ImageSet::locate(Path::new(""), location.trim_start_matches("oci:")));
+    inputs.try_for_each(|(path, _)| own_files.refuse_as_input(&path))?;
+    let outputs = OpenOutputs::open(&options.outputs)?;
+
+    let need = if let [only] = options.platforms[..] { Need::Files(Some(only)) } else { Need::Everything };
+    let set = open_image(image, need, observer)?;
+    let (naming, chosen) = (naming(&set, options)?, choose(&set, &options.platforms)?);
+    let cache = cache::folder().ok();
+    let shared = &SharedWork::new(cache.as_deref().map(Unpacked::open).unwrap_or_default());
+    let (staging, memory) = (&outputs.staging, cache.as_deref().and_then(cache::scans_folder));
+    let layers = &Layers::new(staging, compression(chosen[0].1)?, None);
+    let writer = &ImageWriter { layers, advance: &|_| {} };
+
+    let (mut images, mut findings) = (Vec::new(), Vec::new());
+    for (platform, image) in chosen {
+        let (memory, with_inventory) = (memory.as_deref(), options.outputs.has_documents());
+        let job = Job { image, platform, writer, staging, shared, memory, with_inventory, observer };
+        let (written, found) = job
+            .run(onto, options.old_base.as_deref())
+            .with_context(|| format!("cannot rebase the image for {platform}"))?;
+        images.push(written);
+        findings.push(found);
+    }
+    let mut of_index = set.annotations()?;
+    of_index.retain(|key, _| !names_base(key));
+    let top = writer.top(&images, &of_index)?;
+    Ok(outputs.publish(vec![Staged { naming, top, images, findings }], observer)?.remove(0))
+}
+
+impl Job<'_> {
+    fn run(&self, onto: &str, old_base: Option<&str>) -> Result<(WrittenImage, Vec<Finding>)> {
+        let open_old = |location: &str| {
+            let set = open_image(location, Need::Configs, self.observer);
+            set.and_then(|set| set.select(Some(self.platform))).context("cannot read its old base")
+        };
+        let new = || {
+            let set =
+                open_image(onto, Need::Files(Some(self.platform)), self.observer).context("cannot use the base")?;
+            Base::of(set, self.platform, self.shared)
+        };
+        let old = old_base.map(open_old).transpose()?;
+        if let Some(old) = &old {
+            self.refuse_unless_on(old)?;
+        }
+        let boundary = Boundary::of(self.image)?;
+        if let Some(boundary) = boundary.filter(|it| old.as_ref().is_none_or(|old| old.layers.len() == it.below)) {
+            return self.rebase_ours(boundary, new()?);
+        }
+        let old = old.map_or_else(|| open_old(&self.annotated_base()?), Ok)?;
+        self.refuse_unless_on(&old)?;
+        self.rebase_foreign(&old, new()?)
+    }
+
+    /// By its digest, since its tag has moved on.
+    fn annotated_base(&self) -> Result<String> {
+        let (name, digest) = (self.image.annotations.get(BASE_NAME), self.image.annotations.get(BASE_DIGEST));
+        let Some((name, digest)) = name.zip(digest) else {
+            bail!(
+                "it does not say where its base ends",
+                hint = "name the image that it was built on with --old-base; one without a base has to be built again"
+            );
+        };
+        let damaged = || error!("its annotations do not name a base", hint = "name it with --old-base");
+        let name: Reference = name.parse().with_context(damaged)?;
+        Ok(name.with_digest(digest.parse().with_context(damaged)?).to_string())
+    }
+
+    fn refuse_unless_on(&self, old: &Image) -> Result<()> {
+        // A layer that went through an engine may have been compressed again.
+        let contents = |image: &Image| Vec::from_iter(image.layer_digests().map(|(content, _)| content.clone()));
+        ensure!(
+            contents(self.image).starts_with(&contents(old)),
+            "its lowest layers are not those of {}",
+            old.digest,
+            hint = "give --old-base the very image that it was built on, by its digest"
+        );
+        Ok(())
+    }
+}
+
+/// In the order in which a build lists them.
+fn choose<'a>(set: &'a ImageSet, asked: &[Platform]) -> Result<Vec<(Platform, &'a Image)>> {
+    if asked.is_empty() {
+        set.check_whole().hint("choose the platforms that it has with --platform")?;
+    }
+    let mut chosen = Vec::new();
+    for image in &set.images {
+        match image.config.platform() {
+            Some(platform) if asked.is_empty() || asked.contains(&platform) => chosen.push((platform, image)),
+            None if asked.is_empty() => {
+                bail!(
+                    "scratchkit cannot check an image for {}",
+                    image.config.platform_name(),
+                    hint = "choose the others with --platform"
+                )
+            }
+            _ => {}
+        }
+    }
+    if let Some(absent) = asked.iter().find(|platform| chosen.iter().all(|(has, _)| has != *platform)) {
+        let present = Vec::from_iter(set.images.iter().map(|image| image.config.platform_name()));
+        bail!("there is no image for {absent}", hint = "it has {}", present.join(", "));
+    }
+    chosen.sort_by_key(|(platform, _)| *platform);
+    Ok(chosen)
+}
+
+/// That of the image's own layers.
+fn compression(image: &Image) -> Result<Compression> {
+    let is_zstd = image.layers.last().is_some_and(|layer| layer.descriptor.media_type().as_ref().ends_with("zstd"));
+    let level = scratchkit_attest::Record::of(image)?.and_then(|(record, _)| record.compression_level);
+    Compression::new(if is_zstd { "zstd" } else { "gzip" }, level)
+}
+
+fn naming(set: &ImageSet, options: &RebaseOptions) -> Result<Naming> {
+    // Other tools' layouts may hold a tag alone, which is no reference.
+    let references = set.names.iter().filter(|name| name.contains(['/', ':']));
+    let references = Vec::from_iter(references.filter_map(|name| name.parse::<Reference>().ok()));
+    let own = references.first().map(Reference::repository);
+    let name = options.name.as_ref().or(own).map_or_else(|| "localhost/image".parse(), |name| Ok(name.clone()))?;
+    let mut tags = options.tags.clone();
+    if tags.is_empty() {
+        tags.extend(references.iter().filter(|it| Some(it.repository()) == own).filter_map(Reference::tag).cloned());
+        tags.extend(set.names.iter().filter_map(|name| name.parse().ok()));
+    }
+    if options.outputs.push.is_some() {
+        refuse_default_name(&name, "give --name REGISTRY/NAME")?;
+        ensure!(!tags.is_empty(), "the image has no tag to push it under", hint = "give --tag");
+    }
+    Ok(Naming { name, tags: if tags.is_empty() { vec!["latest".parse()?] } else { tags } })
+}
