@@ -2,6 +2,7 @@
 
 mod archives;
 mod audit;
+mod bases;
 mod bytecode;
 mod cache;
 mod commands;

@@ -3,6 +3,7 @@
 mod applications;
 mod archive;
 mod base_image;
+mod bases;
 mod builder_image;
 mod bytecode;
 mod cargo_source;

@@ -6,6 +6,7 @@ mod conflicts;
 mod interpreters;
 mod layers;
 mod licences;
+mod on_base;
 mod packages;
 mod records;
 mod support_packages;

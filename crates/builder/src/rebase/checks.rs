@@ -5,7 +5,8 @@ use super::fit::Side;
 use crate::stages::check::Rejected;
 use scratchkit_analysis::{Finding, Severity, Subject, examine};
 use scratchkit_common::{Error, Result};
-use scratchkit_definition::{Check, Policy};
+use scratchkit_definition::{Check, Policy, Runtime};
+use scratchkit_oci::RunConfig;
 use scratchkit_sources::builtin::runtime;
 
 /// What says that a program or a plug-in cannot be loaded.
@@ -25,6 +26,12 @@ impl Job<'_> {
     /// Returns the warnings that the image did not have on its old base.
     pub(super) fn check(&self, old: &Side<'_>, new: &Side<'_>) -> Result<Vec<Finding>> {
         let mut findings = self.examine(new)?;
+        // A `cmd` that was the program must still be one, although the new base's entrypoint takes any arguments.
+        let is_program = |run: &RunConfig| run.entrypoint.iter().all(|word| word == Runtime::INIT_PATH || word == "--");
+        if is_program(old.run) && !is_program(new.run) && old.run.cmd == new.run.cmd {
+            let run = &RunConfig { entrypoint: Vec::new(), ..new.run.clone() };
+            findings.extend(self.examine(&Side { run, ..*new })?.into_iter().filter(|it| it.setting.is_some()));
+        }
         findings.retain(|finding| finding.severity != Severity::Waived);
         if findings.iter().all(|finding| finding.setting.is_none()) && !findings.is_empty() {
             // The waived ones are about the old base's own files.

@@ -10,6 +10,7 @@ use scratchkit_remote::{Options, Remote};
 use scratchkit_sources::bytecode::{CompilerInputs, pin_compiler};
 use scratchkit_sources::companions::{SupportUse, locales_entry, pin_support};
 use scratchkit_sources::{Add, Input, KINDS, Pinning, base};
+use scratchkit_tree::Unpacked;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -109,7 +110,9 @@ fn resolve_with<'a>(
             observer,
             repositories: &lookups.repositories,
         };
-        let base = keys.base.as_ref().map(|key| base::pin(&mut pinning, key).at(key.span));
+        let unpacked =
+            || memory.and_then(|_| crate::cache::folder().ok()).map(|it| Unpacked::open(&it)).unwrap_or_default();
+        let base = keys.base.as_ref().map(|key| base::pin(&mut pinning, key, unpacked()).at(key.span));
         let base = base.transpose()?.unwrap_or_default();
         let pin = |add: &Add, pinning: &mut Pinning<'_>| add.source.pin(pinning, add.key.span).at(add.key.span);
         let mut inputs = entries.iter().map(|add| pin(add, &mut pinning)).collect::<Result<Vec<_>>>()?;

@@ -130,6 +130,7 @@ impl Additions {
         fill_gaps(&mut tree, &homes, |path| homes.get(path).is_some_and(Entry::is_folder))?;
 
         fill_gaps(&mut tree, &trust::defaults(base, self.ca_roots, extra)?, |_| true)?;
+        trust::add_extra(&mut tree, extra)?;
         if self.tzdata && base.resolve(system::TIME_ZONES).is_err() {
             system::add_time_zones(&mut tree)?;
         }

@@ -2,18 +2,21 @@
 
 mod additions;
 mod files;
+mod pinned;
 mod trust;
 
 pub use additions::Additions;
 pub use files::BaseFiles;
+pub(crate) use pinned::of_pinning;
+pub use pinned::pin;
 pub use trust::{bundles, extra_certificates_in};
 
 use crate::host::OwnFiles;
 use crate::kinds::image;
 use crate::shared::SharedWork;
-use crate::source::{Download, Inherited, Input, Pinning};
+use crate::source::{Download, Inherited};
 use scratchkit_common::{Context, Result, Span, error};
-use scratchkit_definition::{At, Files, Pinned};
+use scratchkit_definition::{At, Files};
 use scratchkit_oci::{Image, ImageSet, Platform, Reference};
 use scratchkit_tree::Accounts;
 use std::path::PathBuf;
@@ -26,17 +29,6 @@ pub struct Base {
     pub files: Arc<BaseFiles>,
     /// Where the definition names it.
     pub span: Span,
-}
-
-/// Enters the base into the lock, and names its remote files.
-pub fn pin(pinning: &mut Pinning<'_>, key: &At<String>) -> Result<Vec<Input>> {
-    let Some(location) = image::on_disk(key) else { return image::pin(pinning, key) };
-    let (path, tag) = locate(pinning.files, location, key.span)?;
-    let digest = select(ImageSet::open(&path, tag)?, pinning.platform)?.digest;
-    // With the digest in it, another image under that tag makes the lock stale.
-    let source = format!("base {} {}", image::subject(key), &digest.digest()[..12]);
-    pinning.lock.pin(pinning.platform, source, || Ok(vec![Pinned::new("manifest", digest.clone(), None)]))?;
-    Ok(Vec::new())
 }
 
 fn locate<'a>(files: &Files, location: &'a str, span: Span) -> Result<(PathBuf, Option<&'a str>)> {

@@ -1,8 +1,8 @@
 //! The certificates that an image on a base trusts: the base's roots wherever it keeps them, and `extra-ca`.
 
 use crate::builtin::trust::{BUNDLE, EXTRA_BUNDLE, OPENSSL_BUNDLE, add_bundles};
-use scratchkit_certs::{Certificate, MAX_FILE_SIZE};
-use scratchkit_common::Result;
+use scratchkit_certs::{Certificate, MAX_FILE_SIZE, java};
+use scratchkit_common::{Result, error};
 use scratchkit_tree::{Builtin, Content, Entry, ImagePath, OnConflict, Origin, Tree};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -52,5 +52,17 @@ pub(super) fn add_extra(tree: &mut Tree, extra: &BTreeSet<Vec<u8>>) -> Result<()
             tree.insert(&path, file, OnConflict::Replace)?;
         }
     }
-    Ok(())
+    renew_java_store(tree)
+}
+
+/// Java reads no bundle, so the base's store is made again of all that the image trusts.
+fn renew_java_store(tree: &mut Tree) -> Result<()> {
+    let Some(store) = tree.resolve(java::STORE).ok().filter(|found| found.entry.origin.is_base()) else {
+        return Ok(());
+    };
+    let Some(bundle) = bundles(tree).into_values().next() else { return Ok(()) };
+    let roots = scratchkit_certs::read(&bundle.head(MAX_FILE_SIZE)?)
+        .map_err(|refusal| error!("the base's bundle of roots {}", refusal.cause(), hint = "{}", refusal.cure()))?;
+    let file = Entry::file(Content::memory(java::store(&roots)), 0o644, &Origin::builtin(Builtin::ExtraCa));
+    tree.insert(&store.path, file, OnConflict::Replace).map(drop)
 }

@@ -13,7 +13,8 @@ pub(crate) fn add(tree: &mut Tree) -> Result<()> {
     else {
         return Ok(());
     };
-    let link = tree.below(&runtimes.path).map(|(_, entry)| entry).find(|entry| leads_there(entry));
+    let link =
+        tree.below(&runtimes.path).map(|(_, entry)| entry).find(|entry| leads_there(entry) && !entry.origin.is_base());
     let (Some(link), Some(bundle)) = (link, bundle.entry.content()) else { return Ok(()) };
     let roots = scratchkit_certs::read(&bundle.read_at_most(scratchkit_certs::MAX_FILE_SIZE)?)
         .map_err(|refusal| error!("{BUNDLE} {}", refusal.cause(), hint = "{}", refusal.cure()))?;

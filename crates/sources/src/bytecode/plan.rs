@@ -60,7 +60,7 @@ impl Naming {
                     leftovers.extend(folder.join(name).iter().flat_map(|cache| leftovers_in(tree, cache, entry)));
                 } else if entry.is_folder() {
                     folders.extend(folder.join(name));
-                } else if name.strip_suffix(b".py").is_some_and(|stem| self.can_name(stem)) && !entry.origin.is_base() {
+                } else if name.strip_suffix(b".py").is_some_and(|stem| self.can_name(stem)) {
                     modules.extend(folder.join(name).ok().and_then(|path| module(tree, path, entry)));
                 }
             }
@@ -100,7 +100,7 @@ impl Naming {
 
 fn module(tree: &Tree, path: ImagePath, entry: &Entry) -> Option<Module> {
     let entry = if entry.content().is_some() { entry } else { tree.resolve(path.relative()).ok()?.entry };
-    let content = entry.content().filter(|content| content.size() <= MAX_SOURCE)?.clone();
+    let content = entry.content().filter(|content| content.size() <= MAX_SOURCE && !entry.origin.is_base())?.clone();
     Some(Module { path, content, meta: entry.meta.clone(), origin: entry.origin.clone() })
 }
 

@@ -48,11 +48,11 @@ pub(super) fn leave_out(
 
     let is_added = |name: &String| added.iter().any(|package| package.name == *name);
     let is_bases = |path: &ImagePath| {
-        // A link at the top is that of a merged /usr.
-        let is_layout = path.parent().is_root() && source.get(path).is_some_and(|entry| entry.content().is_none());
+        // Such as the links of a merged /usr, and /var/lock.
+        let is_layout = || !fresh.installed.iter().any(|package| package.files.contains_key(path));
         let is_folder = source.get(path).is_some_and(|entry| entry.is_folder());
         let is_of_others = || fresh.folders.get(path).is_some_and(|listers| !listers.iter().any(is_added));
-        (is_layout || is_folder) && place_in_base(path).is_some() || is_folder && is_of_others()
+        place_in_base(path).is_some() && (is_folder || is_layout()) || is_folder && is_of_others()
     };
     chosen.retain(|path| !is_bases(path));
 

@@ -77,8 +77,8 @@ impl OnBase {
             .next()
             .filter(|_| tree.resolve(BUNDLE).is_err())
             .map_or(BUNDLE.to_owned(), ImagePath::to_string);
-        // A base's programs know where its own roots are.
-        if !roots.is_empty() && bundles(&self.base.files.tree).is_empty() {
+        // A base's programs find its own roots, but some look only at their hashed names.
+        if !roots.is_empty() && bundles(&self.base.files.tree).is_empty() || self.own.additions.has_extra_ca() {
             defaults.push(("SSL_CERT_FILE", &bundle));
         }
         if self.own.additions.has_extra_ca() {

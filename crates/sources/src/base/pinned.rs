@@ -1,0 +1,55 @@
+//! A base in the lock, and for the sources that must look into it before they can pin their own files.
+
+use super::{Base, locate, select};
+use crate::host::OwnFiles;
+use crate::kinds::image;
+use crate::shared::SharedWork;
+use crate::source::{Download, Input, Pinning};
+use scratchkit_common::{Context, Result, Task};
+use scratchkit_definition::{At, Pinned};
+use scratchkit_oci::ImageSet;
+use scratchkit_tree::{Content, Unpacked};
+use std::sync::Arc;
+
+struct PinnedBase {
+    key: At<String>,
+    inputs: Vec<Input>,
+    unpacked: Unpacked,
+}
+
+/// Enters the base into the lock, and names its remote files. `unpacked` keeps its files, should a source look at them.
+pub fn pin(pinning: &mut Pinning<'_>, key: &At<String>, unpacked: Unpacked) -> Result<Vec<Input>> {
+    let inputs = match image::on_disk(key) {
+        None => image::pin(pinning, key)?,
+        Some(location) => {
+            let (path, tag) = locate(pinning.files, location, key.span)?;
+            let digest = select(ImageSet::open(&path, tag)?, pinning.platform)?.digest;
+            // With the digest in it, another image under that tag makes the lock stale.
+            let source = format!("base {} {}", image::subject(key), &digest.digest()[..12]);
+            pinning.lock.pin(pinning.platform, source, || Ok(vec![Pinned::new("manifest", digest.clone(), None)]))?;
+            Vec::new()
+        }
+    };
+    remembered(pinning, Some(PinnedBase { key: key.clone(), inputs: inputs.clone(), unpacked }))?;
+    Ok(inputs)
+}
+
+/// The value of the first call for this definition and platform.
+fn remembered(pinning: &Pinning<'_>, base: Option<PinnedBase>) -> Result<Arc<Option<PinnedBase>>> {
+    let key = format!("{} {}", pinning.files.path().display(), pinning.platform);
+    pinning.shared.once(usize::MAX, key, || Ok(base))
+}
+
+/// The definition's base, which is downloaded for this.
+pub(crate) fn of_pinning(pinning: &Pinning<'_>) -> Result<Option<Base>> {
+    let Some(PinnedBase { key, inputs, unpacked }) = &*remembered(pinning, None)? else { return Ok(None) };
+    let wanted = Vec::from_iter(inputs.iter().map(|input| input.wanted.clone()));
+    let paths = pinning.remote.fetch(&wanted, &|bytes| pinning.observer.advance(Task::Download, bytes))?;
+    let mut downloads = Vec::new();
+    for (input, path) in inputs.iter().cloned().zip(paths) {
+        let metadata = path.metadata()?;
+        downloads.push(Download { input, content: Content::host(path, &metadata) });
+    }
+    let shared = &SharedWork::new(unpacked.clone());
+    Base::open(key, pinning.files, &downloads, pinning.platform, &OwnFiles::new([]), shared).map(Some).at(key.span)
+}
