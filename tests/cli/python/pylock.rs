@@ -258,3 +258,28 @@ fn a_file_url_from_another_checkout_finds_its_wheel() {
     edit(&folder, "pylock.toml", "path = 'wheels/My_", "url = 'file:///home/some%20one/app/wheels/My%5F");
     assert_eq!(folder.build().text(&format!("{SITE}/a.py")), "1");
 }
+
+#[test]
+fn wheels_are_chosen_for_the_python_and_the_libc_of_a_base() {
+    let folder = with_python("[[add]]\ntext = \"Package: libc6\\nVersion: 2.36-9\\n\"\nto = '/var/lib/dpkg/status'");
+    folder.run(&["build", "--out", "os"]);
+    let tags = ["cp312-cp312-manylinux_2_17", "cp313-cp313-manylinux_2_28", "cp313-cp313-manylinux_2_39"];
+    let tags = tags.map(|tag| format!("{tag}_x86_64"));
+    lock(&folder, &package(&folder, "fast", "", &tags.each_ref().map(String::as_str)));
+    folder.write(
+        "image.toml",
+        format!("base = 'oci:os'\nplatforms = ['linux/amd64']\n{BARE}add = [{{ pylock = 'pylock.toml' }}]"),
+    );
+    folder.run(&["build", "--out", "app"]);
+    let flat = folder
+        .write("image.toml", format!("platforms = ['linux/amd64']\n{BARE}add = [{{ image = 'oci:app' }}]"))
+        .build();
+    assert_eq!(flat.text(&format!("{SITE}/fast.py")), tags[1]);
+
+    folder
+        .write_with_mode("newer/bin/python3.14", elf(X86_64, None), 0o755)
+        .write("newer/lib/python3.14/encodings/a.py", "");
+    let newer = format!("platforms = ['linux/amd64']\n{BARE}add = [{{ path = 'newer', to = '/usr' }}]");
+    folder.write("image.toml", newer).run(&["build", "--out", "os"]);
+    crate::bases::refuse_rebase(&folder, &["--onto", "os"], &["packages for Python 3.13"]);
+}
