@@ -81,6 +81,19 @@ fn a_fault_of_the_base_fails_a_build_only_if_it_stops_the_start_or_the_policy_na
 }
 
 #[test]
+fn a_locale_that_the_bases_c_library_would_not_find_is_refused() {
+    let folder = Folder::empty();
+    foreign(
+        &folder,
+        "os",
+        json!({}),
+        &[SYSTEM, &["- 0644 usr/lib/libc.so.6 GNU C Library stable release version 2.36."]],
+    );
+    define(&folder, "os", "config.env.LANG = 'de_DE.UTF-8'").refuse(&["de_DE.UTF-8", "suite = \"bookworm\""]);
+    build(define(&folder, "os", "config.env.LANG = 'C.UTF-8'"), "app");
+}
+
+#[test]
 fn the_init_of_our_own_base_is_neither_added_nor_started_twice() {
     let folder = Folder::empty();
     let base = "config = { entrypoint = ['id'], cmd = ['-u'] }\nruntime.tools = ['id', 'cp']";

@@ -49,6 +49,16 @@ impl Binaries {
         self.paths = added.filter(|(path, entry)| Binary::may_be(path, entry)).map(|(path, _)| path).collect();
     }
 
+    /// The files of the base that have one of `names`, with no entry's number.
+    pub(super) fn in_base(tree: &Tree, names: &Names) -> Vec<Binary> {
+        let named =
+            tree.iter().filter(|(path, it)| it.origin.is_base() && path.name().is_some_and(|name| names.has(name)));
+        let found = named.filter_map(|(path, _)| tree.resolve(path.relative()).ok());
+        found
+            .filter_map(|it| Some(Binary { content: it.entry.content()?.clone(), path: it.path, entry: usize::MAX }))
+            .collect()
+    }
+
     /// Those that have one of `names`, or to which a link of that name leads.
     pub(super) fn named(&self, tree: &Tree, names: &Names) -> Result<Vec<Binary>> {
         let paths = self.paths.iter().filter(|path| path.name().is_some_and(|name| names.has(name)));

@@ -18,6 +18,10 @@ pub(super) fn leave_out(
     may_overwrite: bool,
     chosen: &mut BTreeSet<ImagePath>,
 ) -> Result<()> {
+    // The entry for `[system] locales` has none, and goes by the version of the C library.
+    if fresh.installed.is_empty() {
+        return Ok(());
+    }
     refuse_other_release(base, fresh)?;
     let theirs = base.packages()?.iter().filter(|(database, _)| *database == Database::Dpkg);
     let theirs: HashMap<&str, &Installed> = theirs.map(|(_, package)| (&*package.name, package)).collect();

@@ -53,7 +53,14 @@ pub(super) fn add(
         return Ok(());
     }
     binaries.look_at(image.tree());
-    let named = |name: &str| binaries.named(image.tree(), &Names::try_from(vec![name.to_owned()])?);
+    // Whether a base's C library has C.UTF-8 built in is the base's affair.
+    let is_only_c = wanted.iter().all(|(variable, text)| variable.is_some() && Name::parse(text).is_c());
+    let named = |name: &str| -> Result<Vec<Binary>> {
+        let names = &Names::try_from(vec![name.to_owned()])?;
+        let mut found = binaries.named(image.tree(), names)?;
+        found.extend(if is_only_c { Vec::new() } else { Binaries::in_base(image.tree(), names) });
+        Ok(found)
+    };
     let (glibcs, has_musl) = (named("libc.so.6")?, !named("ld-musl-*.so.1")?.is_empty());
     // Another copy, such as one for 32-bit programs, counts only if it is all that there is.
     let glibc = glibcs.iter().min_by_key(|it| !it.path.to_string().contains(&image.workplace().platform.gnu_triplet()));
