@@ -1,5 +1,6 @@
 //! What every source is: it pins its remote files, and then supplies files for the image.
 
+use crate::base::PinnedBase;
 use crate::host::OwnFiles;
 use crate::machine::{Linked, Machine};
 use crate::shared::SharedWork;
@@ -63,6 +64,8 @@ pub struct Pinning<'a> {
     pub observer: &'a dyn Observer,
     /// With the other definitions of the same call.
     pub repositories: &'a Repositories,
+    /// The definition's, once it is pinned.
+    pub base: Option<PinnedBase>,
 }
 
 impl<'a> Pinning<'a> {

@@ -9,6 +9,7 @@ mod launch;
 mod lock;
 mod measure;
 mod packages;
+mod patching;
 mod peers;
 mod push;
 mod rebuild;
@@ -53,6 +54,8 @@ pub enum Benchmark {
     Sharing,
     /// `lock --check` of the shipped images and of 200 applications, against Debian's mirror; only when named
     Lock,
+    /// 200 applications on builtin:python, after an update of OpenSSL; only when named
+    Patching,
     /// A cold build of the recipes; only when named
     Recipes,
 }
@@ -86,7 +89,12 @@ pub fn run(workspace: &Workspace, chosen: &[Benchmark], runs: usize) -> Result<(
     let builder = release_builder()?;
     let mut rows = Vec::new();
     let mut quick = Benchmark::value_variants().to_vec();
-    quick.retain(|benchmark| !matches!(benchmark, Benchmark::Images | Benchmark::Sharing | Benchmark::Lock | Benchmark::Recipes));
+    quick.retain(|benchmark| {
+        !matches!(
+            benchmark,
+            Benchmark::Images | Benchmark::Sharing | Benchmark::Patching | Benchmark::Lock | Benchmark::Recipes
+        )
+    });
     for benchmark in if chosen.is_empty() { &quick } else { chosen } {
         // Not in /tmp, which is often memory: the figures should include the disk that builds use.
         let scratch = tempfile::Builder::new().prefix("bench").tempdir_in(&workspace.target)?;
@@ -95,6 +103,7 @@ pub fn run(workspace: &Workspace, chosen: &[Benchmark], runs: usize) -> Result<(
             Benchmark::Size => size::run(&bench)?,
             Benchmark::Build => build::run(&bench)?,
             Benchmark::Packages => packages::run(&bench)?,
+            Benchmark::Patching => patching::run(&bench)?,
             Benchmark::Copy => copy::run(&bench)?,
             Benchmark::Launch => launch::run(&bench)?,
             Benchmark::Images => images::sizes(&bench)?,

@@ -69,7 +69,7 @@ fn bytes(blobs: &[(String, u64)]) -> u64 {
 }
 
 /// The oldest version that Debian's suites have, and its files as a lock lists them.
-fn older_openssl(bench: &Bench) -> Result<(String, Vec<Value>)> {
+pub(super) fn older_openssl(bench: &Bench) -> Result<(String, Vec<Value>)> {
     let entry = |version: &str| {
         format!("add = [{{ deb = ['{OPENSSL}={version}', 'openssl', 'openssl-provider-legacy'], depends = false }}]")
     };
@@ -87,7 +87,7 @@ fn older_openssl(bench: &Bench) -> Result<(String, Vec<Value>)> {
 }
 
 /// Puts `others` in the place of the same packages. Returns whether the lock has any of them.
-fn replace_files(path: &Path, others: &[Value]) -> Result<bool> {
+pub(super) fn replace_files(path: &Path, others: &[Value]) -> Result<bool> {
     let package = |file: &Value| {
         let architecture = file.get("path")?.as_str()?.rsplit('_').next()?;
         Some((file.get("name")?.clone(), architecture.to_owned()))
@@ -107,14 +107,14 @@ fn files_of(lock: &mut Table) -> impl Iterator<Item = &mut Value> {
     inputs.filter_map(|input| input.get_mut("files")?.as_array_mut()).flatten()
 }
 
-fn project(bench: &Bench, name: &str, definition: &str) -> Result<PathBuf> {
+pub(super) fn project(bench: &Bench, name: &str, definition: &str) -> Result<PathBuf> {
     let folder = bench.scratch.join(name);
     fs::create_dir_all(&folder)?;
     fs::write(folder.join("image.toml"), definition)?;
     Ok(folder)
 }
 
-fn locked(bench: &Bench, name: &str, definition: &str) -> Result<PathBuf> {
+pub(super) fn locked(bench: &Bench, name: &str, definition: &str) -> Result<PathBuf> {
     let folder = project(bench, name, definition)?;
     builder(bench, &folder).arg("lock").read()?;
     Ok(folder)
@@ -128,7 +128,7 @@ fn build(bench: &Bench, folder: &Path) -> Result<Blobs> {
 }
 
 /// Nothing here is timed, so any cache will do.
-fn builder(bench: &Bench, folder: &Path) -> Command {
+pub(super) fn builder(bench: &Bench, folder: &Path) -> Command {
     let cache = env::var_os("SCRATCHKIT_CACHE").unwrap_or_else(|| bench.scratch.join("cache").into());
     let mut command = Command::new(bench.builder);
     command.current_dir(folder).env("SCRATCHKIT_CACHE", cache).env("NO_COLOR", "1");

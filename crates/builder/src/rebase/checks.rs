@@ -3,7 +3,7 @@
 use super::Job;
 use super::fit::Side;
 use crate::stages::check::Rejected;
-use scratchkit_analysis::{Finding, Severity, Subject, examine};
+use scratchkit_analysis::{Finding, PlainFiles, Severity, Subject, examine};
 use scratchkit_common::{Error, Result};
 use scratchkit_definition::{Check, Policy, Runtime};
 use scratchkit_oci::RunConfig;
@@ -55,8 +55,9 @@ impl Job<'_> {
     fn examine(&self, &Side { tree, run, .. }: &Side<'_>) -> Result<Vec<Finding>> {
         let (tools, platform) = (&Vec::from_iter(runtime::tool_names()), Ok(self.platform));
         examine(
-            &Subject { tree, hidden: &[], run, platform, is_finished: true, tools, memory: None },
+            &Subject { tree, hidden: &[], run, platform, is_finished: true, tools },
             &Policy::default(),
+            PlainFiles::default(),
         )
     }
 }

@@ -109,6 +109,7 @@ fn resolve_with<'a>(
             remote: &remote,
             observer,
             repositories: &lookups.repositories,
+            base: None,
         };
         let unpacked =
             || memory.and_then(|_| crate::cache::folder().ok()).map(|it| Unpacked::open(&it)).unwrap_or_default();

@@ -53,7 +53,10 @@ impl Image {
     /// The same, with the regular files that later layers hide.
     pub fn flatten_with_hidden(&self, spool: &mut Spool) -> Result<(Tree, Vec<Hidden>)> {
         let mut hidden = Vec::new();
-        Ok((self.apply_layers(Tree::default(), 0..self.layers.len(), spool, Some(&mut hidden), Self::read_layer)?, hidden))
+        Ok((
+            self.apply_layers(Tree::default(), 0..self.layers.len(), spool, Some(&mut hidden), Self::read_layer)?,
+            hidden,
+        ))
     }
 
     fn apply_layers(

@@ -74,7 +74,14 @@ impl ImageWriter<'_> {
     pub fn stage(&self, layers: &[NewLayer<'_>]) -> Result<Vec<StagedLayer>> {
         check_readable(layers)?;
         let staged = layers.iter().zip(stage_all(self.layers, layers, self.advance)?);
-        Ok(staged.map(|(layer, (blob, diff_id, is_reused))| StagedLayer { name: layer.name.clone(), blob, diff_id, is_reused }).collect())
+        Ok(staged
+            .map(|(layer, (blob, diff_id, is_reused))| StagedLayer {
+                name: layer.name.clone(),
+                blob,
+                diff_id,
+                is_reused,
+            })
+            .collect())
     }
 
     /// Writes the config and the manifest over layers that are staged. `config` gets its platform and its layers here.

@@ -8,7 +8,7 @@ mod trust;
 pub use additions::Additions;
 pub use files::BaseFiles;
 pub(crate) use pinned::of_pinning;
-pub use pinned::pin;
+pub use pinned::{PinnedBase, pin};
 pub use trust::{bundles, extra_certificates_in};
 
 use crate::host::OwnFiles;

@@ -9,9 +9,8 @@ use scratchkit_common::{Context, Result, Task};
 use scratchkit_definition::{At, Pinned};
 use scratchkit_oci::ImageSet;
 use scratchkit_tree::{Content, Unpacked};
-use std::sync::Arc;
 
-struct PinnedBase {
+pub struct PinnedBase {
     key: At<String>,
     inputs: Vec<Input>,
     unpacked: Unpacked,
@@ -30,19 +29,13 @@ pub fn pin(pinning: &mut Pinning<'_>, key: &At<String>, unpacked: Unpacked) -> R
             Vec::new()
         }
     };
-    remembered(pinning, Some(PinnedBase { key: key.clone(), inputs: inputs.clone(), unpacked }))?;
+    pinning.base = Some(PinnedBase { key: key.clone(), inputs: inputs.clone(), unpacked });
     Ok(inputs)
-}
-
-/// The value of the first call for this definition and platform.
-fn remembered(pinning: &Pinning<'_>, base: Option<PinnedBase>) -> Result<Arc<Option<PinnedBase>>> {
-    let key = format!("{} {}", pinning.files.path().display(), pinning.platform);
-    pinning.shared.once(usize::MAX, key, || Ok(base))
 }
 
 /// The definition's base, which is downloaded for this.
 pub(crate) fn of_pinning(pinning: &Pinning<'_>) -> Result<Option<Base>> {
-    let Some(PinnedBase { key, inputs, unpacked }) = &*remembered(pinning, None)? else { return Ok(None) };
+    let Some(PinnedBase { key, inputs, unpacked }) = &pinning.base else { return Ok(None) };
     let wanted = Vec::from_iter(inputs.iter().map(|input| input.wanted.clone()));
     let paths = pinning.remote.fetch(&wanted, &|bytes| pinning.observer.advance(Task::Download, bytes))?;
     let mut downloads = Vec::new();

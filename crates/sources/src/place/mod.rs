@@ -157,7 +157,8 @@ impl<'a> Populator<'a> {
             Supplied::Tree(mut source) => {
                 source.variables = variables::for_libraries(self.keys, self.inherited.as_ref(), &source.variables, &to);
                 let (platform, records, exclusions) = (workplace.platform, &mut self.records, &mut self.exclusions);
-                TreePlacer { add, entries: self.entries, platform, placer, records, exclusions, base: self.base }.place(&source)?;
+                TreePlacer { add, entries: self.entries, platform, placer, records, exclusions, base: self.base }
+                    .place(&source)?;
                 self.sources.extend(to.is_root().then(|| KeptSource::new(number, origin, source)));
             }
         }

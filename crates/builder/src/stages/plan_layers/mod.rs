@@ -44,11 +44,16 @@ pub(crate) fn plan_layers<'tree>(checked: &'tree Checked<'_>) -> Result<Vec<NewL
 
     let top = named.names.iter().rposition(|name| ![LOADER_CACHE, RECORDS].contains(name)).unwrap_or(0);
     let among_all = |place: usize| if place < below { place } else { place + count };
-    fill::fill(&mut layers, &image.tree, |entry| image.is_left_to_base(entry), |path, entry| match packages.share_of(path, entry) {
-        Some(Share::Part(part)) => below + layer_of_part[part],
-        Some(Share::Records) => among_all(named.place_of(Some(RECORDS)).unwrap_or(top)),
-        None => among_all(named.place_of(name_of(path, entry)).unwrap_or(top)),
-    });
+    fill::fill(
+        &mut layers,
+        &image.tree,
+        |entry| image.is_left_to_base(entry),
+        |path, entry| match packages.share_of(path, entry) {
+            Some(Share::Part(part)) => below + layer_of_part[part],
+            Some(Share::Records) => among_all(named.place_of(Some(RECORDS)).unwrap_or(top)),
+            None => among_all(named.place_of(name_of(path, entry)).unwrap_or(top)),
+        },
+    );
 
     // Runtimes refuse an image with no layer at all.
     let is_empty = layers.iter().all(|layer| layer.entries.is_empty());

@@ -97,7 +97,10 @@ pub(super) fn layer_of(origin: &Origin) -> Option<&str> {
         Provider::Builtin(Builtin::Init | Builtin::Tools | Builtin::Launcher) => Some(RUNTIME),
         Provider::Builtin(Builtin::LaunchSettings) => Some(LAUNCH),
         Provider::Builtin(Builtin::LoaderCache) => Some(LOADER_CACHE),
-        Provider::Builtin(Builtin::Volumes | Builtin::Notices) | Provider::Base | Provider::Layer { .. } | Provider::Named(_) => None,
+        Provider::Builtin(Builtin::Volumes | Builtin::Notices)
+        | Provider::Base
+        | Provider::Layer { .. }
+        | Provider::Named(_) => None,
         Provider::Builtin(_) => Some(SYSTEM),
     }
 }

@@ -73,7 +73,17 @@ fn index(resolved: &mut Resolved<'_>, platform: Platform) -> Result<Arc<Index>> 
     let Resolved { files, variants, lock, remote } = resolved;
     let variant = variants.iter().find(|variant| variant.platform == platform).expect("it was built");
     let (debian, entries, repositories) = (&variant.keys.debian, &variant.entries, &Lookups::default().repositories);
-    debian_index(&Pinning { files, debian, entries, platform, lock, remote, observer: &Silent, repositories })
+    debian_index(&Pinning {
+        base: None,
+        files,
+        debian,
+        entries,
+        platform,
+        lock,
+        remote,
+        observer: &Silent,
+        repositories,
+    })
 }
 
 fn listed(path: &ImagePath, names: &BTreeSet<String>) -> String {

@@ -148,27 +148,23 @@ impl Steps {
     }
 
     fn skip_to_end(&self, bits: &mut Bits<'_>) {
-        let mut state = 0;
+        let (mut state, mut ahead) = (0, bits.peek() as usize);
         loop {
-            let mut ahead = bits.peek();
-            // Two quick steps take at most 24 + 16 bits, which leaves enough of the 57 to look up a third.
-            for _ in 0..3 {
-                let step = usize::from(self.quick[state | (ahead as usize % DISTANCE)]);
-                if step == 0 {
-                    let is_next = |code: &Code| ahead as usize & ((1 << code.length) - 1) == code.bits;
-                    let found = self.slow[state / DISTANCE].iter().find(|(code, _)| is_next(code));
-                    let (code, step) = found.expect("libdeflate writes only the codes that it declared");
-                    bits.position += step % 64;
-                    state = step & DISTANCE;
-                    if code.symbol == END_OF_BLOCK {
-                        return;
-                    }
-                    break;
+            let mut step = usize::from(self.quick[state | (ahead % DISTANCE)]);
+            if step == 0 {
+                let is_next = |code: &Code| ahead & ((1 << code.length) - 1) == code.bits;
+                let found = self.slow[state / DISTANCE].iter().find(|(code, _)| is_next(code));
+                let (code, slow_step) = found.expect("libdeflate writes only the codes that it declared");
+                if code.symbol == END_OF_BLOCK {
+                    bits.position += slow_step;
+                    return;
                 }
-                ahead >>= step % 64;
-                bits.position += step % 64;
-                state = step & DISTANCE;
+                step = *slow_step;
             }
+            // Reading from before the step need not wait for the lookup. A step takes at most 28 of the 57 bits.
+            ahead = (bits.peek() >> (step % 64)) as usize;
+            bits.position += step % 64;
+            state = step & DISTANCE;
         }
     }
 }
