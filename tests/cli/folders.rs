@@ -88,6 +88,20 @@ fn a_sites_files_get_a_time_that_changes_with_them() {
 }
 
 #[test]
+fn the_pages_of_a_crowded_folder_share_a_time_that_changes_with_any_of_them() {
+    let names = Vec::from_iter((0..201).map(|number| format!("api/{number}.html")).chain(["index.html".to_owned()]));
+    let folder = project("", &Vec::from_iter(names.iter().map(String::as_str)));
+    let times = |built: Built| ["api/0", "api/200", "index"].map(|page| built.get(&format!("/srv/{page}.html")).mtime);
+    let [first, last, index] = times(folder.build());
+    let after = times(folder.write("app/api/77.html", "other").build());
+    assert!(first == last && after[0] == after[1] && after[0] != first && after[2] == index, "{first} {after:?}");
+
+    // The pages are read once, for both their times and the audit.
+    let key = format!("-----BEGIN PRIVATE KEY-----\n{}\n-----END PRIVATE KEY-----\n", "Ab1x".repeat(16));
+    folder.write("app/api/78.html", &("<p>text\n".repeat(5000) + &key)).refuse(&["/srv/api/78.html", "private key"]);
+}
+
+#[test]
 fn an_owner_that_a_remapped_host_cannot_unpack_is_named() {
     let output = project("owner = '70000'", &["a"]).command(&["build", "--out", "out"]).output().unwrap();
     assert_mentions(&String::from_utf8_lossy(&output.stderr), &["warning: unmapped-owner: /srv/a", "65535"]);
