@@ -30,11 +30,10 @@ fuzz_target!(|input: &[u8]| {
         chunk.extend(text);
 
         let mut compressor = Compressor::new(CompressionLvl::new(i32::from(level % 12) + 1).unwrap());
-        let mut deflated = vec![0; compressor.deflate_compress_bound(chunk.len())];
+        let mut deflated = vec![0; compressor.deflate_compress_bound(chunk.len()) + 8];
         let length = compressor.deflate_compress(&chunk, &mut deflated).unwrap();
-        deflated.truncate(length);
-        splice::make_continuable(&mut deflated);
-        stream.extend(deflated);
+        let length = splice::make_continuable(&mut deflated, length);
+        stream.extend(&deflated[..length]);
         raw.extend(chunk);
     }
     stream.extend(EMPTY_FINAL_BLOCK);
