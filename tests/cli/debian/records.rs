@@ -61,12 +61,10 @@ const DEBIAN: &[&str] = &[
 ];
 
 fn records(built: &Built) -> Vec<&str> {
-    built
-        .layers
-        .iter()
-        .flat_map(|layer| layer.keys())
-        .filter_map(|path| path.strip_prefix("/var/lib/dpkg/status.d/"))
-        .collect()
+    let paths = built.layers.iter().flat_map(|layer| layer.keys());
+    let mut names = Vec::from_iter(paths.filter_map(|path| path.strip_prefix("/var/lib/dpkg/status.d/")));
+    names.sort();
+    names
 }
 
 #[test]
