@@ -239,6 +239,8 @@ pub(crate) struct Packages {
     pub(crate) release: Tree,
     /// The names of those that came only because another needs them.
     pub(crate) dependencies: BTreeSet<String>,
+    /// Those that the entry names with a version.
+    pub(crate) exact: BTreeSet<String>,
     pub(crate) clashes: Vec<Clash>,
     /// For each folder, the names of the packages that list it.
     pub(crate) folders: HashMap<ImagePath, Vec<String>>,

@@ -18,7 +18,7 @@ fn tool_on_base(named: &str) -> Folder {
         deb("libc", &["- 0644 usr/lib/c ours", "- 0644 usr/lib/m ours"]),
     ];
     let definition = format!("base = 'oci:old'\nsystem.ca-roots = false\nadd = [{{ deb = ['{named}'] }}]");
-    locked(&definition, &[(named, &packages[usize::from(named == "libc")..])])
+    locked(&definition, &[(named, &packages[usize::from(named.starts_with("libc"))..])])
 }
 
 #[test]
@@ -55,6 +55,10 @@ fn a_named_package_completes_the_bases_and_never_mixes_two_versions() {
     refuse_rebase(&folder, &["--onto", "new"], &["its libc 1:1.0 would hide the new base's 1:1.1"]);
     base(&folder, "old", OS_RELEASE, "1:0.9", "");
     folder.refuse(&["takes libc 1:1.0, and the base has 1:0.9"]);
+
+    let exact = tool_on_base("libc=1:1.0");
+    base(&exact, "old", OS_RELEASE, "1:1.1", "");
+    exact.refuse(&["asks for exactly libc 1:1.0, and the base has 1:1.1"]);
 }
 
 #[test]

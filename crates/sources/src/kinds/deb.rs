@@ -84,6 +84,7 @@ impl Source for Deb {
             installed: root.packages,
             release,
             dependencies,
+            exact: self.deb.iter().filter(|it| it.version.is_some()).map(|it| it.name.0.clone()).collect(),
             clashes: root.clashes,
             folders: root.folders,
             is_release_asked_for: self.suite.is_some(),

@@ -43,6 +43,12 @@ pub(super) fn leave_out(
             had.version,
             hint = "leave it out of `deb` to keep the base's, or {UPDATE_BASE}"
         );
+        ensure!(
+            !fresh.exact.contains(name) || order.is_eq(),
+            "this entry asks for exactly {name} {version}, and the base has {}",
+            had.version,
+            hint = "leave out the version to keep the base's, or use a base that has that one"
+        );
         // A distroless base may have only a part of a package, and naming it brings the rest.
         let completes = is_named && order.is_eq();
         for path in files.keys().chain(&package.generated).filter(|it| !completes || place_in_base(it).is_some()) {

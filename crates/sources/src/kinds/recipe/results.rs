@@ -61,6 +61,7 @@ pub(super) fn supply(recipes: &[Recipe], request: &Request<'_>) -> Result<Supply
         installed: installed.collect(),
         release,
         dependencies: BTreeSet::new(),
+        exact: BTreeSet::new(),
         clashes: Vec::new(),
         folders: HashMap::new(),
         is_release_asked_for: true,
