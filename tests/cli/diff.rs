@@ -97,3 +97,20 @@ fn the_crates_in_programs_count_as_packages() {
     let sha2 = packages.as_array().unwrap().iter().find(|change| change["name"] == "cargo/sha2");
     assert!(sha2.is_some_and(|change| change["a"].is_null() && change["b"].is_string()), "{packages}");
 }
+
+#[test]
+fn a_declared_packages_version_is_shown_where_both_sides_know_theirs() {
+    let entry = |version: &str| {
+        format!("add = [{{ text = '{version}', to = '/a', package = {{ name = 'app', version = '{version}' }} }}]")
+    };
+    let folder = pair(&entry("1.0"), &entry("1.1"));
+    assert_mentions(&differing(&folder, &["a", "b"]).0, &["packages\n    ~ declared/app: 1.0 -> 1.1\n"]);
+    std::fs::remove_dir_all(folder.path("a/scratchkit-records")).unwrap();
+    assert_eq!(differing(&folder, &["a", "b"]).1["images"][0]["packages"], json!([]));
+}
+
+#[test]
+fn a_failure_has_another_exit_code_than_a_difference() {
+    let output = pair("", "").command(&["diff", "a", "absent"]).output().unwrap();
+    assert_eq!((output.status.code(), &output.stdout[..]), (Some(2), &b""[..]));
+}

@@ -24,6 +24,7 @@ mod libraries;
 mod load;
 mod loading;
 mod lock;
+mod monorepo;
 mod new;
 mod outputs;
 mod papers;

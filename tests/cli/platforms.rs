@@ -71,7 +71,10 @@ fn a_merge_writes_what_one_build_would() {
 
     let in_place = folder.json(&["merge", "a", "b", "c.tar", "--out", "a"]);
     assert_eq!((&in_place["digest"], &in_place["images"][2]["platform"]), (&json!(whole.trim_end()), &json!(ALL[2])));
-    assert_eq!(folder.json(&["merge", "b", "--out", "one"])["digest"], folder.json(&["inspect", "b"])["digest"]);
+    assert_eq!(
+        folder.json(&["merge", "b", "--out", "one", "--platform", ALL[2]])["digest"],
+        folder.json(&["inspect", "b"])["digest"]
+    );
 }
 
 #[test]
@@ -97,7 +100,8 @@ fn a_merge_refuses_images_that_do_not_belong_together() {
     folder.write("image.toml", renamed);
     other("linux/arm64", &[]);
     refuses(&["a has example.com/app, and b has example.com/other", "--name"]);
-    let named = folder.json(&["merge", "a", "b", "--out", "out", "--name", "example.com/both", "--tag", "3"]);
+    let line = "merge a b --out out --name example.com/both --tag 3 --platform linux/amd64,linux/arm64";
+    let named = folder.json(&Vec::from_iter(line.split(' ')));
     assert_eq!((&named["name"], &named["tags"]), (&json!("example.com/both"), &json!(["3"])));
 }
 

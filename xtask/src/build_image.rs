@@ -3,8 +3,8 @@
 use crate::workspace::Workspace;
 use anyhow::{Context, Result};
 use clap::Parser;
-use scratchkit::build::{Arguments, Job};
-use scratchkit::terminal::{self, Terminal};
+use scratchkit::build::{Arguments, run_all};
+use scratchkit::terminal;
 use std::ffi::OsString;
 use std::fs;
 use std::process::ExitCode;
@@ -12,7 +12,7 @@ use std::process::ExitCode;
 const WRONG_USAGE: u8 = 2;
 
 /// Flags that name one output, which a second image would overwrite.
-const OUTPUT_FLAGS: [&str; 4] = ["--archive", "--digest-file", "--sbom", "--provenance"];
+const OUTPUT_FLAGS: [&str; 6] = ["--archive", "--digest-file", "--reference-file", "--sbom", "--provenance", "--junit"];
 
 /// The arguments of `scratchkit build`.
 #[derive(Parser)]
@@ -50,17 +50,10 @@ pub fn run(workspace: &Workspace, arguments: &[String]) -> Result<ExitCode> {
         words.extend(flags.iter().map(OsString::from));
         calls.push(Build::parse_from(words).arguments);
     }
-    if let Err(error) = build(calls) {
+    Ok(run_all(calls).unwrap_or_else(|error| {
         terminal::report(&error);
-        return Ok(ExitCode::FAILURE);
-    }
-    Ok(ExitCode::SUCCESS)
-}
-
-fn build(calls: Vec<Arguments>) -> scratchkit_builder::Result<()> {
-    let jobs = calls.into_iter().map(Job::new).collect::<Result<Vec<_>, _>>()?;
-    let _scratch = scratchkit::interrupt::leave_nothing_behind()?;
-    jobs.iter().try_for_each(|job| job.show(&scratchkit_builder::build_all(&job.definitions, &job.options, &Terminal)?))
+        ExitCode::FAILURE
+    }))
 }
 
 fn known_images(workspace: &Workspace) -> Result<Vec<String>> {

@@ -1,14 +1,12 @@
 //! A provenance read back, as named values that two builds can be compared by.
 
-use crate::provenance::{BUILD_TYPE, Resource};
+use crate::provenance::{self, Resource};
 use scratchkit_common::{Context, Result};
 use scratchkit_oci::Platform;
 use scratchkit_tree::Content;
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
-
-const MAX_SIZE: u64 = 64 << 20;
 
 type Facts = BTreeMap<String, String>;
 
@@ -25,20 +23,15 @@ pub struct Claims {
     pub vars: BTreeSet<String>,
     /// The keys of the annotations that flags set.
     pub annotations_from_flags: BTreeSet<String>,
+    pub labels_from_flags: BTreeSet<String>,
     pub compression_level: Option<u8>,
 }
 
 impl Claims {
     /// Reads the last of these in-toto statements that scratchkit wrote.
     pub fn in_statements(statements: &[Content], platforms: &[Platform]) -> Result<Option<Self>> {
-        for document in statements.iter().rev() {
-            // Other tools attach statements of this type too.
-            let statement: Value = serde_json::from_slice(&document.read_at_most(MAX_SIZE)?).unwrap_or_default();
-            if statement["predicate"]["buildDefinition"]["buildType"] == BUILD_TYPE {
-                return Self::read(&statement, platforms).map(Some).context("its provenance is damaged");
-            }
-        }
-        Ok(None)
+        let read = |statement: Value| Self::read(&statement, platforms).context("its provenance is damaged");
+        provenance::last_of_ours(statements)?.map(read).transpose()
     }
 
     /// Adds the claims of another platform's build.
@@ -48,6 +41,7 @@ impl Claims {
         self.inputs.extend(other.inputs);
         self.vars.extend(other.vars);
         self.annotations_from_flags.extend(other.annotations_from_flags);
+        self.labels_from_flags.extend(other.labels_from_flags);
         self
     }
 
@@ -60,6 +54,10 @@ impl Claims {
             annotations_from_flags: Facts::deserialize(&build["externalParameters"]["annotations"])?
                 .into_keys()
                 .collect(),
+            labels_from_flags: Option::<Facts>::deserialize(&build["externalParameters"]["labels"])?
+                .unwrap_or_default()
+                .into_keys()
+                .collect(),
             compression_level: Option::deserialize(&build["externalParameters"]["compressionLevel"])?,
             ..Self::default()
         };
@@ -67,6 +65,8 @@ impl Claims {
             let mut resources = Vec::<Resource>::deserialize(list)?;
             let is_wanted = |name: &String| platforms.iter().any(|platform| platform.to_string() == *name);
             resources.retain(|resource| resource.annotations.get("platform").is_none_or(is_wanted));
+            // The commit is a claim of the image's annotations, and no file that a rebuild reads.
+            resources.retain(|resource| resource.digest.contains_key("sha256"));
             Ok(resources)
         };
         claims.builder.extend(resources(&builder["builderDependencies"])?.iter().map(fact));

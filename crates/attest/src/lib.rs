@@ -5,6 +5,7 @@
 //! these three alone, so they are the same whether a build or a later push makes them.
 
 mod claims;
+mod declared;
 mod documents;
 mod format;
 mod inventory;
@@ -20,6 +21,7 @@ mod short_hash;
 mod supplier;
 
 pub use claims::Claims;
+pub use declared::Declared;
 pub use documents::Documents;
 pub use inventory::{Inventory, language_packages, linked_modules};
 pub use origins::Origins;

@@ -1,10 +1,13 @@
 //! An in-toto statement with SLSA v1 provenance. It names no time, user or machine, so a rebuild makes the same one.
 
+use crate::declared::Declared;
 use crate::inventory::File;
 use crate::json::sorted;
 use crate::record::Role;
 use crate::recorded_image::RecordedImage;
+use scratchkit_common::Result;
 use scratchkit_oci::Digest;
+use scratchkit_tree::Content;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest as _, Sha256};
@@ -12,12 +15,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub const MEDIA_TYPE: &str = "application/vnd.in-toto+json";
 pub(crate) const PREDICATE_TYPE: &str = "https://slsa.dev/provenance/v1";
-pub(crate) const BUILD_TYPE: &str = "urn:scratchkit:build:v1";
+const BUILD_TYPE: &str = "urn:scratchkit:build:v1";
+const MAX_SIZE: u64 = 64 << 20;
 
 /// in-toto's resource descriptor.
 #[derive(Clone, Serialize, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Resource {
     pub(crate) name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    uri: Option<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) digest: BTreeMap<String, String>,
     /// Any of `platform`, `source`, `version` and `compilers`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -29,7 +36,7 @@ impl Resource {
     fn new(name: &str, sha256: &str, annotations: &[(&str, &str)]) -> Self {
         let owned = |&(key, value): &(&str, &str)| (key.to_owned(), value.to_owned());
         let annotations = annotations.iter().filter(|(_, value)| !value.is_empty()).map(owned).collect();
-        Self { name: name.to_owned(), digest: [owned(&("sha256", sha256))].into(), annotations }
+        Self { name: name.to_owned(), uri: None, digest: [owned(&("sha256", sha256))].into(), annotations }
     }
 }
 
@@ -46,6 +53,12 @@ pub(crate) fn statement(digest: &Digest, images: &[RecordedImage<'_>]) -> Value 
     let from_flags = images.iter().flat_map(|RecordedImage { image, record, .. }| {
         image.annotations.iter().filter(|(key, _)| record.annotations_from_flags.contains(*key))
     });
+    let labels_from_flags = images.iter().flat_map(|RecordedImage { image, record, .. }| {
+        image.config.config.labels.iter().filter(|(key, _)| record.labels_from_flags.contains(*key))
+    });
+    let declared = images.iter().map(|recorded| (recorded.platform(), Declared::in_record(&recorded.record)));
+    let source = source(first);
+    let dependencies = source.clone().into_iter().chain(definitions).chain(images.iter().flat_map(inputs));
     // Images that were merged may come from different builders.
     let distinct = |of: for<'a> fn(&'a RecordedImage<'_>) -> &'a str| {
         Vec::from_iter(BTreeSet::from_iter(images.iter().map(of))).join(", ")
@@ -62,10 +75,13 @@ pub(crate) fn statement(digest: &Digest, images: &[RecordedImage<'_>]) -> Value 
                     "platforms": platforms,
                     "vars": images.iter().flat_map(|recorded| &recorded.record.vars).collect::<BTreeSet<_>>(),
                     "annotations": from_flags.collect::<BTreeMap<_, _>>(),
+                    "labels": labels_from_flags.collect::<BTreeMap<_, _>>(),
+                    "source": source,
                     "compressionLevel": first.record.compression_level,
                     "created": first.image.config.created,
                 },
-                "resolvedDependencies": definitions.into_iter().chain(images.iter().flat_map(inputs)).collect::<Vec<_>>(),
+                "internalParameters": { "declared": declared.collect::<BTreeMap<_, _>>() },
+                "resolvedDependencies": dependencies.collect::<Vec<_>>(),
             },
             "runDetails": {
                 "builder": {
@@ -79,6 +95,41 @@ pub(crate) fn statement(digest: &Digest, images: &[RecordedImage<'_>]) -> Value 
             },
         },
     }))
+}
+
+/// The last of these in-toto statements that scratchkit wrote.
+pub(crate) fn last_of_ours(statements: &[Content]) -> Result<Option<Value>> {
+    for document in statements.iter().rev() {
+        // Other tools attach statements of this type too.
+        let statement: Value = serde_json::from_slice(&document.read_at_most(MAX_SIZE)?).unwrap_or_default();
+        if statement["predicate"]["buildDefinition"]["buildType"] == BUILD_TYPE {
+            return Ok(Some(statement));
+        }
+    }
+    Ok(None)
+}
+
+/// The repository and the commit that the image names. A label counts only if a flag set it, since it may be a base's.
+fn source(RecordedImage { image, record, .. }: &RecordedImage<'_>) -> Option<Resource> {
+    let stated = |name: &str| {
+        let key = format!("org.opencontainers.image.{name}");
+        let label = || image.config.config.labels.get(&key).filter(|_| record.labels_from_flags.contains(&key));
+        image.annotations.get(&key).or_else(label).filter(|value| !value.is_empty())
+    };
+    let revision = stated("revision")?;
+    let uri = stated("source").map(|url| {
+        let scheme = if url.contains("://") && !url.starts_with("git") { "git+" } else { "" };
+        format!("{scheme}{url}@{revision}")
+    });
+    let is_commit = [40, 64].contains(&revision.len()) && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let digest = BTreeMap::from_iter(is_commit.then(|| ("gitCommit".to_owned(), revision.to_ascii_lowercase())));
+    // SLSA wants at least one of the two.
+    (uri.is_some() || is_commit).then(|| Resource {
+        name: "source".to_owned(),
+        uri,
+        digest,
+        annotations: BTreeMap::new(),
+    })
 }
 
 fn inputs(recorded: &RecordedImage<'_>) -> Vec<Resource> {

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How one platform's image was built.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Record {
     /// The version of scratchkit.
     pub builder: String,
@@ -26,6 +26,14 @@ pub struct Record {
     /// The keys of the annotations that flags set.
     #[serde(rename = "flagged")]
     pub annotations_from_flags: BTreeSet<String>,
+    /// The same for labels.
+    #[serde(default)]
+    pub labels_from_flags: BTreeSet<String>,
+    /// Those that the definition lists, whichever of them were built.
+    #[serde(default)]
+    pub platforms: Vec<String>,
+    #[serde(default)]
+    pub tag_suffix: String,
     /// `None` unless a flag stated it.
     pub compression_level: Option<u8>,
     pub sources: Vec<SourceRecord>,

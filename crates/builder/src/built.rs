@@ -1,9 +1,10 @@
 //! What a build gives back.
 
 use crate::load::Loaded;
-use crate::push::{self, Destination, PushOptions};
+use crate::push::{PushJob, PushOptions, push_all, refuse_default_name};
 use scratchkit_analysis::Finding;
 use scratchkit_common::{Observer, Result, TempFolder};
+use scratchkit_definition::Naming;
 use scratchkit_oci::{Descriptor, Digest, ImageSet, Platform, Repository, Tag, WrittenImage};
 use scratchkit_remote::{ImageLocation, Pushed};
 use std::fmt;
@@ -16,6 +17,8 @@ pub struct Built {
     pub digest: Digest,
     pub name: Repository,
     pub tags: Vec<Tag>,
+    /// Where [`Names::references`](crate::Names::references) has several names, those after the first.
+    pub other_names: Vec<Naming>,
     /// Sorted by platform.
     pub images: Vec<BuiltImage>,
     /// What the push did, if `Outputs::push` asked for one.
@@ -80,20 +83,26 @@ impl Built {
         self.layout.path()
     }
 
-    /// Reads it back.
-    pub fn open(&self) -> Result<ImageSet> {
-        ImageSet::open_digest(
-            self.layout(),
-            &self.digest,
-            self.tags.iter().map(|tag| format!("{}:{tag}", self.name)).collect(),
-        )
+    /// All its names, each with its tags.
+    pub fn namings(&self) -> Vec<Naming> {
+        let first = Naming { name: self.name.clone(), tags: self.tags.clone() };
+        [first].into_iter().chain(self.other_names.iter().cloned()).collect()
     }
 
-    /// Uploads it under its name and all its tags.
+    /// Reads it back.
+    pub fn open(&self) -> Result<ImageSet> {
+        ImageSet::open_digest(self.layout(), &self.digest, self.namings().iter().flat_map(Naming::references).collect())
+    }
+
+    /// Uploads it under all its names and tags.
     pub fn push(&self, options: &PushOptions, observer: &dyn Observer) -> Result<Pushed> {
-        push::refuse_default_name(&self.name, "set `name` in the definition to REGISTRY/NAME")?;
-        let to = Destination { repository: &self.name, tags: &self.tags, digest: None };
-        push::upload(&ImageLocation::Local(self.open()?), &to, options, observer)
+        Ok(push_all(&[self.push_job()?], options, observer)?.remove(0))
+    }
+
+    pub(crate) fn push_job(&self) -> Result<PushJob> {
+        let namings = self.namings();
+        refuse_default_name(&namings, "set `name` in the definition to REGISTRY/NAME, or give --name")?;
+        Ok(PushJob { source: ImageLocation::Local(self.open()?), namings, digest: None })
     }
 }
 

@@ -3,40 +3,54 @@
 use crate::built::Built;
 use crate::cache;
 use crate::definition::Definition;
+use crate::names::{Names, refuse_shared_tags};
 use crate::options::BuildOptions;
-use crate::outputs::{OpenOutputs, Staged};
+use crate::outputs::{Images, OpenOutputs, Staged};
 use crate::pipeline::Pipeline;
 use crate::push::refuse_default_name;
+use crate::several::{About, all_or_failures, any_platform, with_own_vars};
 use crate::stages::lookups::Lookups;
 use crate::stages::metadata::{Metadata, creation_time};
-use crate::stages::resolve::{Resolved, resolve_quickly};
+use crate::stages::resolve::{Resolved, Variant, resolve_quickly};
 use crate::stages::write::Writer;
-use crate::test::cases;
 use scratchkit_attest::Record;
-use scratchkit_common::{Error, Observer, Result, Task, bail, ensure, error, threads};
+use scratchkit_common::{Observer, Result, ensure, threads};
 use scratchkit_definition::Naming;
-use scratchkit_oci::{ImageSet, LayerCache, Layers};
+use scratchkit_oci::{ImageSet, LayerCache, Layers, Repository, Tag};
 use scratchkit_sources::{OwnFiles, SharedWork};
 use scratchkit_tree::Unpacked;
-use std::collections::HashMap;
 use std::path::Path;
 
 /// Each holds its tree in memory, and its unpacked sources open.
 const AT_ONCE: usize = 8;
-/// A broken base fails every definition alike.
-const EXPLAINED: usize = 5;
 
 /// Builds an image, and writes it to `options.outputs`. It fails, and writes nothing, if the image could not start.
 pub fn build(definition: &Definition, options: &BuildOptions, observer: &dyn Observer) -> Result<Built> {
     Ok(build_all(std::slice::from_ref(definition), options, observer)?.remove(0))
 }
 
-/// The same for several images, in their order. If any fails, none is written.
+/// The same for several images, in their order. If any fails, none is written, and no tag moves until all are uploaded.
 pub fn build_all(definitions: &[Definition], options: &BuildOptions, observer: &dyn Observer) -> Result<Vec<Built>> {
-    if let Some((flag, _)) = options.outputs.files().next().filter(|_| definitions.len() != 1) {
-        bail!("{flag} names one file, but there are {} images", definitions.len(), hint = "build them one by one");
-    }
-    let outputs = OpenOutputs::open(&options.outputs)?;
+    let (outputs, staged) = stage_all(definitions, options, &[], observer)?;
+    refuse_shared_names(definitions, &staged)?;
+    outputs.publish(staged, observer)
+}
+
+pub(crate) fn refuse_shared_names(definitions: &[Definition], staged: &[Staged]) -> Result<()> {
+    let named = definitions.iter().zip(staged);
+    refuse_shared_tags(named.map(|(from, it)| (from.path().display().to_string(), it.top.digest(), &it.namings[..])))
+}
+
+/// All of a build but its last step. `others` are the files that the caller will write.
+pub(crate) fn stage_all<'a>(
+    definitions: &[Definition],
+    options: &'a BuildOptions,
+    others: &[&Path],
+    observer: &dyn Observer,
+) -> Result<(OpenOutputs<'a>, Vec<Staged>)> {
+    let definitions = &with_own_vars(definitions)?;
+    let (shares, images) = name_early(definitions, options)?;
+    let outputs = OpenOutputs::open(&options.outputs, &images)?;
     let cache_folder = cache::folder().ok();
     let usable_cache = cache_folder.as_deref().filter(|_| !options.no_cache);
     let layer_cache = usable_cache.map(LayerCache::open);
@@ -53,14 +67,21 @@ pub fn build_all(definitions: &[Definition], options: &BuildOptions, observer: &
             memory: usable_cache.and_then(cache::scans_folder),
         },
         scans: usable_cache.and_then(cache::scans_folder),
-        own_files: OwnFiles::new(outputs.paths().chain(cache_folder.as_deref()).chain(vendor_folders)),
+        own_files: OwnFiles::new(
+            outputs.paths().chain(cache_folder.as_deref()).chain(vendor_folders).chain(others.iter().copied()),
+        ),
         shared: SharedWork::new(usable_cache.map(Unpacked::open).unwrap_or_default()),
     };
     let lookups = &Lookups::new(usable_cache);
-    let staged = match definitions {
-        [only] => vec![stage(only, options, &pipeline, lookups, observer)?],
-        _ => stage_side_by_side(definitions, options, &pipeline, lookups, observer)?,
+    let stage = |(definition, names): &(&Definition, &Names)| {
+        Ok(stage(definition, names, options, &pipeline, lookups, &About::new(definition, definitions, observer)))
     };
+    // The first is built alone, since it fetches and compresses what the others share.
+    let jobs = Vec::from_iter(definitions.iter().zip(&shares));
+    let (first, others) = jobs.split_at(jobs.len().min(1));
+    let mut results = first.iter().map(stage).collect::<Result<Vec<_>>>()?;
+    results.extend(threads::map_waiting(others, threads::budget().min(AT_ONCE), stage)?);
+    let staged = all_built(definitions, results)?;
     // Nobody needs to wait until the unpacked sources are freed.
     let shared = pipeline.shared;
     threads::spawn(|| drop(shared));
@@ -71,11 +92,39 @@ pub fn build_all(definitions: &[Definition], options: &BuildOptions, observer: &
     } else if let Some(folder) = usable_cache {
         cache::trim_layers(folder);
     }
-    outputs.publish(staged, observer)
+    Ok((outputs, staged))
+}
+
+fn all_built<T>(definitions: &[Definition], results: Vec<Result<T>>) -> Result<Vec<T>> {
+    all_or_failures(definitions, results, "build", ", so nothing was written")
+}
+
+/// Each definition's share of the given names. They are read for it only where their own names decide something.
+fn name_early(definitions: &[Definition], options: &BuildOptions) -> Result<(Vec<Names>, Images)> {
+    let (names, count) = (&options.names, definitions.len());
+    if !options.outputs.has_patterns() && (count == 1 || names.references.is_empty()) {
+        return Ok((vec![names.clone(); count], Images::unnamed(count)));
+    }
+    let read = |definition: &Definition, names: &Names| {
+        definition.with_files(|files| {
+            let keys = files.names(&definition.vars, any_platform(definition)?)?;
+            names.apply(|name, tags| Ok(vec![renamed(files.naming(&keys, tags)?, name)]))
+        })
+    };
+    let own = definitions.iter().map(|definition| Ok(read(definition, &Names::default())?.remove(0).name));
+    let shares = names.shares(&all_built(definitions, own.collect())?)?;
+    let namings = definitions.iter().zip(&shares).map(|(definition, share)| read(definition, share));
+    let images = Images::named(&all_built(definitions, namings.collect())?);
+    Ok((shares, images))
+}
+
+fn renamed(own: Naming, name: Option<&Repository>) -> Naming {
+    Naming { name: name.cloned().unwrap_or(own.name), ..own }
 }
 
 fn stage(
     definition: &Definition,
+    names: &Names,
     options: &BuildOptions,
     pipeline: &Pipeline<'_>,
     lookups: &Lookups,
@@ -85,27 +134,36 @@ fn stage(
         // What is published must have the fixes of this very moment.
         let memory = pipeline.scans.as_deref().filter(|_| options.outputs.push.is_none());
         let resolved = resolve_quickly(definition, files, memory, lookups, observer)?;
-        let naming = resolved.naming(&options.tags)?;
-        refuse_wrong_destination(&resolved, &naming, options)?;
+        let namings = names.apply(|name, tags| {
+            let naming = renamed(resolved.naming(tags)?, name);
+            refuse_wrong_destination(&resolved, &naming, tags, options).map(|()| vec![naming])
+        })?;
         let (created, has_index) = (creation_time(options.created)?, resolved.variants.len() > 1);
-        let checked = pipeline.prepare(
-            &resolved,
-            &|variant| Metadata::new(variant, has_index, created, &options.annotations),
-            observer,
-        )?;
-        // A mistake in a [[test]] should not wait for the day that someone runs it.
-        checked.iter().try_for_each(|image| cases::of(&image.image).map(drop))?;
-        pipeline.stage(naming, checked, observer)
+        let name = (names.name.is_some() || !names.references.is_empty()).then(|| &namings[0].name);
+        let describe = |variant: &Variant<'_>| {
+            let metadata = Metadata::new(variant, has_index, created, &options.annotations)?;
+            Metadata { name: name.cloned(), ..metadata }.with_labels(options.labels.clone())
+        };
+        let checked = pipeline.prepare(&resolved, &describe, observer)?;
+        pipeline.stage(namings, checked, observer)
     })
 }
 
 /// A push needs a registry, and a variant must not take the place of the image that it extends.
-fn refuse_wrong_destination(resolved: &Resolved<'_>, naming: &Naming, options: &BuildOptions) -> Result<()> {
+fn refuse_wrong_destination(
+    resolved: &Resolved<'_>,
+    naming: &Naming,
+    given: &[Tag],
+    options: &BuildOptions,
+) -> Result<()> {
     let (files, variant, outputs) = (resolved.files, &resolved.variants[0], &options.outputs);
     if outputs.push.is_some() {
-        refuse_default_name(&naming.name, "set `name` in the definition to REGISTRY/NAME")?;
+        refuse_default_name(
+            std::slice::from_ref(naming),
+            "set `name` in the definition to REGISTRY/NAME, or give --name",
+        )?;
     }
-    let Some((name, parent)) = files.parent_with_tag(naming, &options.tags, variant.vars, variant.platform) else {
+    let Some((name, parent)) = files.parent_with_tag(naming, given, variant.vars, variant.platform) else {
         return Ok(());
     };
     let layout_has_parent = || -> Option<bool> {
@@ -125,81 +183,4 @@ fn refuse_wrong_destination(resolved: &Resolved<'_>, naming: &Naming, options: &
         hint = "give it a `tag-suffix` such as \"-debug\", or its own `name` or `tags`"
     );
     Ok(())
-}
-
-fn stage_side_by_side(
-    definitions: &[Definition],
-    options: &BuildOptions,
-    pipeline: &Pipeline<'_>,
-    lookups: &Lookups,
-    observer: &dyn Observer,
-) -> Result<Vec<Staged>> {
-    let stage =
-        |definition: &Definition| Ok(stage(definition, options, pipeline, lookups, &About { definition, observer }));
-    // The first is built alone, since it fetches and compresses what the others share.
-    let (first, others) = definitions.split_at(definitions.len().min(1));
-    let mut results = threads::map_waiting(first, 1, stage)?;
-    results.extend(threads::map_waiting(others, threads::budget().min(AT_ONCE), stage)?);
-
-    let failures = definitions
-        .iter()
-        .zip(&results)
-        .filter_map(|(definition, result)| Some((definition.path().display(), result.as_ref().err()?)));
-    let failures = Vec::from_iter(failures);
-    if !failures.is_empty() {
-        let (count, total, names) =
-            (failures.len(), definitions.len(), Vec::from_iter(failures.iter().map(|(path, _)| path.to_string())));
-        let explained = failures
-            .iter()
-            .take(EXPLAINED)
-            .map(|(path, error)| Error::clone(error).context(format!("cannot build {path}")));
-        let error = error!("{count} of {total} definitions failed, so nothing was written: {}", names.join(", "));
-        return Err(error.with_details(explained.flat_map(|error| error.lines())));
-    }
-    let staged = Vec::from_iter(results.into_iter().flatten());
-    refuse_shared_names(definitions, &staged).map(|()| staged)
-}
-
-fn refuse_shared_names(definitions: &[Definition], staged: &[Staged]) -> Result<()> {
-    let mut owners = HashMap::new();
-    for (definition, Staged { naming, top, .. }) in definitions.iter().zip(staged) {
-        for name in naming.tags.iter().map(|tag| format!("{}:{tag}", naming.name)) {
-            let (first, digest) = *owners.entry(name.clone()).or_insert((definition, top.digest()));
-            let (first, second) = (first.path().display(), definition.path().display());
-            ensure!(
-                digest == top.digest(),
-                "both {first} and {second} are {name}",
-                hint = "give each its own `name` or `tags`, or a `tag-suffix`"
-            );
-        }
-    }
-    Ok(())
-}
-
-/// Starts each line with the definition that it is about.
-pub(crate) struct About<'a> {
-    pub(crate) definition: &'a Definition,
-    pub(crate) observer: &'a dyn Observer,
-}
-
-impl Observer for About<'_> {
-    fn note(&self, text: &str) {
-        self.observer.note(&format!("{}: {text}", self.definition.path().display()));
-    }
-
-    fn warn(&self, text: &str) {
-        self.observer.warn(&format!("{}: {text}", self.definition.path().display()));
-    }
-
-    fn expect(&self, task: Task, bytes: u64) {
-        self.observer.expect(task, bytes);
-    }
-
-    fn advance(&self, task: Task, bytes: u64) {
-        self.observer.advance(task, bytes);
-    }
-
-    fn compiler_output(&self, line: &str) {
-        self.observer.compiler_output(line);
-    }
 }

@@ -23,9 +23,10 @@
 //! | --- | --- |
 //! | build one image, or many that share their work | [`build`], [`build_all`] |
 //! | upload an image | [`Built::push`], [`push()`] |
-//! | pin and collect the remote inputs | [`lock`], [`lock_all`], [`vendor`] |
+//! | pin and collect the remote inputs | [`lock`], [`lock_all`], [`vendor`], [`vendor_all`] |
 //! | find out which inputs have updates | [`check_locks`] |
-//! | run a definition's tests | [`test::run`] |
+//! | run a definition's tests | [`test::run`], [`test::run_on`] |
+//! | publish only what has passed them | [`test::build`] |
 //! | join the platforms that separate jobs built | [`merge()`] |
 //! | swap the base of an image, without its sources | [`rebase()`] |
 //! | look into any image | [`open_image`], [`audit()`], [`diff::compare`] |
@@ -40,12 +41,14 @@ mod fleet;
 mod load;
 mod locking;
 mod merge;
+mod names;
 mod open;
 mod options;
 mod outputs;
 mod pipeline;
 mod push;
 mod rebase;
+mod several;
 mod stages;
 pub mod test;
 mod updates;
@@ -58,19 +61,20 @@ pub use fleet::{build, build_all};
 pub use load::{Engine, Loaded};
 pub use locking::{Locked, Vendored, lock, vendor};
 pub use merge::{MergeOptions, merge};
-pub use open::{Need, open_image};
+pub use names::Names;
+pub use open::{Need, images_in, open_image};
 pub use options::{Annotation, AnnotationLevel, BuildOptions, Outputs};
-pub use outputs::refuse_definition;
-pub use push::{PushOptions, push};
+pub use outputs::{DigestFiles, refuse_definition};
+pub use push::{PushOptions, PushedImage, push};
 pub use rebase::{RebaseOptions, rebase};
 pub use stages::check::Rejected;
-pub use updates::{LockReport, LockState, check_locks, is_security_update, lock_all};
+pub use updates::{LockReport, LockState, check_locks, is_security_update, lock_all, vendor_all};
 
 pub use scratchkit_analysis::{Finding, Setting, Severity};
 pub use scratchkit_attest::{Origins, SbomFormat};
 pub use scratchkit_common::threads::limit as limit_threads;
 pub use scratchkit_common::{Error, Observer, Result, Silent, Task};
-pub use scratchkit_definition::{Check, LockUse, Pinned, SourceChange};
+pub use scratchkit_definition::{Check, LockUse, Naming, Pinned, SourceChange};
 pub use scratchkit_oci::{Compression, Digest, Image, ImageSet, Platform, Reference, Repository, Tag};
 pub use scratchkit_remote::Pushed;
 pub use scratchkit_tree::ImagePath;

@@ -70,17 +70,18 @@ impl Engine {
     }
 
     /// Streams the archive of `image` from the blobs of `layout`.
-    pub(crate) fn load(self, layout: &Path, image: &WrittenImage, Naming { name, tags }: &Naming) -> Result<Loaded> {
+    pub(crate) fn load(self, layout: &Path, image: &WrittenImage, namings: &[Naming]) -> Result<Loaded> {
+        let names = Vec::from_iter(namings.iter().flat_map(Naming::references));
         let mut child = self.start("load", Stdio::piped())?;
         let mut input = BufWriter::new(child.stdin.take().expect("it is piped"));
         let (written, output) = std::thread::scope(|scope| {
             let waiting = scope.spawn(|| child.wait_with_output());
-            let written = write_archive(&mut input, layout, &image.manifest, std::slice::from_ref(image), name, tags);
+            let written = write_archive(&mut input, layout, &image.manifest, std::slice::from_ref(image), &names);
             let written = written.and_then(|()| Ok(input.flush()?));
             drop(input);
             (written, waiting.join().expect("it only waits"))
         });
-        let failure = || error!("{self} could not load {name}:{}", tags[0]);
+        let failure = || error!("{self} could not load {}", names[0]);
         let is_zstd = image.layers.iter().any(|(_, layer)| layer.media_type().to_string().ends_with("zstd"));
         // Its reason for hanging up says more than the broken pipe does.
         succeeded(&output?, || match self {

@@ -1,11 +1,12 @@
 //! Opening an image wherever it is.
 
-use scratchkit_common::{Observer, Result, Task, bail};
-use scratchkit_oci::{ImageSet, Platform};
+use scratchkit_attest::{Declared, PROVENANCE_MEDIA_TYPE, Record};
+use scratchkit_common::{Context, Observer, Result, Task, bail};
+use scratchkit_oci::{Image, ImageSet, Platform};
 use scratchkit_remote::{ImageLocation, Options, Remote, Wanted};
 use scratchkit_sources::pull;
 use scratchkit_tree::Content;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// How much of an image in a registry is needed.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,10 +17,34 @@ pub enum Need {
     Everything,
 }
 
+/// The layout or archive that `location` names, and what chooses an image in it.
+pub(crate) fn local_path(location: &str) -> Option<(PathBuf, Option<&str>)> {
+    ImageSet::locate(Path::new(""), location.strip_prefix("oci:").unwrap_or(location))
+}
+
+/// If `location` is a whole layout or archive with several tagged images, the location of each. Otherwise, itself.
+pub fn images_in(location: &str) -> Result<Vec<String>> {
+    let names = if let Some((path, None)) = local_path(location) { ImageSet::list(&path)? } else { Vec::new() };
+    Ok(match &names[..] {
+        [] | [_] => vec![location.to_owned()],
+        names => names.iter().map(|name| format!("{location}:{name}")).collect(),
+    })
+}
+
+/// What the definition of `image` declared, by its layout or by its provenance in a registry. It is from `location`.
+pub(crate) fn declared(location: &str, image: &Image) -> Result<Option<Declared>> {
+    if local_path(location).is_some() {
+        return Ok(Record::of(image)?.map(|(record, _)| Declared::in_record(&record)));
+    }
+    let remote = Remote::new(Options { offline: false, vendor: Vec::new() })?;
+    let statements = remote.attached(&location.parse()?, &image.digest, PROVENANCE_MEDIA_TYPE);
+    Declared::in_statements(&statements.with_context(|| format!("cannot read the provenance of {location}"))?)
+}
+
 /// Tells a layout (`DIR` or `DIR:TAG`) or an archive from a reference that names its registry.
 pub(crate) fn find_image(location: &str) -> Result<ImageLocation> {
     let local = location.strip_prefix("oci:").unwrap_or(location);
-    if let Some((path, tag)) = ImageSet::locate(Path::new(""), local) {
+    if let Some((path, tag)) = local_path(location) {
         return ImageSet::open(&path, tag).map(ImageLocation::Local);
     }
     // A mistyped folder must not become a request to Docker Hub.
@@ -56,4 +81,31 @@ pub fn open_image(location: &str, need: Need, observer: &dyn Observer) -> Result
         contents.push((blob.digest.clone(), Content::host(path, &metadata)));
     }
     ImageSet::of_blobs(&blobs[0].digest, reference.to_string(), contents)
+}
+
+/// Those that were `asked` for, or else all, in the order in which a build lists them.
+pub(crate) fn choose_platforms<'a>(set: &'a ImageSet, asked: &[Platform]) -> Result<Vec<(Platform, &'a Image)>> {
+    if asked.is_empty() {
+        set.check_whole().hint("choose the platforms that it has with --platform")?;
+    }
+    let mut chosen = Vec::new();
+    for image in &set.images {
+        match image.config.platform() {
+            Some(platform) if asked.is_empty() || asked.contains(&platform) => chosen.push((platform, image)),
+            None if asked.is_empty() => {
+                bail!(
+                    "scratchkit cannot check an image for {}",
+                    image.config.platform_name(),
+                    hint = "choose the others with --platform"
+                )
+            }
+            _ => {}
+        }
+    }
+    if let Some(absent) = asked.iter().find(|platform| chosen.iter().all(|(has, _)| has != *platform)) {
+        let present = Vec::from_iter(set.images.iter().map(|image| image.config.platform_name()));
+        bail!("there is no image for {absent}", hint = "it has {}", present.join(", "));
+    }
+    chosen.sort_by_key(|(platform, _)| *platform);
+    Ok(chosen)
 }

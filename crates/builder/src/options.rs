@@ -1,18 +1,22 @@
 //! What a caller can choose about a build, beside its definition.
 
 use crate::load::Engine;
+use crate::names::Names;
+use crate::outputs::{DigestFiles, Images, is_pattern};
 use crate::push::PushOptions;
 use scratchkit_attest::SbomFormat;
 use scratchkit_common::{Context, Error, Result, bail, ensure};
-use scratchkit_oci::{Compression, Platform, Tag};
-use std::path::{Path, PathBuf};
+use scratchkit_oci::{Compression, Platform};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 #[derive(Clone, Debug, Default)]
 pub struct BuildOptions {
     pub outputs: Outputs,
-    /// They replace the definition's, unless there are none.
-    pub tags: Vec<Tag>,
+    pub names: Names,
+    /// They are set over the definition's, and over those that the image inherits.
+    pub labels: BTreeMap<String, String>,
     /// They are set over the definition's.
     pub annotations: Vec<Annotation>,
     /// When the image was created, in seconds since 1970. Default: `SOURCE_DATE_EPOCH`, or the start of the year 2000.
@@ -22,7 +26,8 @@ pub struct BuildOptions {
     pub no_cache: bool,
 }
 
-/// Where an image goes. Each file is either written whole or left as it was.
+/// Where an image goes. Each file is either written whole or left as it was. In its name, `{{name}}` stands for the last
+/// part of the image's name, and `{{tag}}` for its first tag.
 #[derive(Clone, Debug, Default)]
 pub struct Outputs {
     /// The folder of an OCI layout. Without one, the image is in a temporary folder for as long as its `Built` lives.
@@ -37,8 +42,7 @@ pub struct Outputs {
     pub load: Vec<Engine>,
     /// Uploads the image under its name and all its tags.
     pub push: Option<PushOptions>,
-    /// It gets the digest last, when all else has succeeded.
-    pub digest_file: Option<PathBuf>,
+    pub digests: DigestFiles,
 }
 
 impl Outputs {
@@ -47,15 +51,21 @@ impl Outputs {
         Self { layout: Some(folder.into()), ..Self::default() }
     }
 
-    /// Each with the flag that names it.
-    pub(crate) fn files(&self) -> impl Iterator<Item = (&'static str, &Path)> {
+    /// Fails if a file that can hold only one image is named for `count` of them.
+    pub fn check_for(&self, count: usize) -> Result<()> {
         let files = [
             ("--archive", &self.archive),
             ("--sbom", &self.sbom),
             ("--provenance", &self.provenance),
-            ("--digest-file", &self.digest_file),
+            ("--digest-file", &self.digests.digest),
         ];
-        files.into_iter().filter_map(|(flag, path)| Some((flag, path.as_deref()?)))
+        files.into_iter().try_for_each(|(flag, path)| Images::unnamed(count).own_paths(flag, path.as_deref()).map(drop))
+    }
+
+    /// Whether the name of a file depends on that of its image.
+    pub(crate) fn has_patterns(&self) -> bool {
+        let files = [&self.archive, &self.sbom, &self.provenance, &self.digests.digest, &self.digests.reference];
+        files.into_iter().flatten().any(|path| is_pattern(path))
     }
 
     pub(crate) fn has_documents(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use crate::built::Built;
 use crate::options::Outputs;
-use crate::outputs::{OpenOutputs, Staged};
+use crate::outputs::{Images, OpenOutputs, Staged};
 use crate::stages::check::{Checked, check, plain_files};
 use crate::stages::configure::configure;
 use crate::stages::fetch::fetch;
@@ -11,6 +11,7 @@ use crate::stages::plan_layers::plan_layers;
 use crate::stages::populate::populate;
 use crate::stages::resolve::{Resolved, Variant};
 use crate::stages::write::Writer;
+use crate::test::cases;
 use scratchkit_common::{Observer, Result, threads};
 use scratchkit_definition::Naming;
 use scratchkit_oci::{Compression, Layers};
@@ -18,7 +19,7 @@ use scratchkit_sources::bytecode::{Bytecode, Compiler};
 use scratchkit_sources::{OwnFiles, SharedWork};
 use scratchkit_tree::Tree;
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// What all definitions of one call share.
 pub(crate) struct Pipeline<'a> {
@@ -63,7 +64,16 @@ impl Pipeline<'_> {
         Ok(images)
     }
 
-    pub(crate) fn stage(&self, naming: Naming, checked: Vec<Checked<'_>>, observer: &dyn Observer) -> Result<Staged> {
+    pub(crate) fn stage(
+        &self,
+        namings: Vec<Naming>,
+        checked: Vec<Checked<'_>>,
+        observer: &dyn Observer,
+    ) -> Result<Staged> {
+        // A mistake in a [[test]] should not wait for the day that someone runs it.
+        let tests =
+            checked.iter().map(|it| cases::of(it.image.variant.files, &it.image.variant.keys, &(&it.image).into()));
+        let tests = tests.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
         let write = |image: &Checked<'_>| self.writer.write(image, &plan_layers(image)?, observer);
         let images = checked.iter().map(write).collect::<Result<Vec<_>>>()?;
         let top = self.writer.top(&images, &checked[0].image.metadata.of_index)?;
@@ -71,20 +81,18 @@ impl Pipeline<'_> {
         let (trees, findings): (Vec<Tree>, _) = checked.into_iter().map(|it| (it.image.tree, it.findings)).unzip();
         // Freeing a large tree takes a tenth of a rebuild's time.
         threads::spawn(|| drop(trees));
-        Ok(Staged { naming, top, images, findings })
+        Ok(Staged { namings, top, images, findings, tests })
     }
 }
 
 /// Builds one image into a temporary layout, from its sources alone: nothing that an earlier build made of them is used.
-/// `others` are the files that the caller will write.
 pub(crate) fn build_afresh(
     compression: Compression,
-    others: &[&Path],
     observer: &dyn Observer,
     stage: impl FnOnce(&Pipeline<'_>) -> Result<Staged>,
 ) -> Result<Built> {
     let temporary = Outputs::default();
-    let outputs = OpenOutputs::open(&temporary)?;
+    let outputs = OpenOutputs::open(&temporary, &Images::unnamed(1))?;
     let (staging, cache) = (&outputs.staging, crate::cache::folder().ok());
     let writer = Writer {
         staging,
@@ -93,7 +101,7 @@ pub(crate) fn build_afresh(
         with_inventory: false,
         memory: None,
     };
-    let own_files = OwnFiles::new(outputs.paths().chain(cache.as_deref()).chain(others.iter().copied()));
+    let own_files = OwnFiles::new(outputs.paths().chain(cache.as_deref()));
     let staged = stage(&Pipeline { writer, own_files, shared: SharedWork::default(), scans: None })?;
     Ok(outputs.publish(vec![staged], observer)?.remove(0))
 }

@@ -1,14 +1,13 @@
 //! Locking many definitions in one call, or only finding out what that would change.
 
 use crate::definition::Definition;
-use crate::fleet::About;
-use crate::locking::{note_left_to_parents, only_platforms, write};
+use crate::locking::{Vendored, note_left_to_parents, only_platforms, vendor, write};
+use crate::several::{About, with_own_vars};
 use crate::stages::lookups::Lookups;
 use crate::stages::resolve::{Resolved, resolve_all};
 use scratchkit_common::{Context, Observer, Result, Silent, threads};
 use scratchkit_definition::{Files, Lock, LockUse, Parents, Pinned, Revision, Revisions, SourceChange, lock_identity};
-use scratchkit_oci::Platform;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// Most of them wait for a server, or for an answer that another has asked apt for.
@@ -55,6 +54,20 @@ pub fn check_locks(definitions: &[Definition], observer: &dyn Observer) -> Resul
     Call::new(false).run(&definitions, observer)
 }
 
+/// Does [`vendor`] for each definition, parents before their children. The results are in their order, and one that
+/// fails does not stop the others.
+pub fn vendor_all(
+    definitions: &[Definition],
+    folder: Option<&Path>,
+    observer: &dyn Observer,
+) -> Result<Vec<Result<Vendored>>> {
+    let definitions = with_own_vars(definitions)?;
+    let mut turns = Vec::from_iter(definitions.iter().enumerate());
+    turns.sort_by_cached_key(|(_, definition)| Outline::of(definition).files);
+    let results = turns.into_iter().map(|(at, it)| (at, vendor(it, folder, &About::new(it, &definitions, observer))));
+    Ok(BTreeMap::from_iter(results).into_values().collect())
+}
+
 struct Call {
     writes: bool,
     lookups: Lookups,
@@ -69,18 +82,18 @@ impl Call {
 
     fn run(mut self, definitions: &[Definition], observer: &dyn Observer) -> Result<Vec<Result<LockReport>>> {
         let outlines = threads::map_waiting(definitions, AT_ONCE, |definition| Ok(Outline::of(definition)))?;
-        let definitions = with_own_vars(definitions, &outlines);
+        let definitions = with_own_vars(definitions)?;
         // A parent has fewer files than its child. Definitions that share a lock take turns.
         let (mut rounds, mut turns) = (BTreeMap::<_, Vec<usize>>::new(), BTreeMap::new());
-        for (at, Outline { files, lock, .. }) in outlines.into_iter().enumerate() {
+        for (at, Outline { files, lock }) in outlines.into_iter().enumerate() {
             rounds.entry((files, *turns.entry(lock).and_modify(|turn| *turn += 1).or_insert(0))).or_default().push(at);
         }
         let mut reports = BTreeMap::new();
         for round in rounds.into_values() {
             let results = threads::map_waiting(&round, AT_ONCE, |at| {
-                let about = About { definition: &definitions[*at], observer };
-                let observer = if definitions.len() > 1 { &about } else { observer };
-                Ok(about.definition.with_files(|files| self.revise(about.definition, files, observer)))
+                let definition = &definitions[*at];
+                let observer = &About::new(definition, &definitions, observer);
+                Ok(definition.with_files(|files| self.revise(definition, files, observer)))
             })?;
             for (at, result) in round.into_iter().zip(results) {
                 let report = result.map(|(report, revision)| {
@@ -174,40 +187,24 @@ impl Call {
     }
 }
 
-/// What decides when a definition is locked, and with which variables.
+/// What decides when a definition is locked.
 #[derive(Default)]
 struct Outline {
     files: usize,
     lock: Option<PathBuf>,
-    unused_vars: Vec<String>,
 }
 
 impl Outline {
     /// A definition that cannot be read fails again in its turn.
     fn of(definition: &Definition) -> Self {
         let read = |files: &Files| {
-            let unused = || files.unused_vars(&definition.vars, Platform::of_this_machine().ok()?).ok();
             Ok(Self {
                 files: files.paths().count(),
                 lock: files.anchors().next().map(|own| lock_identity(&own.with_extension("lock"))),
-                unused_vars: (!definition.vars.is_empty()).then(unused).flatten().unwrap_or_default(),
             })
         };
         definition.with_files(read).unwrap_or_default()
     }
-}
-
-/// A variable that only some of them use is no slip.
-fn with_own_vars(definitions: &[Definition], outlines: &[Outline]) -> Vec<Definition> {
-    let both = || definitions.iter().zip(outlines);
-    let used = both().flat_map(|(it, outline)| it.vars.keys().filter(|name| !outline.unused_vars.contains(name)));
-    let used = BTreeSet::from_iter(used);
-    let trimmed = both().map(|(definition, outline)| {
-        let mut definition = definition.clone();
-        definition.vars.retain(|name, _| !(outline.unused_vars.contains(name) && used.contains(name)));
-        definition
-    });
-    trimmed.collect()
 }
 
 /// `api/image.lock` in place of `api-debug/../api/image.lock`.

@@ -1,8 +1,10 @@
 //! The flags of the commands that read a definition.
 
+use crate::terminal::{self, printable};
 use scratchkit_builder::{Definition, LockUse};
 use scratchkit_common::{Context, Result};
 use scratchkit_oci::Platform;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -80,4 +82,26 @@ impl InputFlags {
         let lock = if self.locked { LockUse::Require } else { LockUse::Prefer };
         self.definition.at(path).lock_use(lock).offline(self.offline).vendor_folder(self.vendor.clone())
     }
+}
+
+/// Each once, and without the folders that a pattern such as `images/*` has caught beside the definitions.
+pub fn definition_paths<'a>(first: &'a Path, more: &'a [PathBuf]) -> Vec<&'a Path> {
+    let all = [first].into_iter().chain(more.iter().map(PathBuf::as_path));
+    let mut seen = HashSet::new();
+    let (parts, definitions): (Vec<_>, Vec<_>) =
+        all.filter(|path| seen.insert(*path)).partition(|it| holds_only_parts(it));
+    if definitions.is_empty() {
+        return parts;
+    }
+    for folder in parts {
+        terminal::note(&printable(&format!("{} is passed over: it has no image.toml and no lock", folder.display())));
+    }
+    definitions
+}
+
+/// Such as recipes, or files to extend. A lock shows that there is a definition, and it must not go unchecked.
+fn holds_only_parts(folder: &Path) -> bool {
+    let names = Vec::from_iter(folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
+    let has = |ending: &str| names.iter().any(|name| name.extension().is_some_and(|it| it == ending));
+    has("toml") && !has("lock") && !names.iter().any(|name| name.ends_with("image.toml"))
 }

@@ -22,7 +22,17 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+/// As for GNU's diff, whose 1 says that they differ.
+const FAILED: u8 = 2;
+
+pub fn run(arguments: &Arguments) -> ExitCode {
+    compare(arguments).unwrap_or_else(|error| {
+        terminal::report(&error);
+        FAILED.into()
+    })
+}
+
+fn compare(arguments: &Arguments) -> Result<ExitCode> {
     let report = diff::compare(&arguments.a, &arguments.b, arguments.platform, &Terminal)?;
     if arguments.json { terminal::print_json(&report_json(&report)) } else { terminal::print(report_text(&report)) }?;
     Ok(if report.differs() { ExitCode::FAILURE } else { ExitCode::SUCCESS })

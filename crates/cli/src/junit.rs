@@ -1,11 +1,11 @@
-//! Results as JUnit XML, with one suite for each platform.
+//! Results as JUnit XML, with one suite for each definition and platform.
 
 use scratchkit_builder::test::Outcome;
 use std::time::Duration;
 
 pub(super) fn document(outcomes: &[Outcome]) -> String {
     let mut xml = format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {}>\n", totals(outcomes));
-    for suite in outcomes.chunk_by(|a, b| a.platform == b.platform) {
+    for suite in outcomes.chunk_by(|a, b| (&a.definition, a.platform) == (&b.definition, b.platform)) {
         let name = escaped(&format!("{} {}", suite[0].image, suite[0].platform));
         xml += &format!("  <testsuite name=\"{name}\" {}>\n", totals(suite));
         xml.extend(suite.iter().map(|outcome| case(&name, outcome)));

@@ -2,7 +2,6 @@
 //! `cargo xtask build-image` takes the same flags.
 #![allow(rustdoc::broken_intra_doc_links, reason = "clap prints the comments, whose brackets are TOML's")]
 
-mod annotations;
 pub mod build;
 mod cache;
 mod check;
@@ -16,6 +15,7 @@ mod lock;
 mod lock_report;
 mod ls;
 mod merge;
+mod metadata;
 mod new;
 mod outputs;
 mod push;
@@ -36,7 +36,7 @@ enum Command {
     /// Start a definition, for the Python, Node, Java, Go or Rust project in the folder
     New(new::Arguments),
     /// Build images, and print their digests
-    Build(build::Arguments),
+    Build(Box<build::Arguments>),
     /// Pin remote inputs in image.lock, or check them for updates
     Lock(lock::LockArguments),
     /// Collect every locked input into a folder, for --offline
@@ -45,7 +45,7 @@ enum Command {
     Inspect(inspect::Arguments),
     /// List an image's files, with where each came from
     Ls(ls::Arguments),
-    /// Audit any image: what cannot load, and what should not be in it
+    /// Audit any images: what cannot load, and what should not be in them
     Check(check::Arguments),
     /// Show how two images differ
     Diff(diff::Arguments),
@@ -53,13 +53,13 @@ enum Command {
     Merge(merge::Arguments),
     /// Put an image on another base, without its sources, and print its digest
     Rebase(rebase::Arguments),
-    /// Upload an image to a registry, and print its digest
+    /// Upload images to a registry, and print their digests
     Push(push::Arguments),
     /// Build a definition again, and compare the result with an image
     Verify(verify::Arguments),
     /// Run an image, or build a definition and run it, with no daemon and no root
     Run(run::Arguments),
-    /// Build a definition and run its [[test]] entries
+    /// Run the [[test]] entries of definitions, on a new build or on an image that exists
     Test(test::Arguments),
     /// Show or prune the cache
     Cache(cache::Arguments),
@@ -79,13 +79,13 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::New(arguments) => new::run(&arguments)?,
-        Command::Build(arguments) => build::run(arguments)?,
+        Command::Build(arguments) => return build::run(*arguments),
         Command::Lock(arguments) => return lock::lock(&arguments),
-        Command::Vendor(arguments) => lock::vendor(&arguments)?,
+        Command::Vendor(arguments) => return lock::vendor(&arguments),
         Command::Inspect(arguments) => inspect::run(&arguments)?,
         Command::Ls(arguments) => ls::run(&arguments)?,
         Command::Check(arguments) => return check::run(&arguments),
-        Command::Diff(arguments) => return diff::run(&arguments),
+        Command::Diff(arguments) => return Ok(diff::run(&arguments)),
         Command::Merge(arguments) => merge::run(&arguments)?,
         Command::Rebase(arguments) => rebase::run(arguments)?,
         Command::Push(arguments) => push::run(&arguments)?,

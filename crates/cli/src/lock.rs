@@ -1,13 +1,12 @@
 //! `lock` and `vendor`.
 
-use crate::definition_flags::{DefinitionFlags, InputFlags};
+use crate::definition_flags::{DefinitionFlags, InputFlags, definition_paths};
 use crate::terminal::{self, Terminal, printable};
 use crate::{interrupt, lock_report};
 use indicatif::HumanBytes;
-use scratchkit_builder::{LockReport, LockState, LockUse, SourceChange, check_locks, lock_all};
+use scratchkit_builder::{LockReport, LockState, LockUse, SourceChange, Vendored, check_locks, lock_all, vendor_all};
 use scratchkit_common::Result;
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// Of `--check`, whose 1 says that there are updates.
@@ -43,7 +42,10 @@ pub fn lock(arguments: &LockArguments) -> Result<ExitCode> {
 
 fn run(arguments: &LockArguments) -> Result<ExitCode> {
     let _scratch = interrupt::leave_nothing_behind()?;
-    let (paths, usage) = (paths(arguments), if arguments.update { LockUse::Update } else { LockUse::Prefer });
+    let (paths, usage) = (
+        definition_paths(arguments.definition.path(), &arguments.more),
+        if arguments.update { LockUse::Update } else { LockUse::Prefer },
+    );
     let definitions = Vec::from_iter(paths.iter().map(|path| arguments.definition.at(path).lock_use(usage)));
     let reports = if arguments.check { check_locks } else { lock_all }(&definitions, &Terminal)?;
     let results = Vec::from_iter(paths.into_iter().zip(reports));
@@ -71,28 +73,6 @@ fn run(arguments: &LockArguments) -> Result<ExitCode> {
     })
 }
 
-/// Each once, and without the folders that a pattern such as `images/*` has caught beside the definitions.
-fn paths(arguments: &LockArguments) -> Vec<&Path> {
-    let all = [arguments.definition.path()].into_iter().chain(arguments.more.iter().map(PathBuf::as_path));
-    let mut seen = HashSet::new();
-    let (parts, definitions): (Vec<_>, Vec<_>) =
-        all.filter(|path| seen.insert(*path)).partition(|it| holds_only_parts(it));
-    if definitions.is_empty() {
-        return parts;
-    }
-    for folder in parts {
-        terminal::note(&printable(&format!("{} is passed over: it has no image.toml and no lock", folder.display())));
-    }
-    definitions
-}
-
-/// Such as recipes, or files to extend. A lock shows that there is a definition, and it must not go unchecked.
-fn holds_only_parts(folder: &Path) -> bool {
-    let names = Vec::from_iter(folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
-    let has = |ending: &str| names.iter().any(|name| name.extension().is_some_and(|it| it == ending));
-    has("toml") && !has("lock") && !names.iter().any(|name| name.ends_with("image.toml"))
-}
-
 fn show_written(LockReport { path, changes, .. }: &LockReport, is_one_of_many: bool) -> Result<()> {
     let start = if is_one_of_many { format!("{}: ", path.display()) } else { String::new() };
     let lines = changes.iter().flat_map(SourceChange::lines);
@@ -105,16 +85,29 @@ fn show_written(LockReport { path, changes, .. }: &LockReport, is_one_of_many: b
 pub struct VendorArguments {
     #[command(flatten)]
     inputs: InputFlags,
-    /// The folder to fill [default: image.vendor, beside the definition]
+    /// More definitions
+    #[arg(value_name = "MORE")]
+    more: Vec<PathBuf>,
+    /// The folder to fill [default: image.vendor, beside each definition]
     #[arg(short, long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
 
-pub fn vendor(arguments: &VendorArguments) -> Result<()> {
-    let vendored = scratchkit_builder::vendor(&arguments.inputs.definition(), arguments.out.as_deref(), &Terminal)?;
-    for line in &vendored.lock.changes {
-        terminal::note(&format!("lock: {}", printable(line)));
+pub fn vendor(VendorArguments { inputs, more, out }: &VendorArguments) -> Result<ExitCode> {
+    let paths = definition_paths(inputs.path(), more);
+    let definitions = Vec::from_iter(paths.iter().map(|path| inputs.at(path)));
+    let results = vendor_all(&definitions, out.as_deref(), &Terminal)?;
+    for (path, result) in paths.iter().zip(&results) {
+        let start = if paths.len() > 1 { printable(&format!("{}: ", path.display())) } else { String::new() };
+        match result {
+            Ok(Vendored { folder, files, bytes, lock }) => {
+                lock.changes.iter().for_each(|line| terminal::note(&format!("{start}lock: {}", printable(line))));
+                terminal::note(&format!("{start}vendored {files} files, {}", HumanBytes(*bytes)));
+                terminal::print(format!("{}\n", folder.display()))?;
+            }
+            Err(error) if paths.len() == 1 => terminal::report(error),
+            Err(error) => terminal::report(&error.clone().context(path.display().to_string())),
+        }
     }
-    terminal::note(&format!("vendored {} files, {}", vendored.files, HumanBytes(vendored.bytes)));
-    terminal::print(format!("{}\n", vendored.folder.display()))
+    Ok(if results.iter().all(Result::is_ok) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

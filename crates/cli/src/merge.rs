@@ -1,11 +1,12 @@
 //! `merge`: the last step of a CI matrix in which each job built one platform.
 
 use crate::interrupt;
+use crate::metadata::NameFlags;
 use crate::outputs::{self, OutputFlags};
 use crate::terminal::Terminal;
 use scratchkit_builder::MergeOptions;
 use scratchkit_common::Result;
-use scratchkit_oci::{Repository, Tag};
+use scratchkit_oci::Platform;
 
 #[derive(clap::Args)]
 #[command(mut_arg("out", |flag| flag.required_unless_present_any(["archive", "load", "push"])))]
@@ -15,17 +16,16 @@ pub struct Arguments {
     images: Vec<String>,
     #[command(flatten)]
     outputs: OutputFlags,
-
-    /// Use this name instead of the one that the images share
-    #[arg(long, value_name = "REGISTRY/NAME")]
-    name: Option<Repository>,
-    /// Use these tags instead of those that the images share
-    #[arg(short, long = "tag", value_name = "TAG", value_delimiter = ',')]
-    tags: Vec<Tag>,
+    #[command(flatten)]
+    names: NameFlags,
+    /// Expect these platforms, instead of all that the images' definition lists
+    #[arg(long = "platform", value_name = "OS/ARCH", value_delimiter = ',')]
+    platforms: Vec<Platform>,
 }
 
-pub fn run(Arguments { images, outputs: flags, name, tags }: &Arguments) -> Result<()> {
+pub fn run(Arguments { images, outputs: flags, names, platforms }: &Arguments) -> Result<()> {
+    let options = MergeOptions { outputs: flags.outputs()?, names: names.names(), platforms: platforms.clone() };
     let _scratch = interrupt::leave_nothing_behind()?;
-    let options = MergeOptions { outputs: flags.outputs()?, name: name.clone(), tags: tags.clone() };
-    outputs::show(flags, "merged", &scratchkit_builder::merge(images, &options, &Terminal)?)
+    let merged = scratchkit_builder::merge(images, &options, &Terminal)?;
+    outputs::show(flags, &merged, |built| outputs::note_platforms("merged", built))
 }

@@ -1,7 +1,7 @@
 //! Where an image goes: the flags that `build`, `merge` and `rebase` share.
 
 use crate::{push, terminal};
-use scratchkit_builder::{Built, Engine, Outputs};
+use scratchkit_builder::{Built, DigestFiles, Engine, Naming, Outputs};
 use scratchkit_common::{Result, ensure};
 use scratchkit_oci::Tag;
 use serde_json::json;
@@ -26,9 +26,8 @@ pub struct OutputFlags {
     push: bool,
     #[command(flatten)]
     push_flags: push::Flags,
-    /// On success, also write the digest to this file
-    #[arg(long, value_name = "FILE")]
-    digest_file: Option<PathBuf>,
+    #[command(flatten)]
+    digests: push::DigestFlags,
     /// Write an SBOM: CycloneDX if the name is like app.cdx.json, and else SPDX
     #[arg(long, value_name = "FILE")]
     sbom: Option<PathBuf>,
@@ -37,7 +36,7 @@ pub struct OutputFlags {
     provenance: Option<PathBuf>,
     /// Print the result as JSON
     #[arg(long)]
-    pub json: bool,
+    json: bool,
 }
 
 impl OutputFlags {
@@ -59,12 +58,15 @@ impl OutputFlags {
             provenance: file(&self.provenance),
             load: self.load.map_or(Vec::new(), |named| named.map_or(Engine::ALL.to_vec(), |engine| vec![engine])),
             push: self.push.then(|| self.push_flags.options()),
-            digest_file: file(&self.digest_file),
+            digests: DigestFiles {
+                digest: file(&self.digests.digest_file),
+                reference: file(&self.digests.reference_file),
+            },
         })
     }
 
     fn outputs_to_stdout(&self) -> usize {
-        [&self.archive, &self.sbom, &self.provenance, &self.digest_file]
+        [&self.archive, &self.sbom, &self.provenance, &self.digests.digest_file, &self.digests.reference_file]
             .into_iter()
             .flatten()
             .filter(|path| is_stdout(path))
@@ -72,7 +74,7 @@ impl OutputFlags {
     }
 
     /// Where an output has gone to standard output, the result goes to stderr instead.
-    pub fn print(&self, result: &str) -> Result<()> {
+    fn print(&self, result: &str) -> Result<()> {
         if self.outputs_to_stdout() == 0 {
             return terminal::print(result);
         }
@@ -85,24 +87,28 @@ fn is_stdout(path: &Path) -> bool {
     ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].iter().any(|name| path == Path::new(name))
 }
 
-pub fn note_load(Built { name, tags, loaded, .. }: &Built) {
-    loaded.inspect(|it| terminal::note(&format!("loaded {name}:{} for {} into {}", tags[0], it.platform, it.engine)));
+/// Prints the digests, or the JSON. `note` says for people how an image came about.
+pub fn show(flags: &OutputFlags, built: &[Built], note: impl Fn(&Built)) -> Result<()> {
+    if flags.json {
+        return flags.print(&format!("{:#}\n", terminal::one_or_list(built.iter().map(describe))));
+    }
+    for image @ Built { name, tags, loaded, pushed, .. } in built {
+        note(image);
+        loaded
+            .inspect(|it| terminal::note(&format!("loaded {name}:{} for {} into {}", tags[0], it.platform, it.engine)));
+        pushed.iter().for_each(|pushed| push::note(pushed, &image.namings()));
+    }
+    flags.print(&String::from_iter(built.iter().map(|image| format!("{}\n", image.digest))))
 }
 
-/// The result of a command that has made one image out of others. `verb` is in the past tense.
-pub fn show(flags: &OutputFlags, verb: &str, built: &Built) -> Result<()> {
-    if flags.json {
-        return flags.print(&format!("{:#}\n", describe(built)));
-    }
+/// For a command that has made an image out of others. `verb` is in the past tense.
+pub fn note_platforms(verb: &str, built: &Built) {
     let platforms = Vec::from_iter(built.images.iter().map(|image| image.platform.to_string()));
     terminal::note(&format!("{verb} {}:{} for {}", built.name, built.tags[0], platforms.join(", ")));
-    note_load(built);
-    built.pushed.iter().for_each(|pushed| push::note(pushed, &built.name, &built.tags));
-    flags.print(&format!("{}\n", built.digest))
 }
 
 /// What `--json` says of an image.
-pub fn describe(built: &Built) -> serde_json::Value {
+fn describe(built: &Built) -> serde_json::Value {
     let images = built.images.iter().map(|image| {
         let layers = image.layers.iter().map(|it| json!({ "name": it.name, "digest": it.digest, "size": it.size, "reused": it.reused }));
         json!({ "platform": image.platform.to_string(), "digest": image.digest, "size": image.size(), "layers": Vec::from_iter(layers) })
@@ -111,6 +117,7 @@ pub fn describe(built: &Built) -> serde_json::Value {
         "digest": built.digest,
         "name": built.name.to_string(),
         "tags": Vec::from_iter(built.tags.iter().map(Tag::to_string)),
+        "references": Vec::from_iter(built.namings().iter().flat_map(Naming::references)),
         "images": Vec::from_iter(images),
         "loaded": built.loaded.map(|it| json!({ "engine": it.engine.to_string(), "platform": it.platform.to_string() })),
         "pushed": built.pushed.as_ref().map(push::describe),

@@ -1,28 +1,37 @@
 use crate::interrupt;
 use crate::terminal::{self, Terminal};
 use indicatif::HumanBytes;
-use scratchkit_builder::{PushOptions, Pushed, SbomFormat};
-use scratchkit_common::{Result, WholeFile, ensure};
-use scratchkit_oci::{ImageSet, Reference, Repository, Tag};
+use scratchkit_builder::{DigestFiles, Naming, PushOptions, Pushed, PushedImage, SbomFormat};
+use scratchkit_common::{Result, ensure};
+use scratchkit_oci::{Reference, Repository, Tag};
 use serde_json::json;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A layout (DIR or DIR:TAG), an archive, or a registry reference
     image: String,
-    /// REGISTRY/NAME:TAG, or REGISTRY/NAME@DIGEST to move no tag
+    /// REGISTRY/NAME:TAG; REGISTRY/NAME to keep the image's tags; REGISTRY/NAME@DIGEST to move no tag [default: the
+    /// image's own names and tags]
     #[arg(value_name = "REF")]
-    reference: String,
+    reference: Option<String>,
     #[command(flatten)]
     flags: Flags,
-    /// On success, also write the digest to this file
-    #[arg(long, value_name = "FILE")]
-    digest_file: Option<PathBuf>,
+    #[command(flatten)]
+    digests: DigestFlags,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct DigestFlags {
+    /// On success, also write the digest to this file; {{name}} and {{tag}} in any file's name give each image its own
+    #[arg(long, value_name = "FILE")]
+    pub digest_file: Option<PathBuf>,
+    /// On success, also write NAME@DIGEST to this file, on one line for each name of each image
+    #[arg(long, value_name = "FILE")]
+    pub reference_file: Option<PathBuf>,
 }
 
 /// What `push` and `build --push` share.
@@ -44,51 +53,43 @@ pub struct Flags {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    // Not by clap, which would quote a password in it.
-    let reference: Reference = arguments.reference.parse()?;
-    let (repository, digest) = (reference.repository(), reference.digest());
-    ensure!(
-        arguments.reference.starts_with(&format!("{}/", repository.host())),
-        "{} names no registry",
-        arguments.reference,
-        hint = "for Docker Hub, write {reference}"
-    );
-    let tags = match (reference.tag(), digest) {
-        (None, None) => vec!["latest".parse()?],
-        (tag, _) => tag.into_iter().cloned().collect(),
-    };
+    let to = arguments.reference.as_deref().map(destination).transpose()?;
+    let DigestFlags { digest_file, reference_file } = &arguments.digests;
+    let files = DigestFiles { digest: digest_file.clone(), reference: reference_file.clone() };
     let _scratch = interrupt::leave_nothing_behind()?;
-    let digest_file =
-        arguments.digest_file.as_deref().map(|path| open_digest_file(path, &arguments.image)).transpose()?;
-    let pushed = scratchkit_builder::push(&arguments.image, &reference, &arguments.flags.options(), &Terminal)?;
-    if let Some(file) = digest_file {
-        file.fill(|out| Ok(write!(out, "{}", pushed.digest)?))?;
-        file.commit()?;
-    }
+    let images =
+        scratchkit_builder::push(&arguments.image, to.as_ref(), &arguments.flags.options(), &files, &Terminal)?;
     if arguments.json {
-        let tags: Vec<String> = tags.iter().map(Tag::to_string).collect();
-        let name = repository.to_string();
-        let result = json!({ "digest": pushed.digest, "name": name, "tags": tags, "pushed": describe(&pushed) });
-        return terminal::print_json(&result);
+        let describe = |PushedImage { namings, pushed }: &PushedImage| {
+            json!({
+                "digest": pushed.digest,
+                "name": namings[0].name.to_string(),
+                "tags": Vec::from_iter(namings[0].tags.iter().map(Tag::to_string)),
+                "references": Vec::from_iter(namings.iter().flat_map(Naming::references)),
+                "pushed": describe(pushed),
+            })
+        };
+        return terminal::print_json(&terminal::one_or_list(images.iter().map(describe)));
     }
-    note(&pushed, repository, &tags);
-    terminal::print(format!("{}\n", pushed.digest))
+    images.iter().for_each(|image| note(&image.pushed, &image.namings));
+    terminal::print(String::from_iter(images.iter().map(|image| format!("{}\n", image.pushed.digest))))
 }
 
-/// It is opened first, so that a wrong path fails before a tag has moved.
-fn open_digest_file(path: &Path, image: &str) -> Result<WholeFile> {
-    scratchkit_builder::refuse_definition("--digest-file", path)?;
-    let file = WholeFile::create(path)?;
-    let image = ImageSet::locate(Path::new(""), image.trim_start_matches("oci:"))
-        .and_then(|(image, _)| image.canonicalize().ok());
-    let is_of_image =
-        |(image, file): (PathBuf, PathBuf)| [image.join("index.json"), image.join("oci-layout"), image].contains(&file);
+/// Not by clap, which would quote a password in it.
+fn destination(text: &str) -> Result<Reference> {
+    let reference: Reference = text.parse()?;
+    let repository = reference.repository();
+    let completed = if reference.tag().is_some() || reference.digest().is_some() {
+        reference.to_string()
+    } else {
+        repository.to_string()
+    };
     ensure!(
-        !image.zip(path.canonicalize().ok()).is_some_and(is_of_image),
-        "--digest-file would replace the image",
-        hint = "give it another name"
+        text.starts_with(&format!("{}/", repository.host())),
+        "{text} names no registry",
+        hint = "for Docker Hub, write {completed}"
     );
-    Ok(file)
+    Ok(reference)
 }
 
 impl Flags {
@@ -108,12 +109,14 @@ pub fn describe(pushed: &Pushed) -> serde_json::Value {
     json!({ "uploaded": uploaded, "uploaded_bytes": uploaded_bytes, "mounted": mounted, "existing": existing })
 }
 
-pub fn note(pushed: &Pushed, repository: &Repository, tags: &[Tag]) {
+pub fn note(pushed: &Pushed, namings: &[Naming]) {
     let Pushed { digest, uploaded, uploaded_bytes, mounted, existing } = pushed;
     let size = HumanBytes(*uploaded_bytes);
     terminal::note(&format!("blobs: {uploaded} uploaded ({size}), {mounted} mounted, {existing} already there"));
-    tags.iter().for_each(|tag| terminal::note(&format!("pushed {repository}:{tag}")));
-    if tags.is_empty() {
-        terminal::note(&format!("pushed {repository}@{digest}"));
+    for naming in namings {
+        naming.references().for_each(|reference| terminal::note(&format!("pushed {reference}")));
+        if naming.tags.is_empty() {
+            terminal::note(&format!("pushed {}@{digest}", naming.name));
+        }
     }
 }

@@ -1,11 +1,12 @@
 //! `rebase`: an image on another base, without its sources.
 
 use crate::interrupt;
+use crate::metadata::NameFlags;
 use crate::outputs::{self, OutputFlags};
 use crate::terminal::Terminal;
 use scratchkit_builder::RebaseOptions;
 use scratchkit_common::Result;
-use scratchkit_oci::{Platform, Repository, Tag};
+use scratchkit_oci::Platform;
 
 #[derive(clap::Args)]
 #[command(mut_arg("out", |flag| flag.required_unless_present_any(["archive", "load", "push", "sbom", "provenance"])))]
@@ -23,16 +24,13 @@ pub struct Arguments {
     platforms: Vec<Platform>,
     #[command(flatten)]
     outputs: OutputFlags,
-    /// Use this name instead of the image's
-    #[arg(long, value_name = "REGISTRY/NAME")]
-    name: Option<Repository>,
-    /// Use these tags instead of the image's
-    #[arg(short, long = "tag", value_name = "TAG", value_delimiter = ',')]
-    tags: Vec<Tag>,
+    #[command(flatten)]
+    names: NameFlags,
 }
 
-pub fn run(Arguments { image, onto, old_base, platforms, outputs: flags, name, tags }: Arguments) -> Result<()> {
+pub fn run(Arguments { image, onto, old_base, platforms, outputs: flags, names }: Arguments) -> Result<()> {
+    let options = RebaseOptions { outputs: flags.outputs()?, names: names.names(), platforms, old_base };
     let _scratch = interrupt::leave_nothing_behind()?;
-    let options = RebaseOptions { outputs: flags.outputs()?, name, tags, platforms, old_base };
-    outputs::show(&flags, "rebased", &scratchkit_builder::rebase(&image, &onto, &options, &Terminal)?)
+    let rebased = scratchkit_builder::rebase(&image, &onto, &options, &Terminal)?;
+    outputs::show(&flags, &[rebased], |built| outputs::note_platforms("rebased", built))
 }

@@ -35,6 +35,12 @@ pub fn print_json(value: &serde_json::Value) -> Result<()> {
     print(format!("{value:#}\n"))
 }
 
+/// The JSON of a command that takes one thing or several.
+pub fn one_or_list(values: impl Iterator<Item = serde_json::Value>) -> serde_json::Value {
+    let mut values = Vec::from_iter(values);
+    if values.len() == 1 { values.remove(0) } else { values.into() }
+}
+
 /// A line for people, beside the result.
 pub fn note(line: &str) {
     clear_bar();

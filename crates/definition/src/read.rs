@@ -16,11 +16,18 @@ use toml::de::DeTable;
 pub type Vars = BTreeMap<String, String>;
 
 /// What an image is called.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Naming {
     pub name: Repository,
-    /// Never empty.
+    /// Only a push by digest has none.
     pub tags: Vec<Tag>,
+}
+
+impl Naming {
+    /// `NAME:TAG`, for each tag.
+    pub fn references(&self) -> impl Iterator<Item = String> {
+        self.tags.iter().map(|tag| format!("{}:{tag}", self.name))
+    }
 }
 
 impl Files {
@@ -83,6 +90,25 @@ impl Files {
         Ok(interpret(table, &|key| schema::sections_with(&schema::schema::<()>(&[]), key))?.policy)
     }
 
+    /// Only `[[test]]`, for the same reason. `vars` may have some that only other sections use.
+    pub fn tests(&self, vars: &Vars, platform: Platform) -> Result<Definition> {
+        self.only(&["test"], 0, vars, platform)
+    }
+
+    /// Only what the image is called.
+    pub fn names(&self, vars: &Vars, platform: Platform) -> Result<Definition> {
+        self.only(&["name", "tags", "tag-suffix"], 0, vars, platform)
+    }
+
+    /// These keys of the files, without the first `depth` of them.
+    fn only(&self, keys: &[&str], depth: usize, vars: &Vars, platform: Platform) -> Result<Definition> {
+        let is_needed = |key: &str| key == "vars" || keys.contains(&key);
+        let mut table: DeTable<'_> =
+            self.merged(depth)?.into_iter().filter(|(key, _)| is_needed(key.get_ref())).collect();
+        vars::substitute(&mut table, vars, platform)?;
+        interpret(table, &|_| Vec::new())
+    }
+
     /// `tags` replace the definition's, unless there are none.
     pub fn naming(&self, definition: &Definition, tags: &[Tag]) -> Result<Naming> {
         let name = definition.name.as_ref().map_or_else(|| self.name_from_folder(), |name| Ok(name.0.clone()))?;
@@ -105,11 +131,7 @@ impl Files {
         platform: Platform,
     ) -> Option<(String, &Path)> {
         let parent_naming = |depth| -> Result<Naming> {
-            let is_needed = |key: &str| ["name", "tags", "tag-suffix", "vars"].contains(&key);
-            let mut table: DeTable<'_> =
-                self.merged(depth)?.into_iter().filter(|(key, _)| is_needed(key.get_ref())).collect();
-            vars::substitute(&mut table, vars, platform)?;
-            let parent = interpret(table, &|_| Vec::new())?;
+            let parent = self.only(&["name", "tags", "tag-suffix"], depth, vars, platform)?;
             // A release job gives the same tags to the parent and to its variants.
             let mut naming = self.naming(&parent, &[])?;
             naming.tags.extend(self.naming(&parent, given)?.tags);

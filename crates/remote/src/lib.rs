@@ -23,6 +23,6 @@ mod wanted;
 pub use cache::{DOWNLOADS_BUCKET, PUSHES_BUCKET};
 pub use host::check_url;
 pub use manifests::Manifests;
-pub use push::{ImageLocation, Push, Pushed};
+pub use push::{ImageLocation, Push, Pushed, Upload};
 pub use remote::{Access, Options, Remote};
 pub use wanted::{Delegate, Location, Wanted};

@@ -101,6 +101,16 @@ impl Runner {
     /// Fails if we were asked to stop while no container ran.
     pub fn check_interrupted(&self) -> Result<(), Interrupted> {
         self.is_listening.store(true, Ordering::SeqCst);
+        self.pending_stop()
+    }
+
+    /// Leaves signals to the caller again, until the next container. Fails if one has asked us to stop.
+    pub fn stop_listening(&self) -> Result<(), Interrupted> {
+        self.is_listening.store(false, Ordering::SeqCst);
+        self.pending_stop()
+    }
+
+    fn pending_stop(&self) -> Result<(), Interrupted> {
         self.signals.try_iter().find(|signal| STOPPING.contains(signal)).map_or(Ok(()), |one| Err(Interrupted(one)))
     }
 

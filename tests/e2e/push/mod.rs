@@ -6,6 +6,7 @@ mod faults;
 mod images;
 mod quirks;
 mod referrers;
+mod release;
 mod story;
 
 use scratchkit_tests::{Image, Project, Registry, Sandbox, Succeed, builder};

@@ -2,7 +2,7 @@
 //! metadata of Python, npm and Maven.
 
 use super::change::Facts;
-use scratchkit_attest::{language_packages, linked_modules};
+use scratchkit_attest::{Declared, language_packages, linked_modules};
 use scratchkit_common::Result;
 use scratchkit_packages::Database;
 use scratchkit_tree::Tree;
@@ -20,4 +20,13 @@ pub(super) fn versions(tree: &Tree) -> Result<Facts> {
         found.entry(name).or_default().insert(version);
     }
     Ok(found.into_iter().map(|(name, versions)| (name, Vec::from_iter(versions).join(", "))).collect())
+}
+
+/// The same for those that entries name with `package`.
+pub(super) fn declared(declared: Declared) -> Facts {
+    let fact = |(name, versions): (String, BTreeSet<String>)| {
+        let versions = if versions.is_empty() { "no version".to_owned() } else { Vec::from_iter(versions).join(", ") };
+        (format!("declared/{name}"), versions)
+    };
+    declared.packages.into_iter().map(fact).collect()
 }

@@ -9,9 +9,10 @@ mod record;
 
 use crate::built::Built;
 use crate::cache;
-use crate::open::{Need, open_image};
+use crate::names::{Names, StoredNames};
+use crate::open::{Need, choose_platforms, declared, local_path, open_image};
 use crate::options::Outputs;
-use crate::outputs::{OpenOutputs, Staged};
+use crate::outputs::{Images, OpenOutputs, Staged};
 use crate::push::refuse_default_name;
 use crate::stages::on_base::{Boundary, names_base};
 use scratchkit_analysis::Finding;
@@ -30,9 +31,7 @@ use std::path::Path;
 pub struct RebaseOptions {
     pub outputs: Outputs,
     /// Default: the image's own.
-    pub name: Option<Repository>,
-    /// Default: the image's own.
-    pub tags: Vec<Tag>,
+    pub names: Names,
     /// Default: all that the image has.
     pub platforms: Vec<Platform>,
     /// The base that an image of another builder is on. Default: the one that its annotations name.
@@ -55,15 +54,14 @@ struct Job<'a> {
 /// Replaces the base of `image` with `onto`. Each is a layout (`DIR` or `DIR:TAG`), an archive, or a reference. It fails,
 /// and writes nothing, if the application could not start on the new base.
 pub fn rebase(image: &str, onto: &str, options: &RebaseOptions, observer: &dyn Observer) -> Result<Built> {
-    let own_files = OwnFiles::new(options.outputs.files().map(|(_, path)| path));
-    let inputs = [image, onto].into_iter().chain(options.old_base.as_deref());
-    let mut inputs = inputs.filter_map(|location| ImageSet::locate(Path::new(""), location.trim_start_matches("oci:")));
-    inputs.try_for_each(|(path, _)| own_files.refuse_as_input(&path))?;
-    let outputs = OpenOutputs::open(&options.outputs)?;
-
     let need = if let [only] = options.platforms[..] { Need::Files(Some(only)) } else { Need::Everything };
     let set = open_image(image, need, observer)?;
-    let (naming, chosen) = (naming(&set, options)?, choose(&set, &options.platforms)?);
+    let (namings, chosen) = (namings(image, &set, options)?, choose_platforms(&set, &options.platforms)?);
+
+    let outputs = OpenOutputs::open(&options.outputs, &Images::named([&namings]))?;
+    let own_files = OwnFiles::new(outputs.files());
+    let mut inputs = [image, onto].into_iter().chain(options.old_base.as_deref()).filter_map(local_path);
+    inputs.try_for_each(|(path, _)| own_files.refuse_as_input(&path))?;
     let cache = cache::folder().ok();
     let shared = &SharedWork::new(cache.as_deref().map(Unpacked::open).unwrap_or_default());
     let (staging, memory) = (&outputs.staging, cache.as_deref().and_then(cache::scans_folder));
@@ -83,7 +81,7 @@ pub fn rebase(image: &str, onto: &str, options: &RebaseOptions, observer: &dyn O
     let mut of_index = set.annotations()?;
     of_index.retain(|key, _| !names_base(key));
     let top = writer.top(&images, &of_index)?;
-    Ok(outputs.publish(vec![Staged { naming, top, images, findings }], observer)?.remove(0))
+    Ok(outputs.publish(vec![Staged { namings, top, images, findings, tests: Vec::new() }], observer)?.remove(0))
 }
 
 impl Job<'_> {
@@ -137,33 +135,6 @@ impl Job<'_> {
     }
 }
 
-/// In the order in which a build lists them.
-fn choose<'a>(set: &'a ImageSet, asked: &[Platform]) -> Result<Vec<(Platform, &'a Image)>> {
-    if asked.is_empty() {
-        set.check_whole().hint("choose the platforms that it has with --platform")?;
-    }
-    let mut chosen = Vec::new();
-    for image in &set.images {
-        match image.config.platform() {
-            Some(platform) if asked.is_empty() || asked.contains(&platform) => chosen.push((platform, image)),
-            None if asked.is_empty() => {
-                bail!(
-                    "scratchkit cannot check an image for {}",
-                    image.config.platform_name(),
-                    hint = "choose the others with --platform"
-                )
-            }
-            _ => {}
-        }
-    }
-    if let Some(absent) = asked.iter().find(|platform| chosen.iter().all(|(has, _)| has != *platform)) {
-        let present = Vec::from_iter(set.images.iter().map(|image| image.config.platform_name()));
-        bail!("there is no image for {absent}", hint = "it has {}", present.join(", "));
-    }
-    chosen.sort_by_key(|(platform, _)| *platform);
-    Ok(chosen)
-}
-
 /// That of the image's own layers.
 fn compression(image: &Image) -> Result<Compression> {
     let is_zstd = image.layers.last().is_some_and(|layer| layer.descriptor.media_type().as_ref().ends_with("zstd"));
@@ -171,20 +142,27 @@ fn compression(image: &Image) -> Result<Compression> {
     Compression::new(if is_zstd { "zstd" } else { "gzip" }, level)
 }
 
-fn naming(set: &ImageSet, options: &RebaseOptions) -> Result<Naming> {
-    // Other tools' layouts may hold a tag alone, which is no reference.
-    let references = set.names.iter().filter(|name| name.contains(['/', ':']));
-    let references = Vec::from_iter(references.filter_map(|name| name.parse::<Reference>().ok()));
-    let own = references.first().map(Reference::repository);
-    let name = options.name.as_ref().or(own).map_or_else(|| "localhost/image".parse(), |name| Ok(name.clone()))?;
-    let mut tags = options.tags.clone();
-    if tags.is_empty() {
-        tags.extend(references.iter().filter(|it| Some(it.repository()) == own).filter_map(Reference::tag).cloned());
-        tags.extend(set.names.iter().filter_map(|name| name.parse().ok()));
+fn namings(location: &str, set: &ImageSet, options: &RebaseOptions) -> Result<Vec<Naming>> {
+    let (stored, is_pushed) = (StoredNames::of(set), options.outputs.push.is_some());
+    let has_given_tags = !options.names.tags.is_empty() || !options.names.references.is_empty();
+    let declared =
+        has_given_tags.then(|| declared(location, &set.images[0])).transpose()?.flatten().unwrap_or_default();
+    let own = |name: Option<&Repository>, given: &[Tag]| {
+        let name = name.cloned().or(stored.names().into_iter().next()).map_or_else(|| "localhost/image".parse(), Ok)?;
+        let tags = if given.is_empty() {
+            stored.tags(Some(&name))
+        } else {
+            stored.with_suffix(given, &declared.tag_suffix)?
+        };
+        Ok(vec![Naming { name, tags }])
+    };
+    let mut namings = options.names.apply(own)?;
+    if is_pushed {
+        refuse_default_name(&namings, "give --name REGISTRY/NAME")?;
     }
-    if options.outputs.push.is_some() {
-        refuse_default_name(&name, "give --name REGISTRY/NAME")?;
-        ensure!(!tags.is_empty(), "the image has no tag to push it under", hint = "give --tag");
+    for naming in namings.iter_mut().filter(|naming| naming.tags.is_empty()) {
+        ensure!(!is_pushed, "the image has no tag to push it under", hint = "give --tag");
+        naming.tags.push("latest".parse()?);
     }
-    Ok(Naming { name, tags: if tags.is_empty() { vec!["latest".parse()?] } else { tags } })
+    Ok(namings)
 }

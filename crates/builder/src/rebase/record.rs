@@ -16,8 +16,7 @@ const REBASED: &str = "the rebased image";
 
 impl Job<'_> {
     pub(super) fn record(&self, written: &WrittenImage, tree: &Tree, base: &Base, own: Option<&Own>) -> Result<()> {
-        let (mut record, mut origins) =
-            Record::of(self.image)?.unwrap_or_else(|| (without_sources(), Origins::default()));
+        let (mut record, mut origins) = Record::of(self.image)?.unwrap_or_default();
         if record.sources.is_empty() {
             record.sources = carried(own.is_none_or(|own| own.additions.has_ca_roots()));
             for Declared { package, file } in own.iter().flat_map(|own| &own.packages) {
@@ -52,10 +51,4 @@ impl Job<'_> {
 fn named(name: &str) -> SourceRecord {
     let (provider, inputs) = (Provider::Named(name.to_owned()), BTreeSet::new());
     SourceRecord { provider, name: name.to_owned(), role: Role::Local, package: None, inputs }
-}
-
-fn without_sources() -> Record {
-    let (builder, rustc, name, definitions, vars, annotations_from_flags, compression_level, sources) =
-        Default::default();
-    Record { builder, rustc, name, definitions, vars, annotations_from_flags, compression_level, sources }
 }

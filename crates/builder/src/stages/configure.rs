@@ -46,11 +46,13 @@ pub(crate) fn configure<'a>(
     known: &mut PlainFiles,
     compile: impl FnOnce(&mut Tree, &RunConfig) -> Result<Option<Bytecode>>,
 ) -> Result<Configured<'a>> {
-    let Settled { accounts, config, run } = match populated.on_base {
+    let Settled { accounts, config, mut run } = match populated.on_base {
         Some(_) => on_base::settle(&mut populated)?,
         None => settle(&mut populated)?,
     };
     let Populated { variant, mut tree, mut on_base, placed, loaded_by_name, .. } = populated;
+    run.labels.extend(metadata.labels.clone());
+    on_base.iter_mut().for_each(|on_base| on_base.own.run.labels.extend(metadata.labels.clone()));
 
     spring_boot::cut(&mut tree, &run, &variant.entries)?;
     let dependencies = Dependencies::find(&tree, &run, &variant.entries)?;

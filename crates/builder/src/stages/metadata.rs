@@ -1,15 +1,16 @@
-//! What an image says of itself that does not come from its files: its time, and its annotations.
+//! What an image says of itself that does not come from its files: its time, and what flags have set.
 
 use super::resolve::Variant;
 use crate::options::{Annotation, AnnotationLevel};
 use scratchkit_common::{Context, Result, ensure, error};
+use scratchkit_oci::Repository;
 use scratchkit_tree::FIXED_TIME;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) type Annotations = BTreeMap<String, String>;
 
 /// For one platform.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Metadata {
     /// In seconds since 1970.
     pub(crate) created: u64,
@@ -17,15 +18,18 @@ pub(crate) struct Metadata {
     pub(crate) of_index: Annotations,
     /// The keys that the caller set, and not the definition.
     pub(crate) from_caller: BTreeSet<String>,
+    /// The caller's, which win over all others.
+    pub(crate) labels: BTreeMap<String, String>,
+    /// The caller's, if it replaces the definition's.
+    pub(crate) name: Option<Repository>,
 }
 
 impl Metadata {
     pub(crate) fn new(variant: &Variant<'_>, has_index: bool, created: u64, given: &[Annotation]) -> Result<Self> {
         let own = &variant.keys.config.annotations;
-        let mut metadata =
-            Self { created, of_manifest: own.clone(), of_index: own.clone(), from_caller: BTreeSet::new() };
+        let mut metadata = Self { created, of_manifest: own.clone(), of_index: own.clone(), ..Self::default() };
         for Annotation { key, value, level } in given {
-            ensure!(!has_login(value), "the URL for {key} holds credentials", hint = "leave out the part up to `@`");
+            refuse_login(key, value)?;
             let (on_manifest, on_index) = match level {
                 AnnotationLevel::Both => (true, true),
                 AnnotationLevel::Index => (!has_index, true),
@@ -36,6 +40,11 @@ impl Metadata {
             metadata.from_caller.insert(key.clone());
         }
         Ok(metadata)
+    }
+
+    pub(crate) fn with_labels(self, labels: BTreeMap<String, String>) -> Result<Self> {
+        labels.iter().try_for_each(|(key, value)| refuse_login(key, value))?;
+        Ok(Self { labels, ..self })
     }
 
     pub(crate) fn created_as_text(&self) -> Result<String> {
@@ -59,8 +68,10 @@ pub(crate) fn creation_time(stated: Option<u64>) -> Result<u64> {
 }
 
 /// The URL that a CI job clones from often has the job's token, as the password or as the user.
-fn has_login(value: &str) -> bool {
+fn refuse_login(key: &str, value: &str) -> Result<()> {
     let lower = value.to_ascii_lowercase();
     let rest = lower.strip_prefix("https://").or(lower.strip_prefix("http://"));
-    rest.and_then(|rest| rest.split(['/', '?', '#', ' ']).next()).is_some_and(|authority| authority.contains('@'))
+    let authority = rest.and_then(|rest| rest.split(['/', '?', '#', ' ']).next()).unwrap_or_default();
+    ensure!(!authority.contains('@'), "the URL for {key} holds credentials", hint = "leave out the part up to `@`");
+    Ok(())
 }

@@ -20,10 +20,13 @@ pub(super) fn record(image: &Configured<'_>, compression: Compression) -> Result
     Ok(Record {
         builder: env!("CARGO_PKG_VERSION").to_owned(),
         rustc: env!("SCRATCHKIT_RUSTC").to_owned(),
-        name: keys.name.as_ref().map(|name| name.to_string()),
+        name: image.metadata.name.as_ref().or(keys.name.as_ref().map(|name| &name.0)).map(ToString::to_string),
         definitions: files.digests()?.iter().map(|(name, digest)| InputFile::new(name, digest)).collect(),
         vars: vars.keys().cloned().collect(),
         annotations_from_flags: image.metadata.from_caller.clone(),
+        labels_from_flags: image.metadata.labels.keys().cloned().collect(),
+        platforms: keys.platforms.iter().map(|platform| platform.0.to_string()).collect(),
+        tag_suffix: keys.tag_suffix.as_deref().cloned().unwrap_or_default(),
         compression_level: compression.stated_level(),
         sources: builtin(image.variant)?.into_iter().chain(base).chain(added).collect(),
     })

@@ -2,7 +2,7 @@
 
 use crate::stages::configure::Configured;
 use scratchkit_common::{Context, Result, Span, error};
-use scratchkit_definition::{At, FileEntry, Files, Signal, TestEntry, Texts};
+use scratchkit_definition::{At, Definition, FileEntry, Files, Signal, TestEntry, Texts};
 use scratchkit_oci::{Platform, RunConfig};
 use scratchkit_tree::{Accounts, ImagePath};
 use std::path::PathBuf;
@@ -60,9 +60,22 @@ pub(crate) enum FileState {
     Present { path: ImagePath, mode: Option<u32>, owner: Option<(u32, u32)> },
 }
 
-pub(crate) fn of(image: &Configured<'_>) -> Result<Vec<Test>> {
-    let (files, definition, platform) = (image.variant.files, &image.variant.keys, image.variant.platform);
-    let reader = Reader { files, accounts: &image.accounts, config: &image.run, platform };
+/// The image that the tests are for.
+pub(crate) struct Target<'a> {
+    pub(crate) platform: Platform,
+    pub(crate) accounts: &'a Accounts,
+    pub(crate) config: &'a RunConfig,
+}
+
+impl<'a> From<&'a Configured<'_>> for Target<'a> {
+    fn from(image: &'a Configured<'_>) -> Self {
+        Self { platform: image.variant.platform, accounts: &image.accounts, config: &image.run }
+    }
+}
+
+pub(crate) fn of(files: &Files, definition: &Definition, target: &Target<'_>) -> Result<Vec<Test>> {
+    let &Target { platform, accounts, config } = target;
+    let reader = Reader { files, accounts, config, platform };
     let mut entries: Vec<&At<TestEntry>> = Vec::new();
     for entry in &definition.test {
         if entry.platforms.as_ref().is_some_and(|chosen| chosen.iter().all(|chosen| chosen.0 != platform)) {

@@ -2,7 +2,7 @@
 
 use crate::options::{Annotation, AnnotationLevel};
 use crate::stages::metadata::Metadata;
-use crate::stages::on_base::names_base;
+use crate::stages::on_base::{Boundary, names_base};
 use crate::stages::resolve::Variant;
 use scratchkit_attest::Claims;
 use scratchkit_common::{Context, Result, bail, error};
@@ -30,8 +30,8 @@ pub(super) fn compression(set: &ImageSet, level: Option<u8>) -> Result<Compressi
     Compression::new(if is_zstd { "zstd" } else { "gzip" }, level)
 }
 
-/// The time and the annotations for one platform, and a line for each that was taken from the image. Without `claims`, an
-/// annotation counts as a flag's if the definition does not have it.
+/// The time, annotations and labels for one platform, and a line for each that was taken from the image. Without `claims`,
+/// one counts as a flag's if the definition does not have it.
 pub(super) fn metadata(
     variant: &Variant<'_>,
     set: &ImageSet,
@@ -63,5 +63,11 @@ pub(super) fn metadata(
             .map(|((key, value), level)| Annotation { level, ..Annotation::new(key, value) }),
     );
     taken.extend(given.iter().map(|Annotation { key, value, .. }| format!("the annotation {key}={value}")));
-    Ok((Metadata::new(variant, true, created, &given)?, taken))
+
+    // A base's labels come with the base.
+    let mut labels = Boundary::of(old)?.map_or_else(|| old.config.config.labels.clone(), |it| it.own.run.labels);
+    let own = &variant.keys.config.labels;
+    labels.retain(|key, _| claims.map_or(!own.contains_key(key), |claims| claims.labels_from_flags.contains(key)));
+    taken.extend(labels.iter().map(|(key, value)| format!("the label {key}={value}")));
+    Ok((Metadata::new(variant, true, created, &given)?.with_labels(labels)?, taken))
 }

@@ -49,7 +49,7 @@ pub fn run(
     let level = compression_level.or(claims.as_ref().and_then(|claims| claims.compression_level));
 
     let (definition, taken) = (&definition.clone().platforms(platforms.clone()), RefCell::new(BTreeSet::new()));
-    let built = build_afresh(adopt::compression(&subject.set, level)?, &[], observer, |pipeline| {
+    let built = build_afresh(adopt::compression(&subject.set, level)?, observer, |pipeline| {
         definition.with_files(|files| {
             let resolved = resolve(definition, files, observer)?;
             let checked = pipeline.prepare(
@@ -61,7 +61,7 @@ pub fn run(
                 },
                 observer,
             )?;
-            pipeline.stage(resolved.naming(&[])?, checked, observer)
+            pipeline.stage(vec![resolved.naming(&[])?], checked, observer)
         })
     })?;
     taken.borrow().iter().for_each(|what| observer.note(&format!("taken from the image, and so not verified: {what}")));
@@ -71,7 +71,7 @@ pub fn run(
         None
     } else {
         let ours = Documents::of(&rebuilt)?.context("the rebuild has no record")?.claims(&platforms)?;
-        let report = Report::of(&subject.with_layers(&platforms, observer)?, &rebuilt)?;
+        let report = Report::of(&subject.with_layers(&platforms, observer)?, &rebuilt, &|_, _| None)?;
         Some(Mismatch { report, causes: Causes::between(claims.as_ref(), &ours) })
     };
     Ok(Verification { digest, rebuilt: built.digest, platforms, mismatch })

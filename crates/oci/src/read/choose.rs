@@ -3,6 +3,7 @@
 use crate::layout::{IMAGE_NAME, REF_NAME, full_name_of, subject_of_tag};
 use oci_spec::image::Descriptor;
 use scratchkit_common::{Result, bail, ensure};
+use std::collections::HashSet;
 
 /// A layout may have many thousands of tags.
 const SHOWN: usize = 20;
@@ -29,6 +30,13 @@ pub(super) fn choose<'a>(entries: &'a [Descriptor], tag: Option<&str>) -> Result
     }
     ensure!(is_one_image(&found), "several images in it have the tag {tag:?}", hint = "name one of {}", names(&found));
     Ok(found[0])
+}
+
+/// For each image that has a name, the first of its names.
+pub(super) fn one_name_of_each(entries: &[Descriptor]) -> Vec<String> {
+    let mut seen = HashSet::new();
+    let named = entries.iter().filter(|entry| !is_referrer(entry)).filter_map(|entry| Some((entry, name(entry)?)));
+    named.filter(|(entry, _)| seen.insert(entry.digest())).map(|(_, name)| name).collect()
 }
 
 /// `NAME:TAG`, or else the tag alone.

@@ -52,17 +52,16 @@ impl ImageSet {
     }
 
     fn try_open(path: &Path, tag: Option<&str>) -> Result<Self> {
-        let store = Store::open(path)?;
-        let (store, entries) = match store.json_file::<Manifest>("index.json")? {
-            Some(index) => (store, index.manifests.unwrap_or_default()),
-            None if path.is_file() => {
-                docker_archive::convert(&store)?.context("it is an archive, but not of an image")?
-            }
-            None => bail!("it has no index.json", hint = "give the folder that a build wrote its layout to"),
-        };
+        let (store, entries) = open_index(path)?;
         let digest = choose(&entries, tag)?.digest();
         let same = entries.iter().filter(|entry| entry.digest() == digest);
         Self::new(store, digest, same.filter_map(choose::name).collect())
+    }
+
+    /// For each image of a layout or an archive that has a tag, a name by which [`open`](Self::open) finds it.
+    pub fn list(path: &Path) -> Result<Vec<String>> {
+        let (_, entries) = open_index(path).with_context(|| format!("cannot open {}", path.display()))?;
+        Ok(choose::one_name_of_each(&entries))
     }
 
     /// Opens what a build has just written to this folder. Unlike a tag, a digest cannot be moved by another build.
@@ -117,6 +116,15 @@ impl ImageSet {
         let present: Vec<String> = self.images.iter().map(|image| image.config.platform_name()).collect();
         let found = self.images.into_iter().find(|image| image.config.platform() == Some(wanted));
         found.with_context(|| error!("there is no image for {wanted}", hint = "it has {}", present.join(", ")))
+    }
+}
+
+fn open_index(path: &Path) -> Result<(Store, Vec<Descriptor>)> {
+    let store = Store::open(path)?;
+    match store.json_file::<Manifest>("index.json")? {
+        Some(index) => Ok((store, index.manifests.unwrap_or_default())),
+        None if path.is_file() => docker_archive::convert(&store)?.context("it is an archive, but not of an image"),
+        None => bail!("it has no index.json", hint = "give the folder that a build wrote its layout to"),
     }
 }
 

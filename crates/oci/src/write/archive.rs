@@ -2,7 +2,7 @@
 
 use crate::layout::{MARKER, index_bytes, index_of, named};
 use crate::model::json;
-use crate::{Platform, Repository, Sidecar, Staging, Tag, WrittenImage};
+use crate::{Platform, Sidecar, Staging, WrittenImage};
 use oci_spec::image::Descriptor;
 use scratchkit_common::{Result, WholeFile, ensure};
 use scratchkit_tree::Meta;
@@ -23,16 +23,10 @@ impl StagedArchive {
         WholeFile::create(path).map(Self)
     }
 
-    pub fn write(
-        &self,
-        staging: &Staging,
-        top: &Descriptor,
-        images: &[WrittenImage],
-        name: &Repository,
-        tags: &[Tag],
-    ) -> Result<()> {
+    /// Each of `names` is `NAME:TAG`.
+    pub fn write(&self, staging: &Staging, top: &Descriptor, images: &[WrittenImage], names: &[String]) -> Result<()> {
         self.0.fill(|out| {
-            write_image(out, staging.folder(), top, images, name, tags)?;
+            write_image(out, staging.folder(), top, images, names)?;
             write_sidecars(out, staging.folder(), images)?;
             Ok(out.write_all(&ustar::END)?)
         })
@@ -49,10 +43,9 @@ pub fn write_archive(
     folder: &Path,
     top: &Descriptor,
     images: &[WrittenImage],
-    name: &Repository,
-    tags: &[Tag],
+    names: &[String],
 ) -> Result<()> {
-    write_image(out, folder, top, images, name, tags)?;
+    write_image(out, folder, top, images, names)?;
     Ok(out.write_all(&ustar::END)?)
 }
 
@@ -61,10 +54,8 @@ fn write_image(
     folder: &Path,
     top: &Descriptor,
     images: &[WrittenImage],
-    name: &Repository,
-    tags: &[Tag],
+    names: &[String],
 ) -> Result<()> {
-    let names: Vec<String> = tags.iter().map(|tag| format!("{name}:{tag}")).collect();
     // podman takes the whole name from `ref.name`, where a layout has only the tag.
     let index = index_of(names.iter().map(|name| named(top, name, name)).collect());
     // Docker's classic store reads only this file, and holds one platform under a name.

@@ -11,7 +11,7 @@ use crate::remote::{Remote, TRANSFERS};
 use attach::Attacher;
 use history::PushHistory;
 use scratchkit_common::{Context, Observer, Result, ensure, error, threads};
-use scratchkit_oci::{Attachment, Blob, Digest, Graph, Referrers, Repository, Tag};
+use scratchkit_oci::{Attachment, Blob, Digest, Document, Graph, Referrers, Repository, Tag};
 use std::cmp::Reverse;
 use std::thread;
 
@@ -20,7 +20,6 @@ pub struct Push<'a> {
     /// Is called while the image's blobs travel, since it may have to read every file.
     pub attachments: &'a (dyn Fn() -> Result<Vec<Attachment>> + Sync),
     pub repository: &'a Repository,
-    pub tags: &'a [Tag],
     /// The digest that the image must have.
     pub digest: Option<&'a Digest>,
     /// Repositories of the same registry that may have some of the blobs.
@@ -38,10 +37,32 @@ pub struct Pushed {
     pub existing: usize,
 }
 
+/// An image that is whole in its repository, where no tag names it yet.
+pub struct Upload<'a> {
+    pub pushed: Pushed,
+    remote: &'a Remote,
+    client: Client<'a>,
+    top: Document,
+}
+
+impl Upload<'_> {
+    pub fn move_tags(&self, tags: &[Tag]) -> Result<()> {
+        for (moved, tag) in tags.iter().enumerate() {
+            self.remote.retrying(|| self.client.put_tag(tag, &self.top)).with_context(|| {
+                let moved: Vec<String> = tags[..moved].iter().map(Tag::to_string).collect();
+                let after =
+                    if moved.is_empty() { String::new() } else { format!(", after moving {}", moved.join(", ")) };
+                format!("cannot move the tag {tag}{after}")
+            })?;
+        }
+        Ok(())
+    }
+}
+
 impl Remote {
     /// No mirror rule applies to the destination.
     /// `copy_referrers` says whether the signatures and other referrers that the source has go along.
-    pub fn push(&self, push: &Push<'_>, copy_referrers: bool, observer: &dyn Observer) -> Result<Pushed> {
+    pub fn upload(&self, push: &Push<'_>, copy_referrers: bool, observer: &dyn Observer) -> Result<Upload<'_>> {
         let host = push.repository.host();
         for other in push.mount_from {
             ensure!(
@@ -82,16 +103,17 @@ impl Remote {
         let attached = attacher.attach(&referrers).context("cannot attach a document, so no tag was moved");
         warnings.extend(attached.map_err(|error| error.or_hint("leave the documents out with --no-attach"))?);
         warnings.iter().for_each(|warning| observer.warn(warning));
-        pusher.move_tags(&graph, &digest)?;
+        let top = graph.documents.into_iter().find(|it| it.digest == digest).expect("a graph holds its top");
 
         let that = |wanted| arrivals.iter().filter(move |(arrival, _)| *arrival == wanted);
-        Ok(Pushed {
+        let pushed = Pushed {
             digest,
             uploaded: that(Arrival::Uploaded).count(),
             uploaded_bytes: that(Arrival::Uploaded).map(|(_, size)| size).sum(),
             mounted: that(Arrival::Mounted).count(),
             existing: that(Arrival::Existing).count(),
-        })
+        };
+        Ok(Upload { pushed, remote: self, client, top })
     }
 }
 
@@ -146,18 +168,5 @@ impl Pusher<'_> {
         let arrival = self.remote.retrying(|| self.client.put_blob(blob, &mounts, &content, progress))?;
         self.history.record(&blob.digest);
         Ok(arrival)
-    }
-
-    fn move_tags(&self, image: &Graph, top: &Digest) -> Result<()> {
-        let (tags, top) = (self.push.tags, image.document(top).expect("a graph holds its top"));
-        for (moved, tag) in tags.iter().enumerate() {
-            self.remote.retrying(|| self.client.put_tag(tag, top)).with_context(|| {
-                let moved: Vec<String> = tags[..moved].iter().map(Tag::to_string).collect();
-                let after =
-                    if moved.is_empty() { String::new() } else { format!(", after moving {}", moved.join(", ")) };
-                format!("cannot move the tag {tag}{after}")
-            })?;
-        }
-        Ok(())
     }
 }
