@@ -78,7 +78,9 @@ fn platforms_are_paired_and_one_can_be_chosen() {
     let text = differing(&folder, &["a", "b"]).0;
     assert_mentions(&text, &["linux/arm64\n  the same", "linux/s390x\n  only in B", "linux/amd64\n  only in A"]);
     assert_eq!(folder.json(&["diff", "a", "b", "--platform", "linux/arm64"])["same"], true);
-    assert_mentions(&folder.fail(&["diff", "a", "b", "--platform", "linux/amd64"]), &["compare b", "no image for"]);
+    let output = folder.command(&["diff", "a", "b", "--platform", "linux/amd64"]).output().unwrap();
+    assert_eq!((output.status.code(), &output.stdout[..]), (Some(2), &b""[..]));
+    assert_mentions(&String::from_utf8_lossy(&output.stderr), &["compare b", "no image for"]);
 }
 
 #[test]
@@ -107,10 +109,4 @@ fn a_declared_packages_version_is_shown_where_both_sides_know_theirs() {
     assert_mentions(&differing(&folder, &["a", "b"]).0, &["packages\n    ~ declared/app: 1.0 -> 1.1\n"]);
     std::fs::remove_dir_all(folder.path("a/scratchkit-records")).unwrap();
     assert_eq!(differing(&folder, &["a", "b"]).1["images"][0]["packages"], json!([]));
-}
-
-#[test]
-fn a_failure_has_another_exit_code_than_a_difference() {
-    let output = pair("", "").command(&["diff", "a", "absent"]).output().unwrap();
-    assert_eq!((output.status.code(), &output.stdout[..]), (Some(2), &b""[..]));
 }

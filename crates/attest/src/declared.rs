@@ -25,7 +25,11 @@ impl Declared {
         for package in stated.filter_map(|source| source.package.as_ref()) {
             packages.entry(package.name.clone()).or_default().extend(package.version.clone());
         }
-        Self { platforms: record.platforms.clone(), tag_suffix: record.tag_suffix.clone(), packages }
+        Self {
+            platforms: record.platforms.clone().unwrap_or_default(),
+            tag_suffix: record.tag_suffix.clone(),
+            packages,
+        }
     }
 
     /// `statements` are those that are attached to one platform's manifest.

@@ -63,7 +63,7 @@ pub(crate) fn statement(digest: &Digest, images: &[RecordedImage<'_>]) -> Value 
     let distinct = |of: for<'a> fn(&'a RecordedImage<'_>) -> &'a str| {
         Vec::from_iter(BTreeSet::from_iter(images.iter().map(of))).join(", ")
     };
-    sorted(json!({
+    let mut statement = json!({
         "_type": "https://in-toto.io/Statement/v1",
         "subject": subjects,
         "predicateType": PREDICATE_TYPE,
@@ -75,12 +75,9 @@ pub(crate) fn statement(digest: &Digest, images: &[RecordedImage<'_>]) -> Value 
                     "platforms": platforms,
                     "vars": images.iter().flat_map(|recorded| &recorded.record.vars).collect::<BTreeSet<_>>(),
                     "annotations": from_flags.collect::<BTreeMap<_, _>>(),
-                    "labels": labels_from_flags.collect::<BTreeMap<_, _>>(),
-                    "source": source,
                     "compressionLevel": first.record.compression_level,
                     "created": first.image.config.created,
                 },
-                "internalParameters": { "declared": declared.collect::<BTreeMap<_, _>>() },
                 "resolvedDependencies": dependencies.collect::<Vec<_>>(),
             },
             "runDetails": {
@@ -94,7 +91,18 @@ pub(crate) fn statement(digest: &Digest, images: &[RecordedImage<'_>]) -> Value 
                 },
             },
         },
-    }))
+    });
+    let (build, labels) = (&mut statement["predicate"]["buildDefinition"], BTreeMap::from_iter(labels_from_flags));
+    if !labels.is_empty() {
+        build["externalParameters"]["labels"] = json!(labels);
+    }
+    if let Some(source) = source {
+        build["externalParameters"]["source"] = json!(source);
+    }
+    if images.iter().all(|recorded| recorded.record.platforms.is_some()) {
+        build["internalParameters"]["declared"] = json!(BTreeMap::from_iter(declared));
+    }
+    sorted(statement)
 }
 
 /// The last of these in-toto statements that scratchkit wrote.

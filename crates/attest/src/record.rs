@@ -29,9 +29,8 @@ pub struct Record {
     /// The same for labels.
     #[serde(default)]
     pub labels_from_flags: BTreeSet<String>,
-    /// Those that the definition lists, whichever of them were built.
-    #[serde(default)]
-    pub platforms: Vec<String>,
+    /// Those that the definition lists, whichever of them were built. `None` if the record does not know the definition's list.
+    pub platforms: Option<Vec<String>>,
     #[serde(default)]
     pub tag_suffix: String,
     /// `None` unless a flag stated it.

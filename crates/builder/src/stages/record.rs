@@ -25,7 +25,7 @@ pub(super) fn record(image: &Configured<'_>, compression: Compression) -> Result
         vars: vars.keys().cloned().collect(),
         annotations_from_flags: image.metadata.from_caller.clone(),
         labels_from_flags: image.metadata.labels.keys().cloned().collect(),
-        platforms: keys.platforms.iter().map(|platform| platform.0.to_string()).collect(),
+        platforms: Some(keys.platforms.iter().map(|platform| platform.0.to_string()).collect()),
         tag_suffix: keys.tag_suffix.as_deref().cloned().unwrap_or_default(),
         compression_level: compression.stated_level(),
         sources: builtin(image.variant)?.into_iter().chain(base).chain(added).collect(),
