@@ -7,6 +7,7 @@ use scratchkit_oci::Digest;
 use scratchkit_tree::Content;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -19,7 +20,7 @@ pub struct Files {
     files: Vec<File>,
     shipped: Shipped,
     /// The shipped files that its shipped definitions name, if they name any.
-    unpacked: Option<TempFolder>,
+    unpacked: Option<Arc<TempFolder>>,
 }
 
 struct File {
@@ -65,7 +66,7 @@ impl Files {
         for (file, from) in files.files.iter().filter_map(|file| Some((file, file.shipped?))) {
             named.extend(paths_in(&file.parse()?).into_iter().filter_map(|path| shipped.find(from, path)));
         }
-        files.unpacked = (!named.is_empty()).then(|| shipped.unpack(&named)).transpose()?;
+        files.unpacked = (!named.is_empty()).then(|| shipped.unpack(&named).map(Arc::new)).transpose()?;
         Ok(files)
     }
 
@@ -180,6 +181,11 @@ impl Files {
     /// Whether [`host_path`](Self::host_path) has given this path for a shipped file, which is written anew for each call.
     pub fn is_shipped(&self, host_path: &Path) -> bool {
         self.unpacked.as_ref().is_some_and(|folder| host_path.starts_with(folder.path()))
+    }
+
+    /// The folder of those files. It stays for as long as someone holds it.
+    pub fn shipped_files(&self) -> Option<Arc<TempFolder>> {
+        self.unpacked.clone()
     }
 
     /// As in `base/image.toml:12`. It is the same wherever the checkout is.

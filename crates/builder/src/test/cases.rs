@@ -1,11 +1,12 @@
 //! `[[test]]` entries, checked and made ready to run.
 
 use crate::stages::configure::Configured;
-use scratchkit_common::{Context, Result, Span, error};
+use scratchkit_common::{Context, Result, Span, TempFolder, error};
 use scratchkit_definition::{At, Definition, FileEntry, Files, Signal, TestEntry, Texts};
 use scratchkit_oci::{Platform, RunConfig};
 use scratchkit_tree::{Accounts, ImagePath};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -36,6 +37,8 @@ pub(crate) struct TestRun {
     pub(crate) stdin: String,
     pub(crate) tmpfs: Vec<ImagePath>,
     pub(crate) fixtures: Vec<(PathBuf, ImagePath)>,
+    /// Some of `fixtures` may be in it.
+    _shipped_files: Option<Arc<TempFolder>>,
     pub(crate) capabilities: Vec<String>,
     pub(crate) timeout: Duration,
     pub(crate) exit_code: Expected<u8>,
@@ -167,6 +170,7 @@ impl Reader<'_> {
             stdin: At::or_default(&entry.stdin),
             tmpfs: At::or_default(&entry.tmpfs).into_iter().map(|folder| folder.0).collect(),
             fixtures: fixtures.map(|one| (self.files.host_path(one.path.span, &one.path), one.to.0.clone())).collect(),
+            _shipped_files: self.files.shipped_files(),
             capabilities: At::or_default(&entry.cap_add),
             timeout,
             exit_code: self.expected(code, code_span),
