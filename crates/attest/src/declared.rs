@@ -3,7 +3,7 @@
 use crate::provenance;
 use crate::record::{Record, Role};
 use scratchkit_common::{Context, Result};
-use scratchkit_tree::Content;
+use scratchkit_tree::{Content, Provider};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -21,7 +21,8 @@ pub struct Declared {
 impl Declared {
     pub fn in_record(record: &Record) -> Self {
         let mut packages: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-        let stated = record.sources.iter().filter(|source| source.role != Role::Builder);
+        let stated =
+            record.sources.iter().filter(|source| source.role != Role::Builder && source.provider != Provider::Base);
         for package in stated.filter_map(|source| source.package.as_ref()) {
             packages.entry(package.name.clone()).or_default().extend(package.version.clone());
         }

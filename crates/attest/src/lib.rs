@@ -6,6 +6,7 @@
 
 mod claims;
 mod declared;
+mod declared_package;
 mod documents;
 mod format;
 mod inventory;
@@ -22,6 +23,7 @@ mod supplier;
 
 pub use claims::Claims;
 pub use declared::Declared;
+pub use declared_package::DeclaredPackage;
 pub use documents::Documents;
 pub use inventory::{Inventory, language_packages, linked_modules};
 pub use origins::Origins;

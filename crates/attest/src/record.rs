@@ -29,6 +29,9 @@ pub struct Record {
     /// The same for labels.
     #[serde(default)]
     pub labels_from_flags: BTreeSet<String>,
+    /// The keys of the labels that only its base sets.
+    #[serde(default)]
+    pub labels_from_base: BTreeSet<String>,
     /// Those that the definition lists, whichever of them were built. `None` if the record does not know the definition's list.
     pub platforms: Option<Vec<String>>,
     #[serde(default)]

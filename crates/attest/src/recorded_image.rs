@@ -1,7 +1,9 @@
 //! One platform's image, with all that its layout knows of it.
 
+use crate::declared_package::DeclaredPackage;
 use crate::inventory::{File, Inventory};
 use crate::origins::Origins;
+use crate::package::Package;
 use crate::record::{Record, Role, SourceRecord};
 use scratchkit_common::{Context, Result};
 use scratchkit_oci::Image;
@@ -29,10 +31,20 @@ impl<'a> RecordedImage<'a> {
 
         let mut indexes: HashMap<Provider, usize> =
             record.sources.iter().map(|source| source.provider.clone()).zip(0..).collect();
+        // Of several for one file, the last is that of the layer which has it.
+        let declared = DeclaredPackage::in_history(&image.config.history).into_iter().map(|it| (it.file, it.package));
+        let mut of_base: HashMap<String, Package> = declared.collect();
         let mut file_sources = Vec::with_capacity(inventory.files.len());
         for file in &inventory.files {
             let origin =
                 origins.of(&file.path).context("the layout lacks the files' origins").hint("build it again")?;
+            if let Some(package) = of_base.remove(&file.path).filter(|_| origin.is_base()) {
+                file_sources.push(record.sources.len());
+                let source =
+                    SourceRecord { role: Role::Pinned, package: Some(package), ..plain_builtin(&Provider::Base) };
+                record.sources.push(source);
+                continue;
+            }
             let index = indexes.get(&origin.provider).copied().unwrap_or_else(|| {
                 indexes.insert(origin.provider.clone(), record.sources.len());
                 record.sources.push(plain_builtin(&origin.provider));

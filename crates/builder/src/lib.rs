@@ -33,6 +33,7 @@
 //! | check an image by a rebuild | [`verify::run`] |
 
 mod audit;
+mod base_packages;
 mod built;
 pub mod cache;
 mod definition;
@@ -55,6 +56,7 @@ mod updates;
 pub mod verify;
 
 pub use audit::{Audit, AuditedImage, audit};
+pub use base_packages::{BasePackage, is_security_update};
 pub use built::{Built, BuiltImage, BuiltLayer};
 pub use definition::{Definition, schema};
 pub use fleet::{build, build_all};
@@ -68,7 +70,7 @@ pub use outputs::{DigestFiles, refuse_definition};
 pub use push::{PushOptions, PushedImage, push};
 pub use rebase::{RebaseOptions, rebase};
 pub use stages::check::Rejected;
-pub use updates::{LockReport, LockState, check_locks, is_security_update, lock_all, vendor_all};
+pub use updates::{LockReport, LockState, check_locks, lock_all, vendor_all};
 
 pub use scratchkit_analysis::{Finding, Setting, Severity};
 pub use scratchkit_attest::{Origins, SbomFormat};

@@ -1,12 +1,13 @@
 //! Locking many definitions in one call, or only finding out what that would change.
 
+use crate::base_packages::{self, BasePackage};
 use crate::definition::Definition;
 use crate::locking::{Vendored, note_left_to_parents, only_platforms, vendor, write};
 use crate::several::{About, with_own_vars};
 use crate::stages::lookups::Lookups;
 use crate::stages::resolve::{Resolved, resolve_all};
 use scratchkit_common::{Context, Observer, Result, Silent, threads};
-use scratchkit_definition::{Files, Lock, LockUse, Parents, Pinned, Revision, Revisions, SourceChange, lock_identity};
+use scratchkit_definition::{Files, Lock, LockUse, Parents, Revision, Revisions, SourceChange, lock_identity};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -23,6 +24,8 @@ pub struct LockReport {
     pub changes: Vec<SourceChange>,
     /// Those that reach the image through the lock of a definition that it extends, each with that lock's path.
     pub inherited: Vec<(PathBuf, SourceChange)>,
+    /// Whatever the lock pins for these packages, the image has its base's.
+    pub from_base: Vec<BasePackage>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,11 +37,6 @@ pub enum LockState {
     Stale,
     Missing,
     Damaged,
-}
-
-/// Whether a file is from Debian's repository of security updates.
-pub fn is_security_update(file: &Pinned) -> bool {
-    file.suite.as_deref().is_some_and(scratchkit_packages::is_security)
 }
 
 /// Does [`lock`](crate::lock) for each definition, parents before their children. Each server is asked once for all of
@@ -116,11 +114,12 @@ impl Call {
         let lock = &resolved.lock;
         let mut revision = lock.preview(only_platforms(definition, &resolved).as_deref())?;
         let inherited = self.inherited(definition, &resolved, observer)?;
+        let from_base = base_packages::of(&resolved, observer)?;
         let state = self.state(definition, &resolved, &revision.changes(), &inherited);
         if self.writes {
             revision = write(definition, &resolved, observer)?;
         }
-        Ok((LockReport { path: lock.path.clone(), state, changes: revision.changes(), inherited }, revision))
+        Ok((LockReport { path: lock.path.clone(), state, changes: revision.changes(), inherited, from_base }, revision))
     }
 
     fn state(

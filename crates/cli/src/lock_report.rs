@@ -17,6 +17,8 @@ struct Update<'a> {
     new: Option<&'a Pinned>,
     /// The parent's lock that has the line.
     held_by: Option<&'a Path>,
+    /// The version that the image has from its base, whatever this line says.
+    in_base: Option<&'a str>,
 }
 
 fn updates(report: &LockReport) -> Vec<Update<'_>> {
@@ -24,7 +26,12 @@ fn updates(report: &LockReport) -> Vec<Update<'_>> {
     let all = own.chain(report.inherited.iter().map(|(lock, source)| (Some(lock.as_path()), source)));
     let lines = all.flat_map(|(held_by, source)| {
         let files = Some(source.files()).filter(|files| !files.is_empty()).unwrap_or_else(|| vec![(None, None)]);
-        files.into_iter().map(move |(old, new)| Update { source, old, new, held_by })
+        files.into_iter().map(move |(old, new)| {
+            let package = new.or(old).filter(|file| file.suite.is_some()).map(|file| &file.name);
+            let mut from_base = report.from_base.iter().filter(|it| it.platform.to_string() == source.platform);
+            let in_base = from_base.find(|it| Some(&it.name) == package).map(|it| &*it.version);
+            Update { source, old, new, held_by, in_base }
+        })
     });
     lines.collect()
 }
@@ -43,7 +50,8 @@ impl Update<'_> {
     }
 
     fn is_security(&self) -> bool {
-        self.kind() != "moved" && self.new.is_some_and(is_security_update)
+        let is_news = self.kind() != "moved" && self.source.old.is_some();
+        is_news && self.in_base.is_none() && self.new.is_some_and(is_security_update)
     }
 
     fn line(&self) -> String {
@@ -64,7 +72,9 @@ impl Update<'_> {
             (None, None) => self.kind().to_owned(),
         };
         let held = self.held_by.map(|lock| format!(", in {}", lock.display())).unwrap_or_default();
-        format!("{name} {what} ({platform}{held}){}", if self.is_security() { " [security]" } else { "" })
+        let unused =
+            self.in_base.map(|version| format!(", but the image has its base's {version}")).unwrap_or_default();
+        format!("{name} {what} ({platform}{held}){unused}{}", if self.is_security() { " [security]" } else { "" })
     }
 
     fn json(&self) -> Value {
@@ -79,6 +89,7 @@ impl Update<'_> {
             "security": self.is_security(),
             "platform": self.source.platform,
             "source": self.source.source,
+            "in_base": self.in_base,
             "held_by": self.held_by.map(Path::to_string_lossy),
         })
     }

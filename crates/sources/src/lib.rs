@@ -24,7 +24,8 @@ mod shared;
 mod source;
 
 pub use host::OwnFiles;
-pub use kinds::{KINDS, RECIPES_BUCKET, added_folders};
+pub use kinds::{KINDS, RECIPES_BUCKET, added_folders, named_packages};
+pub use place::licences::referred_to as licences_referred_to;
 pub use place::{Placed, Populator};
 pub use shared::SharedWork;
 pub use source::{Add, Download, Inherited, Input, Pinning, Source, Workplace};

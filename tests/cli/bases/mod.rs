@@ -2,6 +2,7 @@
 
 mod building;
 mod foreign;
+mod papers;
 mod rebasing;
 
 use crate::support::*;

@@ -80,3 +80,40 @@ fn a_rebase_keeps_the_applications_packages_only_where_they_fit() {
         folder.run(&["build", "--out", "app"])
     );
 }
+
+#[test]
+fn a_rebase_loses_nothing_that_the_old_base_supplied_for_an_entry() {
+    let folder = tool_on_base("tool");
+    base(&folder, "old", OS_RELEASE, "1:1.0", "Package: tool\nVersion: 1:1.1\n");
+    folder.run(&["build", "--out", "app"]);
+    base(&folder, "new", OS_RELEASE, "1:1.0", "");
+    refuse_rebase(&folder, &["--onto", "new"], &["it takes tool from its base"]);
+
+    let packages =
+        [deb("tool", &["- 0644 usr/lib/t t", "- 0644 usr/share/doc/tool/copyright See common-licenses/GPL-2."])];
+    let folder =
+        locked("base = 'oci:old'\nsystem.ca-roots = false\nadd = [{ deb = ['tool'] }]", &[("tool", &packages)]);
+    let release = &*format!("- 0644 etc/os-release {OS_RELEASE}");
+    foreign(&folder, "old", json!({}), &[&[release, "- 0644 usr/share/common-licenses/GPL-2 g"]]);
+    foreign(&folder, "new", json!({}), &[&[release]]);
+    folder.run(&["build", "--out", "app"]);
+    refuse_rebase(&folder, &["--onto", "new"], &["refers to /usr/share/common-licenses/GPL-2"]);
+}
+
+#[test]
+fn locking_warns_of_a_fix_that_the_lock_has_and_the_base_lacks() {
+    let folder = tool_on_base("tool");
+    let lock = std::fs::read_to_string(folder.path("image.lock")).unwrap();
+    folder.write("image.lock", lock.replace("'trixie', path = 'pool/libc", "'trixie-security', path = 'pool/libc"));
+    for (version, warns) in [("1:0.9", true), ("1:1.0", false)] {
+        base(&folder, "old", OS_RELEASE, version, "");
+        let output = folder.command(&["lock"]).output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(
+            said.contains("the base has libc 1:0.9 (linux/amd64), and lacks the security fixes of 1:1.0"),
+            warns,
+            "{said}"
+        );
+        succeeded(output);
+    }
+}

@@ -111,3 +111,23 @@ fn a_crates_slash_is_a_choice_and_its_expression_stays() {
     assert_eq!(of_crate("Unlicense / MIT").unwrap(), "Unlicense OR MIT");
     assert_eq!(of_crate("Zlib OR Apache-2.0 OR MIT").unwrap(), "Zlib OR Apache-2.0 OR MIT");
 }
+
+#[test]
+fn a_bsd_licence_is_known_by_all_its_conditions() {
+    let second = "the notice is among the materials provided with the distribution.";
+    for (conditions, expected) in [
+        (second.to_owned(), Some("BSD-3-Clause")),
+        (format!("{second} You must send a postcard."), None),
+        (
+            "Its origin must not be misrepresented. Altered source versions must be plainly marked.".into(),
+            Some("bzip2-1.0.6"),
+        ),
+        ("Keep this notice.".into(), None),
+    ] {
+        let text = format!(
+            "Redistribution and use in source and binary forms: {conditions} No name serves to endorse or promote \
+             without written permission. THIS SOFTWARE IS PROVIDED as it is."
+        );
+        assert_eq!(super::texts::of_text(&text), expected, "{conditions}");
+    }
+}

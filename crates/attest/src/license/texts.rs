@@ -9,6 +9,8 @@ const ENDINGS: [&str; 3] = ["other dealings in the software", "of such damage", 
 /// X11's licence is MIT's with one more sentence.
 const X11: &str = "except as contained in this notice";
 const MAX_X11_SENTENCE: usize = 320;
+/// From "Neither the name of" to "may be used", with room for several holders.
+const MAX_NAMES_CLAUSE: usize = 300;
 
 /// In lower case, with one space in place of all that is between words.
 pub(super) fn words(text: &str) -> String {
@@ -48,9 +50,18 @@ fn of_words(text: &str) -> Option<&'static str> {
         let is_historical = has("in advertising or publicity") && has("performance of this software");
         is_open_groups.then_some("MIT-open-group").or(is_historical.then_some("HPND-sell-variant"))
     } else if has("redistribution and use in source and binary forms") && !has("advertising") {
-        let has_two_clauses = has("provided with the distribution this software is provided");
-        let has_three = has("to endorse or promote") && has("written permission this software is provided");
-        has_two_clauses.then_some("BSD-2-Clause").or(has_three.then_some("BSD-3-Clause"))
+        if has("must not be misrepresented") {
+            return has("altered source versions must be plainly marked").then_some("bzip2-1.0.6");
+        }
+        let (_, after_second) = text.split_once("provided with the distribution ")?;
+        let third = after_second.split_once("to endorse or promote").map(|(start, _)| start);
+        // More words before that phrase would be a further condition.
+        let has_three = third.is_some_and(|start| start.len() <= MAX_NAMES_CLAUSE && !start.contains("must"));
+        let has_three = has_three && has("written permission this software is provided");
+        after_second
+            .starts_with("this software is provided")
+            .then_some("BSD-2-Clause")
+            .or(has_three.then_some("BSD-3-Clause"))
     } else {
         None
     }

@@ -91,7 +91,7 @@ pub(super) fn document<'a>(sbom: &'a Sbom<'a>, serial_number: Option<String>) ->
             authors: json!([{ "name": sbom.vendor.name }]),
             component: component(&sbom.root, &sbom.components[&sbom.root], &sbom.vendor),
             supplier: entity(&sbom.vendor),
-            timestamp: sbom.created,
+            timestamp: &sbom.created,
             tools: sorted(json!({ "components": [tool] })),
         },
         serial_number,

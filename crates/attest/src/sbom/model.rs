@@ -8,13 +8,14 @@ use crate::provenance::digest_of;
 use crate::recorded_image::RecordedImage;
 use crate::short_hash::short_hash;
 use crate::supplier::Supplier;
+use jiff::Timestamp;
 use scratchkit_oci::Digest;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) struct Sbom<'a> {
     /// The builder's version.
     pub(crate) builder: &'a str,
-    pub(crate) created: &'a str,
+    pub(crate) created: String,
     /// Who supplies the image, and so all in it that names no supplier of its own.
     pub(crate) vendor: Supplier,
     /// The component that the document is about.
@@ -56,7 +57,7 @@ impl<'a> Sbom<'a> {
         let first = &images[0];
         let mut sbom = Self {
             builder: &first.record.builder,
-            created: first.image.config.created.as_deref().unwrap_or_default(),
+            created: in_whole_seconds(first.image.config.created.as_deref()),
             vendor: vendor::of_image(first),
             root: String::new(),
             components: BTreeMap::new(),
@@ -175,6 +176,12 @@ impl<'a> Sbom<'a> {
         }
         ids
     }
+}
+
+/// SPDX takes only UTC, with no fraction. Another builder's image may have either, or no time at all.
+fn in_whole_seconds(created: Option<&str>) -> String {
+    let time: Timestamp = created.and_then(|text| text.parse().ok()).unwrap_or_default();
+    format!("{time:.0}")
 }
 
 /// An image or an index, described as a package.

@@ -4,14 +4,15 @@ use crate::inventory::Distribution;
 use crate::record::SourceRecord;
 use crate::recorded_image::RecordedImage;
 use crate::supplier::Supplier;
-use scratchkit_oci::Reference;
+use scratchkit_oci::{BASE_NAME, Reference};
 use scratchkit_tree::{Builtin, Provider};
 
 const VENDOR: &str = "org.opencontainers.image.vendor";
 const AUTHORS: &str = "org.opencontainers.image.authors";
 
 pub(super) fn of_image(RecordedImage { image, record, .. }: &RecordedImage<'_>) -> Supplier {
-    let stated = |key: &str| image.annotations.get(key).or(image.config.config.labels.get(key));
+    let label = |key: &str| image.config.config.labels.get(key).filter(|_| !record.labels_from_base.contains(key));
+    let stated = |key: &str| image.annotations.get(key).or(label(key));
     let unnamed = || {
         let definition = record.definitions.first().map_or("its definition", |file| &file.name);
         Supplier { name: format!("The author of {definition}"), email: None, is_organization: true }
@@ -32,6 +33,7 @@ pub(super) fn of_source(recorded: &RecordedImage<'_>, source: &SourceRecord) -> 
         Provider::Add(entry) if entry.source == "image" && source.inputs.len() > 1 => {
             namespace(&entry.subject.parse::<Reference>().ok()?.repository().to_string())
         }
+        Provider::Base => of_base(recorded),
         Provider::Builtin(Builtin::Init | Builtin::Tools | Builtin::Launcher | Builtin::LaunchSettings) => {
             Supplier::organization("scratchkit")
         }
@@ -39,6 +41,12 @@ pub(super) fn of_source(recorded: &RecordedImage<'_>, source: &SourceRecord) -> 
         Provider::Builtin(Builtin::TimeZones { .. }) => Supplier::organization("IANA"),
         _ => None,
     }
+}
+
+fn of_base(RecordedImage { image, record, .. }: &RecordedImage<'_>) -> Option<Supplier> {
+    let label = image.config.config.labels.get(VENDOR).filter(|_| record.labels_from_base.contains(VENDOR));
+    let by_name = || namespace(&image.annotations.get(BASE_NAME)?.parse::<Reference>().ok()?.repository().to_string());
+    label.and_then(|it| Supplier::company(it)).or_else(by_name)
 }
 
 /// `registry.example.com/team` for `registry.example.com/team/app`.

@@ -4,6 +4,7 @@ use scratchkit_common::{Observer, Result, bail, ensure};
 use scratchkit_oci::RunConfig;
 use scratchkit_packages::{APK_DATABASE, Database, Installed, Unmet};
 use scratchkit_sources::base::{BaseFiles, bundles};
+use scratchkit_sources::licences_referred_to;
 use scratchkit_sources::python::Interpreter;
 use scratchkit_tree::{Accounts, Entry, ImagePath, Kind, Provider, Tree};
 use std::collections::BTreeSet;
@@ -77,6 +78,7 @@ pub(super) fn refuse_misfits(old: &Side<'_>, new: &Side<'_>, observer: &dyn Obse
         }
     }
     refuse_packages(old, new)?;
+    refuse_lost_licences(old, new)?;
     refuse_other_python(old, new)?;
     refuse_other_owners(old, new)?;
     if !hidden.is_empty() {
@@ -111,6 +113,38 @@ fn refuse_packages(old: &Side<'_>, new: &Side<'_>) -> Result<()> {
             "its package {package} needs {relation}, and the new base {has}",
             hint = "{BUILD_AGAIN}"
         );
+    }
+    Ok(())
+}
+
+/// The application's layers lack those of the packages that it `named` which the old base had.
+pub(super) fn refuse_lost_packages(named: &BTreeSet<String>, old: &Side<'_>, new: &Side<'_>) -> Result<()> {
+    if named.is_empty() {
+        return Ok(());
+    }
+    let names =
+        |side: &Side<'_>| side.packages().map(|(_, all)| BTreeSet::from_iter(all.into_iter().map(|it| it.name)));
+    let (before, after) = (names(old)?, names(new)?);
+    let lost = Vec::from_iter(named.iter().filter(|name| before.contains(*name) && !after.contains(*name)).cloned());
+    ensure!(
+        lost.is_empty(),
+        "it takes {} from its base, and the new base lacks that",
+        lost.join(", "),
+        hint = "{BUILD_AGAIN}"
+    );
+    Ok(())
+}
+
+fn refuse_lost_licences(old: &Side<'_>, new: &Side<'_>) -> Result<()> {
+    for (path, entry) in new.upper().filter(|(path, _)| path.name() == Some(b"copyright")) {
+        for text in entry.content().map(licences_referred_to).transpose()?.into_iter().flatten() {
+            let has = |side: &Side<'_>| side.tree.resolve(text.relative()).is_ok_and(|it| !it.entry.is_folder());
+            ensure!(
+                has(new) || !has(old),
+                "its {path} refers to {text}, which the new base lacks",
+                hint = "{BUILD_AGAIN}"
+            );
+        }
     }
     Ok(())
 }

@@ -57,6 +57,12 @@ pub fn rebase(image: &str, onto: &str, options: &RebaseOptions, observer: &dyn O
     let need = if let [only] = options.platforms[..] { Need::Files(Some(only)) } else { Need::Everything };
     let set = open_image(image, need, observer)?;
     let (namings, chosen) = (namings(image, &set, options)?, choose_platforms(&set, &options.platforms)?);
+    let is_whole = chosen.len() == set.images.len() && set.check_whole().is_ok();
+    ensure!(
+        is_whole || options.outputs.push.is_none() || namings != self::namings(image, &set, &RebaseOptions::default())?,
+        "the push would take the other platforms from the image's tag",
+        hint = "leave out --platform, or give another --tag"
+    );
 
     let outputs = OpenOutputs::open(&options.outputs, &Images::named([&namings]))?;
     let own_files = OwnFiles::new(outputs.files());
@@ -93,7 +99,13 @@ impl Job<'_> {
         let new = || {
             let set =
                 open_image(onto, Need::Files(Some(self.platform)), self.observer).context("cannot use the base")?;
-            Base::of(set, self.platform, self.shared)
+            let base = Base::of(set, self.platform, self.shared)?;
+            ensure!(
+                base.image.digest != self.image.digest,
+                "--onto names the image itself",
+                hint = "name its new base"
+            );
+            Ok(base)
         };
         let old = old_base.map(open_old).transpose()?;
         if let Some(old) = &old {

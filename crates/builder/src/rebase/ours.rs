@@ -51,6 +51,7 @@ impl Job<'_> {
         let new = Side { base: new_base, tree: &tree, run: &run };
         let findings = self.check(&old, &new)?;
         fit::refuse_misfits(&old, &new, self.observer)?;
+        fit::refuse_lost_packages(&own.named_packages, &old, &new)?;
         fit::refuse_stale_copies_of_roots(&old, &new)?;
 
         let (mut staged, mut written) = (Vec::new(), HashSet::new());

@@ -1,11 +1,11 @@
 //! What the layout keeps of a rebase, so that the SBOM and the provenance describe the new image.
 
 use super::Job;
-use crate::stages::on_base::{Declared, Own, source_record};
+use crate::stages::on_base::{Own, source_record};
 use crate::stages::record::carried;
-use scratchkit_attest::{InputFile, Inventory, Origins, Record, Role, SourceRecord};
+use scratchkit_attest::{DeclaredPackage, InputFile, Inventory, Origins, Record, Role, SourceRecord};
 use scratchkit_common::Result;
-use scratchkit_oci::{Sidecar, WrittenImage};
+use scratchkit_oci::{ImageSet, Sidecar, WrittenImage};
 use scratchkit_sources::base::Base;
 use scratchkit_tree::{Entry, OnConflict, Origin, Provider, Tree};
 use std::collections::BTreeSet;
@@ -19,13 +19,16 @@ impl Job<'_> {
         let (mut record, mut origins) = Record::of(self.image)?.unwrap_or_default();
         if record.sources.is_empty() {
             record.sources = carried(own.is_none_or(|own| own.additions.has_ca_roots()));
-            for Declared { package, file } in own.iter().flat_map(|own| &own.packages) {
+            for DeclaredPackage { package, file } in own.iter().flat_map(|own| &own.packages) {
                 let source = SourceRecord { package: Some(package.clone()), ..named(file) };
                 origins.set(file, Origin::clone(&Origin::new(source.provider.clone())));
                 record.sources.push(source);
             }
         }
         (record.builder, record.rustc) = (env!("CARGO_PKG_VERSION").to_owned(), env!("SCRATCHKIT_RUSTC").to_owned());
+        let config =
+            ImageSet::open_digest(self.staging.folder(), written.manifest.digest(), Vec::new())?.select(None)?.config;
+        record.labels_from_base = base.labels_in(&config.config, &own.map(|own| own.run.clone()).unwrap_or_default());
         let rebased =
             SourceRecord { inputs: [InputFile::new("manifest", &self.image.digest)].into(), ..named(REBASED) };
         let fallback = Origin::new(rebased.provider.clone());

@@ -3,13 +3,13 @@
 use super::configure::Configured;
 use super::on_base;
 use super::resolve::Variant;
-use scratchkit_attest::{InputFile, Package, Record, Role, SourceRecord, Supplier, purl};
+use scratchkit_attest::{DeclaredPackage, InputFile, Package, Record, Role, SourceRecord, Supplier, purl};
 use scratchkit_common::{Result, text};
 use scratchkit_definition::{Declared, Pinned};
 use scratchkit_oci::Compression;
 use scratchkit_sources::builtin::{system, trust};
 use scratchkit_sources::{Add, Placed};
-use scratchkit_tree::{Builtin, Content, Provider};
+use scratchkit_tree::{Builtin, Content, Provider, Tree};
 use std::collections::{BTreeSet, HashMap};
 
 pub(super) fn record(image: &Configured<'_>, compression: Compression) -> Result<Record> {
@@ -25,6 +25,11 @@ pub(super) fn record(image: &Configured<'_>, compression: Compression) -> Result
         vars: vars.keys().cloned().collect(),
         annotations_from_flags: image.metadata.from_caller.clone(),
         labels_from_flags: image.metadata.labels.keys().cloned().collect(),
+        labels_from_base: image
+            .on_base
+            .as_ref()
+            .map(|it| it.base.labels_in(&image.run, &it.own.run))
+            .unwrap_or_default(),
         platforms: Some(keys.platforms.iter().map(|platform| platform.0.to_string()).collect()),
         tag_suffix: keys.tag_suffix.as_deref().cloned().unwrap_or_default(),
         compression_level: compression.stated_level(),
@@ -47,7 +52,19 @@ fn of_entry(add: &Add, placed: &Placed, seen: &mut HashMap<String, usize>) -> So
     }
 }
 
-pub(super) fn declared(keys: &Declared) -> Package {
+/// Those of the entries that have a file in `tree`.
+pub(super) fn declared_packages(tree: &Tree, entries: &[Add]) -> Vec<DeclaredPackage> {
+    let of_entry = |(number, add): (usize, &Add)| {
+        let keys = add.placement.package.as_deref()?;
+        let mut files = tree.iter().filter(|(_, entry)| entry.content().is_some());
+        let (path, _) =
+            files.find(|(_, it)| matches!(&it.origin.provider, Provider::Add(add) if add.number == number))?;
+        Some(DeclaredPackage { package: declared(keys), file: path.to_string() })
+    };
+    entries.iter().enumerate().filter_map(of_entry).collect()
+}
+
+fn declared(keys: &Declared) -> Package {
     let (name, version) = (keys.name.0.0.clone(), keys.version.as_ref().map(|line| line.0.0.clone()));
     let purl =
         keys.purl.as_ref().map_or_else(|| purl("generic", &[&name], version.as_deref(), &[]), |purl| purl.0.0.clone());

@@ -1,8 +1,8 @@
 //! Writes one platform's layers, config and manifest into the staging folder, and beside them what its documents need.
 
 use super::check::Checked;
-use super::record::record;
-use scratchkit_attest::{Inventory, Origins};
+use super::record::{declared_packages, record};
+use scratchkit_attest::{DeclaredPackage, Inventory, Origins};
 use scratchkit_common::{Observer, Result, Task};
 use scratchkit_oci::{
     Compression, Descriptor, ImageWriter, Layers, NewImage, NewLayer, Sidecar, Staging, WrittenImage,
@@ -35,6 +35,10 @@ impl Writer<'_> {
             run: &image.run,
             annotations: &image.metadata.of_manifest,
             created,
+            note: DeclaredPackage::history_entry(
+                &declared_packages(&image.tree, &image.variant.entries),
+                Some(created.clone()),
+            ),
         };
         observer.expect(Task::Compress, layers.iter().map(NewLayer::content_size).sum());
         let writer = ImageWriter { layers: &self.layers, advance: &|bytes| observer.advance(Task::Compress, bytes) };

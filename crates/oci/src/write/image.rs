@@ -21,6 +21,8 @@ pub struct NewImage<'a> {
     pub annotations: &'a BTreeMap<String, String>,
     /// In RFC 3339 form.
     pub created: &'a str,
+    /// An entry of its history, after those of the layers.
+    pub note: Option<History>,
 }
 
 pub struct NewLayer<'tree> {
@@ -65,7 +67,8 @@ pub struct ImageWriter<'a> {
 impl ImageWriter<'_> {
     pub fn write(&self, image: &NewImage<'_>) -> Result<WrittenImage> {
         let created = Some(image.created.to_owned());
-        let history = image.layers.iter().map(|layer| History::of_layer(&layer.name, created.clone())).collect();
+        let history = image.layers.iter().map(|layer| History::of_layer(&layer.name, created.clone()));
+        let history = history.chain(image.note.clone()).collect();
         let config = ImageConfig { created, config: image.run.clone(), history, ..ImageConfig::default() };
         self.assemble(image.platform, config, self.stage(image.layers)?, image.annotations)
     }

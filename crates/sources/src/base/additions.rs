@@ -163,6 +163,17 @@ impl Additions {
         Ok(())
     }
 
+    /// The licences of those of our programs that the base did not have.
+    pub fn add_notices(&self, tree: &mut Tree, platform: Platform) -> Result<()> {
+        let is_ours =
+            |path: &str| tree.resolve(path).is_ok_and(|it| matches!(it.entry.origin.provider, Provider::Builtin(_)));
+        let tools = self.tools.iter().filter(|(path, _)| is_ours(path)).map(|(_, name)| name.as_str());
+        let programs = Vec::from_iter(tools.chain(is_ours(Runtime::INIT_PATH).then_some("scratchkit-init")));
+        let (part, mut notices) = (if self.tools.is_empty() { Builtin::Init } else { Builtin::Tools }, Tree::default());
+        runtime::add_notices(&mut notices, ("scratchkit-runtime", part), &programs, platform)?;
+        fill_gaps(tree, &notices, |_| true)
+    }
+
     fn add_stated_accounts(&self, tree: &mut Tree) -> Result<()> {
         let (mut stated, present) = (parse(&self.accounts), Accounts::of(tree)?);
         for user in &stated.users {

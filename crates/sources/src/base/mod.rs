@@ -8,7 +8,7 @@ mod trust;
 pub use additions::Additions;
 pub use files::BaseFiles;
 pub(crate) use pinned::of_pinning;
-pub use pinned::{PinnedBase, pin};
+pub use pinned::{PinnedBase, download, pin};
 pub use trust::{bundles, extra_certificates_in};
 
 use crate::host::OwnFiles;
@@ -17,8 +17,9 @@ use crate::shared::SharedWork;
 use crate::source::{Download, Inherited};
 use scratchkit_common::{Context, Result, Span, error};
 use scratchkit_definition::{At, Files};
-use scratchkit_oci::{Image, ImageSet, Platform, Reference};
+use scratchkit_oci::{Image, ImageSet, Platform, Reference, RunConfig};
 use scratchkit_tree::Accounts;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -79,6 +80,13 @@ impl Base {
     /// Its name, or else its digest.
     pub fn describe(&self) -> String {
         self.name.as_ref().map_or_else(|| self.image.digest.to_string(), Reference::to_string)
+    }
+
+    /// The keys of the labels that an image with `run` has from this base, and not from its `own` settings.
+    pub fn labels_in(&self, run: &RunConfig, own: &RunConfig) -> BTreeSet<String> {
+        let is_inherited =
+            |(key, value): &(&String, &String)| run.labels.get(*key) == Some(value) && !own.labels.contains_key(*key);
+        self.image.config.config.labels.iter().filter(is_inherited).map(|(key, _)| key.clone()).collect()
     }
 
     pub fn inherited(&self) -> Result<Inherited> {

@@ -5,9 +5,10 @@ use crate::host::OwnFiles;
 use crate::kinds::image;
 use crate::shared::SharedWork;
 use crate::source::{Download, Input, Pinning};
-use scratchkit_common::{Context, Result, Task};
-use scratchkit_definition::{At, Pinned};
-use scratchkit_oci::ImageSet;
+use scratchkit_common::{Context, Observer, Result, Task};
+use scratchkit_definition::{At, Files, Pinned};
+use scratchkit_oci::{ImageSet, Platform};
+use scratchkit_remote::Remote;
 use scratchkit_tree::{Content, Unpacked};
 
 pub struct PinnedBase {
@@ -36,13 +37,26 @@ pub fn pin(pinning: &mut Pinning<'_>, key: &At<String>, unpacked: Unpacked) -> R
 /// The definition's base, which is downloaded for this.
 pub(crate) fn of_pinning(pinning: &Pinning<'_>) -> Result<Option<Base>> {
     let Some(PinnedBase { key, inputs, unpacked }) = &pinning.base else { return Ok(None) };
+    download(key, pinning.files, inputs, pinning.platform, pinning.remote, unpacked, pinning.observer).map(Some)
+}
+
+/// The base of `key`, whose remote files are `inputs`.
+pub fn download(
+    key: &At<String>,
+    files: &Files,
+    inputs: &[Input],
+    platform: Platform,
+    remote: &Remote,
+    unpacked: &Unpacked,
+    observer: &dyn Observer,
+) -> Result<Base> {
     let wanted = Vec::from_iter(inputs.iter().map(|input| input.wanted.clone()));
-    let paths = pinning.remote.fetch(&wanted, &|bytes| pinning.observer.advance(Task::Download, bytes))?;
+    let paths = remote.fetch(&wanted, &|bytes| observer.advance(Task::Download, bytes))?;
     let mut downloads = Vec::new();
     for (input, path) in inputs.iter().cloned().zip(paths) {
         let metadata = path.metadata()?;
         downloads.push(Download { input, content: Content::host(path, &metadata) });
     }
     let shared = &SharedWork::new(unpacked.clone());
-    Base::open(key, pinning.files, &downloads, pinning.platform, &OwnFiles::new([]), shared).map(Some).at(key.span)
+    Base::open(key, files, &downloads, platform, &OwnFiles::new([]), shared).at(key.span)
 }

@@ -113,6 +113,11 @@ impl Deb {
     }
 }
 
+/// The packages that these entries name.
+pub fn named_packages(entries: &[source::Add]) -> Vec<&str> {
+    names(source::sources_among::<Deb>(entries))
+}
+
 fn names<'a>(entries: impl IntoIterator<Item = &'a Deb>) -> Vec<&'a str> {
     entries.into_iter().flat_map(|entry| &entry.deb).map(|package| package.name.as_str()).collect()
 }

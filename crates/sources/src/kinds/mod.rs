@@ -12,6 +12,7 @@ mod recipe;
 mod text;
 mod url;
 
+pub use deb::named_packages;
 pub use path::added_folders;
 pub use recipe::BUCKET as RECIPES_BUCKET;
 

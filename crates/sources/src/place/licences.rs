@@ -64,7 +64,6 @@ impl CommonLicences {
             names.extend(names_in(&content.head(MAX_COPYRIGHT)?).map(<[u8]>::to_vec));
         }
         let refused = patterns_naming("common-licenses", entries)?;
-        let path_of = |name: &[u8]| ImagePath::parse([COMMON.as_bytes(), b"/", name].concat());
         for (name, Text { content, real_name, origin }) in self.0.iter().filter(|(name, _)| names.contains(*name)) {
             let file = (path_of(real_name)?, Entry::file(content.detached(), 0o644, origin));
             for (path, entry) in [file, (path_of(name)?, Entry::symlink(real_name.clone(), origin))] {
@@ -78,6 +77,16 @@ impl CommonLicences {
         }
         Ok(())
     }
+}
+
+/// Where the texts would be that a copyright file refers to.
+pub fn referred_to(copyright: &Content) -> Result<Vec<ImagePath>> {
+    let text = copyright.head(MAX_COPYRIGHT)?;
+    Ok(names_in(&text).filter_map(|name| path_of(name).ok()).collect())
+}
+
+fn path_of(name: &[u8]) -> Result<ImagePath> {
+    ImagePath::parse([COMMON.as_bytes(), b"/", name].concat())
 }
 
 /// The words that may name a text. They also come as `{GPL-2,MPL-1.1}`, on the next line, or as `GPL-2.0`.

@@ -33,6 +33,7 @@ impl OnBase {
     pub(crate) fn complete(&self, tree: &mut Tree, keys: &Definition, declared: &Accounts) -> Result<String> {
         let zone = self.own.env.iter().rev().find(|(name, _)| name == "TZ").map(|(_, zone)| zone.as_str());
         self.own.additions.complete(tree, &self.base.files.tree, &self.certificates, zone)?;
+        self.own.additions.add_notices(tree, self.platform)?;
         if self.own.run.user.is_empty() {
             return Ok(self.inherited().user.clone());
         }

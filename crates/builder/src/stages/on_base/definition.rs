@@ -1,6 +1,6 @@
 //! From a definition with a `base` to what the application sets itself.
 
-use super::{Declared, OnBase, Own};
+use super::{OnBase, Own};
 use crate::stages::configure::Settled;
 use crate::stages::fetch::Fetched;
 use crate::stages::populate::Populated;
@@ -12,7 +12,7 @@ use scratchkit_definition::{At, Definition};
 use scratchkit_oci::RunConfig;
 use scratchkit_sources::base::{Additions, Base};
 use scratchkit_sources::builtin::{accounts, launch, runtime, trust};
-use scratchkit_sources::{Add, OwnFiles, SharedWork, environment};
+use scratchkit_sources::{Add, OwnFiles, SharedWork, environment, named_packages};
 use scratchkit_tree::{Accounts, Provider, Tree};
 
 impl OnBase {
@@ -52,13 +52,8 @@ impl OnBase {
                 return Err(error.at(entries[add.number].key.span));
             }
         }
-        for (number, add) in entries.iter().enumerate() {
-            let Some(keys) = add.placement.package.as_deref() else { continue };
-            let mut files = tree.iter().filter(|(_, entry)| entry.content().is_some());
-            let first = files.find(|(_, it)| matches!(&it.origin.provider, Provider::Add(add) if add.number == number));
-            let declared = first.map(|(path, _)| Declared { package: record::declared(keys), file: path.to_string() });
-            self.own.packages.extend(declared);
-        }
+        self.own.packages = record::declared_packages(tree, entries);
+        self.own.named_packages = named_packages(entries).into_iter().map(str::to_owned).collect();
         self.add_loader_cache(tree, run)
     }
 }

@@ -10,7 +10,7 @@ mod own;
 pub(super) use definition::settle;
 pub(crate) use history::{Boundary, aligned_history};
 pub(crate) use layers::{ADDITIONS_LAYER, layer_of_paths, stack};
-pub(crate) use own::{Declared, Own};
+pub(crate) use own::Own;
 
 use scratchkit_attest::{InputFile, Role, SourceRecord};
 use scratchkit_oci::{BASE_DIGEST, BASE_NAME, Platform};

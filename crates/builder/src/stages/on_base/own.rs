@@ -1,9 +1,10 @@
 //! What an application has set itself, as opposed to what it has from its base.
 
-use scratchkit_attest::Package;
+use scratchkit_attest::DeclaredPackage;
 use scratchkit_oci::RunConfig;
 use scratchkit_sources::base::Additions;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
 /// A rebase refuses an image that has a field which it does not know.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -25,13 +26,7 @@ pub(crate) struct Own {
     /// Libraries that are loaded by name.
     pub(crate) dlopen: Vec<String>,
     pub(crate) additions: Additions,
-    pub(crate) packages: Vec<Declared>,
-}
-
-/// An entry's `package`, which the SBOM cannot learn from the image's files.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Declared {
-    pub(crate) package: Package,
-    /// The entry's first file.
-    pub(crate) file: String,
+    pub(crate) packages: Vec<DeclaredPackage>,
+    /// Those that `deb` names. The ones that the base had are in none of the application's layers.
+    pub(crate) named_packages: BTreeSet<String>,
 }
