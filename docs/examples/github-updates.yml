@@ -40,8 +40,8 @@ jobs:
           echo "$SCRATCHKIT_SHA256  /usr/local/bin/scratchkit" | sha256sum --check
           chmod +x /usr/local/bin/scratchkit
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
-      - uses: actions/checkout@v4
-      - uses: actions/cache@v4
+      - uses: actions/checkout@v7
+      - uses: actions/cache@v5
         with:
           path: /var/cache/scratchkit
           key: scratchkit-${{ github.run_id }} # an entry is never replaced, so each run saves its own
@@ -74,24 +74,21 @@ jobs:
         if: steps.check.outputs.affected != '0'
         run: |
           mapfile -t affected <"$RUNNER_TEMP/affected"
-          scratchkit build --locked --out "$RUNNER_TEMP/layout" --json "${affected[@]}" >"$RUNNER_TEMP/built.json"
-          for definition in "${affected[@]}"; do
-            scratchkit test --locked "$definition"
-          done
+          scratchkit build --locked --test --out "$RUNNER_TEMP/layout" --json "${affected[@]}" >"$RUNNER_TEMP/built.json"
       - name: Show what changes for those who pull
         if: steps.check.outputs.affected != '0'
         run: |
-          jq -r '[.] | flatten[] | "\(.name):\(.tags[0])"' "$RUNNER_TEMP/built.json" | while read -r image; do
+          jq -r '[.] | flatten[].references[0]' "$RUNNER_TEMP/built.json" | while read -r image; do
             printf '\n### %s\n\n~~~text\n' "$image"
-            # It exits with 1 if they differ, and for an image that has never been pushed.
-            scratchkit diff "$image" "$RUNNER_TEMP/layout:$image" 2>&1 || true
+            # 1 means that they differ, and 2 that one cannot be read. Neither may hold up a fix.
+            scratchkit diff "$image" "$RUNNER_TEMP/layout:$image" 2>&1 || [ $? = 1 ] ||
+              echo 'Not compared, as happens before the first push.'
             echo '~~~'
           done | tee --append "$GITHUB_STEP_SUMMARY"
       - name: Push the images, and then the locks
         if: steps.check.outputs.affected != '0'
         run: |
-          mapfile -t affected <"$RUNNER_TEMP/affected"
-          scratchkit build --locked --push "${affected[@]}"
+          scratchkit push "$RUNNER_TEMP/layout"
           git push
       - name: Fail if a definition could not be checked
         env:

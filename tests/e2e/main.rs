@@ -27,6 +27,7 @@ mod launch;
 mod libraries;
 mod library;
 mod manual;
+mod pipelines;
 mod platforms;
 mod probe;
 mod push;

@@ -1,8 +1,8 @@
 //! The manual's examples, played page by page, in their order.
 //!
 //! A block whose first line is a comment with a path is saved there. Any other `toml` block becomes `image.toml`, and
-//! must build and pass its tests. An `sh` block must succeed. `text`, `console` and `json` blocks are only shown, as is
-//! one marked `rust,ignore` or `toml,ignore`.
+//! must build and pass its tests. An `sh` block must succeed. `text`, `console`, `json` and `yaml` blocks are only
+//! shown, as is one marked `rust,ignore` or `toml,ignore`.
 //!
 //! A page with a `deb` or `recipe` source in an example is built outside the sandbox, and may only have `toml` and `text` blocks.
 
@@ -48,7 +48,7 @@ const PREPARE: &str = "
 
 /// The flags that the manual gives for a machine with no transparency log.
 const OFFLINE_COSIGN: &str = "cosign() { case $1 in
-    sign) command cosign \"$@\" --use-signing-config=false --tlog-upload=false;;
+    sign | attest) command cosign \"$@\" --use-signing-config=false --tlog-upload=false;;
     *) command cosign \"$@\" --insecure-ignore-tlog;; esac; }";
 
 /// The Markdown files in a folder of the checkout and in its subfolders, always in the same order.
@@ -121,7 +121,7 @@ impl Reader<'_> {
                     self.run("scratchkit test");
                 }
             }
-            ("text" | "console" | "json" | "rust,ignore" | "toml,ignore", _) => {}
+            ("text" | "console" | "json" | "yaml" | "rust,ignore" | "toml,ignore", _) => {}
             _ => panic!("nothing is known to do with this {language} block:\n{text}"),
         }
     }

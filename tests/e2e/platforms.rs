@@ -1,8 +1,6 @@
 //! One definition gives amd64 and arm64, and qemu runs the arm64 programs.
 
-use scratchkit_tests::{
-    Image, Project, Registry, Sandbox, Succeed, TWO_ARCHITECTURE_RUST, dist_builder, required, workspace_root,
-};
+use scratchkit_tests::{Image, Project, Registry, Sandbox, Succeed, TWO_ARCHITECTURE_RUST, dist_builder, required};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -164,9 +162,4 @@ fn a_matrix_merges_through_a_registry_into_the_digest_of_one_machine() {
         index["manifests"].as_array().unwrap().iter().map(|one| &one["platform"]["architecture"]).collect();
     assert_eq!(listed, ["amd64", "arm64"]);
     sandbox.command("crane", "crane").args(["validate", "--remote", &format!("{name}:1")]).succeed();
-}
-
-#[test]
-fn the_example_workflow_passes_actionlint() {
-    required("actionlint", "actionlint").arg(workspace_root().join("docs/examples/github-release.yml")).succeed();
 }

@@ -4,7 +4,9 @@ use super::mirror::{Mirror, PASSWORD};
 use super::private::locked;
 use super::refuses;
 use super::repositories::{RELEASE, amend, with_security_in};
-use scratchkit_tests::{Project, Registry, Succeed, required, workspace_root};
+use crate::pipelines::github::{self, Run};
+use crate::pipelines::read;
+use scratchkit_tests::{Project, Registry, Succeed, required};
 use serde_json::Value;
 use std::fs;
 use std::process::Command;
@@ -170,31 +172,20 @@ fn processes_share_an_empty_cache() {
     assert_eq!((locked(&project), outcome(&mut check(&mirror, &project)).0), (vec!["app 1".to_owned()], 0));
 }
 
-/// Plays the example's steps after the installation, as the runner would. Returns whether all passed, and the summary.
-fn play_workflow(mirror: &Mirror) -> (bool, String) {
-    let workflow = fs::read_to_string(workspace_root().join("docs/examples/github-updates.yml")).unwrap();
-    mirror.shell("rm -rf temp; mkdir temp; touch temp/summary temp/output temp/env");
-    let read = |name: &str| fs::read_to_string(mirror.path(&format!("temp/{name}"))).unwrap();
-    let has_passed = workflow.split("      - name: ").skip(2).all(|step| {
-        let outputs = read("output");
-        if step.contains("if: steps.check.outputs.affected != '0'") && outputs.contains("affected=0") {
-            return true;
-        }
+/// The mirror's login stands in for the registry's, which needs none.
+fn play_workflow(mirror: &Mirror, registry: &Registry) -> Run {
+    let secrets = [("secrets.REGISTRY_USER", ""), ("secrets.REGISTRY_PASSWORD", "")];
+    let run = github::play(&read("github-updates.yml", &registry.host), &secrets, &mirror.path("work"), || {
         let mut bash = mirror.tool("bash", "bash");
-        bash.args(["-eo", "pipefail", "-c", &format!("cd work\n{}", step.split_once("run: |\n").unwrap().1)]);
-        for (name, file) in [("STEP_SUMMARY", "summary"), ("OUTPUT", "output"), ("ENV", "env")] {
-            bash.env(format!("GITHUB_{name}"), mirror.path(&format!("temp/{file}")));
-        }
-        bash.env("RUNNER_TEMP", mirror.path("temp")).envs(read("env").lines().filter_map(|line| line.split_once('=')));
-        bash.envs(outputs.lines().filter_map(|line| Some(("STATUS", line.strip_prefix("status=")?))));
-        outcome(&mut bash).0 == 0
+        bash.env("SCRATCHKIT_CACHE", mirror.path("cache"));
+        bash
     });
-    (has_passed, read("summary"))
+    eprintln!("{}", run.log);
+    run
 }
 
 #[test]
 fn the_scheduled_workflow_publishes_a_fix_and_commits_its_lock() {
-    required("actionlint", "actionlint").arg(workspace_root().join("docs/examples/github-updates.yml")).succeed();
     required("jq", "jq");
     let mirror = with_security_in("debian-security");
     let registry = Registry::start(mirror.sandbox(), 5000);
@@ -210,13 +201,16 @@ fn the_scheduled_workflow_publishes_a_fix_and_commits_its_lock() {
         git -c user.name=A -c user.email=a@example.com commit -qm start; git push -qu origin HEAD",
     );
     let commits = || mirror.tool("git", "git").args(["-C", "origin", "rev-list", "--count", "--all"]).succeed();
-    assert!(play_workflow(&mirror).0);
-    assert_eq!((play_workflow(&mirror), commits()), ((true, String::new()), "2\n".into()));
+    let first = play_workflow(&mirror, &registry);
+    assert!(first.has_passed && first.summary.contains("Not compared"), "{}", first.summary);
+    let Run { has_passed, summary, .. } = play_workflow(&mirror, &registry);
+    assert_eq!((has_passed, summary, commits()), (true, String::new(), "2\n".into()));
 
     publish_fix(&mirror, &[("app 3", "")]);
     mirror.shell("mkdir work/images/broken; echo nmae = 1 >work/images/broken/image.toml");
-    let (has_passed, summary) = play_workflow(&mirror);
+    let Run { has_passed, summary, .. } = play_workflow(&mirror, &registry);
     assert!(summary.contains("app 2 -> 3 (security)") && summary.contains("~ deb/app: 2 -> 3"), "{summary}");
+    assert!(!summary.contains("Not compared"), "{summary}");
     assert_eq!((has_passed, commits()), (false, "3\n".into()));
     let verify = format!("cd work; scratchkit verify --locked images/app {}/app", registry.host);
     mirror.tool("sh", "dash").args(["-ec", &verify]).succeed();
