@@ -33,7 +33,7 @@ jobs:
       - name: Let the tests start containers
         run: |
           sudo apt-get update
-          sudo apt-get install --yes crun
+          sudo apt-get install --yes bubblewrap
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install scratchkit
         env:
@@ -60,7 +60,7 @@ jobs:
         run: |
           each="$RUNNER_TEMP/pushed/{{name}}/{{tag}}"
           SOURCE_DATE_EPOCH=$(git log -1 --format=%ct) scratchkit build images/*/image.toml \
-            --locked --test --push --tag "$TAGS" --image-version "${GITHUB_REF_NAME#v}" \
+            --locked --test --runtime bubblewrap --push --tag "$TAGS" --image-version "${GITHUB_REF_NAME#v}" \
             --image-source "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" --image-revision "$GITHUB_SHA" \
             --reference-file "$each/reference" --sbom "$each/sbom.json" --provenance "$each/provenance.json"
       - name: Sign each image, its SBOM and its provenance

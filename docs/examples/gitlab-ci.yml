@@ -44,9 +44,9 @@ release:
       scratchkit merge layouts/* --push --tag "$tags" \
         --reference-file "$each/reference" --sbom "$each/sbom.json" --provenance "$each/provenance.json"
     - |
-      sign() { cosign "$@" --yes --key env://COSIGN_PRIVATE_KEY "$(cat "$each/reference")"; }
+      with_key() { cosign "$@" --yes --key env://COSIGN_PRIVATE_KEY "$(cat "$each/reference")"; }
       for each in pushed/*/*; do
-        sign sign --recursive
-        sign attest --type spdxjson --predicate "$each/sbom.json"
-        jq .predicate "$each/provenance.json" | sign attest --type slsaprovenance1 --predicate -
+        with_key sign --recursive
+        with_key attest --type spdxjson --predicate "$each/sbom.json"
+        jq .predicate "$each/provenance.json" | with_key attest --type slsaprovenance1 --predicate -
       done
