@@ -52,11 +52,13 @@ jobs:
         run: |
           status=0
           scratchkit lock --check --json images/*/image.toml >"$RUNNER_TEMP/check.json" || status=$?
-          jq -r '.definitions[] | select(.state != "current" and .state != "failed") | .definition' \
-            "$RUNNER_TEMP/check.json" >"$RUNNER_TEMP/affected"
-          jq -r '.definitions[] | .definition as $definition | .updates[]
+          # An image whose base is about to change waits for the next run, which finds the new base.
+          jq '[.definitions[] | select(.state != "current" and .state != "failed")] | [.[].references[]?] as $changing
+            | .[] | select(.base | IN($changing[]) | not)' "$RUNNER_TEMP/check.json" >"$RUNNER_TEMP/due.json"
+          jq -r .definition "$RUNNER_TEMP/due.json" >"$RUNNER_TEMP/affected"
+          jq -r '.definition as $definition | .updates[]
             | "- \($definition): \(.name // .source) \(.old // "none") -> \(.new // "none")"
-              + (if .security then " (security)" else "" end)' "$RUNNER_TEMP/check.json" |
+              + (if .security then " (security)" else "" end)' "$RUNNER_TEMP/due.json" |
             sort --unique | tee "$RUNNER_TEMP/updates" >>"$GITHUB_STEP_SUMMARY"
           echo "status=$status" >>"$GITHUB_OUTPUT"
           echo "affected=$(wc -l <"$RUNNER_TEMP/affected")" >>"$GITHUB_OUTPUT"

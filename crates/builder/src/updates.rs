@@ -7,7 +7,8 @@ use crate::several::{About, with_own_vars};
 use crate::stages::lookups::Lookups;
 use crate::stages::resolve::{Resolved, resolve_all};
 use scratchkit_common::{Context, Observer, Result, Silent, threads};
-use scratchkit_definition::{Files, Lock, LockUse, Parents, Revision, Revisions, SourceChange, lock_identity};
+use scratchkit_definition::{Files, Lock, LockUse, Naming, Parents, Revision, Revisions, SourceChange, lock_identity};
+use scratchkit_oci::Reference;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -18,6 +19,9 @@ const AT_ONCE: usize = 8;
 #[derive(Clone)]
 pub struct LockReport {
     pub path: PathBuf,
+    /// The image's `NAME:TAG`s, and that of its base. With these, a job can update bases before what is built on them.
+    pub references: Vec<String>,
+    pub base: Option<String>,
     /// As the call found it.
     pub state: LockState,
     /// Those of the lock itself.
@@ -115,11 +119,28 @@ impl Call {
         let mut revision = lock.preview(only_platforms(definition, &resolved).as_deref())?;
         let inherited = self.inherited(definition, &resolved, observer)?;
         let from_base = base_packages::of(&resolved, observer)?;
+        let references = Vec::from_iter(resolved.naming(&[]).iter().flat_map(Naming::references));
+        let base = resolved.variants[0]
+            .keys
+            .base
+            .as_ref()
+            .map(|key| key.parse::<Reference>().map_or_else(|_| key.to_string(), |it| it.to_string()));
         let state = self.state(definition, &resolved, &revision.changes(), &inherited);
         if self.writes {
             revision = write(definition, &resolved, observer)?;
         }
-        Ok((LockReport { path: lock.path.clone(), state, changes: revision.changes(), inherited, from_base }, revision))
+        Ok((
+            LockReport {
+                path: lock.path.clone(),
+                references,
+                base,
+                state,
+                changes: revision.changes(),
+                inherited,
+                from_base,
+            },
+            revision,
+        ))
     }
 
     fn state(

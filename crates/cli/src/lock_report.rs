@@ -134,6 +134,8 @@ pub fn json(outcomes: &[Outcome<'_>]) -> Value {
         json!({
             "definition": definition.to_string_lossy(),
             "lock": report.map(|report| report.path.to_string_lossy()),
+            "references": report.map(|report| &report.references),
+            "base": report.and_then(|report| report.base.as_ref()),
             "state": report.map_or("failed", |report| state_name(report.state)),
             "security": report.is_some_and(has_security),
             "updates": Vec::from_iter(report.into_iter().flat_map(updates).map(|update| update.json())),

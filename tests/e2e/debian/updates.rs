@@ -214,4 +214,16 @@ fn the_scheduled_workflow_publishes_a_fix_and_commits_its_lock() {
     assert_eq!((has_passed, commits()), (false, "3\n".into()));
     let verify = format!("cd work; scratchkit verify --locked images/app {}/app", registry.host);
     mirror.tool("sh", "dash").args(["-ec", &verify]).succeed();
+
+    // Both name the package, so the upper one builds only on a base that has the fix.
+    let upper =
+        format!("sed \"s|/app'$|/upper'|; 1a base = '{}/app'\" ../definition >images/upper/image.toml", registry.host);
+    mirror.shell(&format!("cd work; rm -r images/broken; mkdir images/upper; {upper}"));
+    assert!(play_workflow(&mirror, &registry).has_passed);
+    publish_fix(&mirror, &[("app 4", "")]);
+    for (updated, other) in [("app", "upper"), ("upper", "app")] {
+        let Run { has_passed, summary, log } = play_workflow(&mirror, &registry);
+        let [updated, other] = [updated, other].map(|name| summary.contains(&format!("### {}/{name}:", registry.host)));
+        assert!(has_passed && updated && !other && summary.contains("~ deb/app: 3 -> 4"), "{summary}{log}");
+    }
 }
