@@ -162,7 +162,7 @@ fn check_reads_the_configuration_of_other_tools() {
         ("amd64", json!({ "WorkingDir": "/made/by/the/runtime" }), "warning root-user: "),
         ("amd64", json!({ "User": "1", "Cmd": ["/tool"] }), "error cannot-start: /tool"),
         ("amd64", json!({ "User": "1", "Healthcheck": { "Test": ["CMD-SHELL", "true"] } }), "error cannot-start: "),
-        ("mips64le", json!({ "User": "1" }), "warning unknown-platform: "),
+        ("sparc64", json!({ "User": "1" }), "warning unknown-platform: "),
     ];
     for (architecture, run, expected) in cases {
         let rootfs = json!({ "type": "layers", "diff_ids": [sha256(&layer)] });

@@ -103,7 +103,7 @@ fn a_lock_saved_by_windows_works_and_a_damaged_or_newer_one_is_explained() {
     folder.write("image.lock", format!("\u{feff}{}", clean.replace('\n', "\r\n")));
     assert_eq!(folder.build_with(&["--locked"]).text("/version"), "1.0 amd64");
 
-    folder.write("image.lock", clean.replace("version = 1", "version = 2")).refuse(&["upgrade scratchkit"]);
+    folder.write("image.lock", clean.replace("version = 1", "version = 3")).refuse(&["upgrade scratchkit"]);
     assert_mentions(&folder.fail(&["lock", "--update"]), &["upgrade scratchkit"]);
     folder.write("image.lock", format!("<<<<<<< HEAD\n{clean}")).refuse(&["image.lock", "line 1", "lock --update"]);
     folder.run(&["lock", "--update"]);

@@ -80,7 +80,11 @@ impl Folder {
     #[track_caller]
     pub fn build_with(&self, flags: &[&str]) -> Built {
         let digest = self.run(&[&["build", "image.toml", "--out", "out"], flags].concat());
-        Built::read(&self.path("out"), digest.strip_suffix('\n').unwrap())
+        let built = Built::read(&self.path("out"), digest.strip_suffix('\n').unwrap());
+        if !String::from_utf8_lossy(&fs::read(self.path("image.toml")).unwrap()).contains("extends") {
+            built.assert_layers_agree();
+        }
+        built
     }
 
     /// The build must fail with each of `expected` in its message, and leave no output.
@@ -142,7 +146,7 @@ pub fn blob(layout: &Path, digest: &str) -> Vec<u8> {
 }
 
 impl Built {
-    /// Recomputes every digest and size, and checks that each layer has all its parent folders, the same in each.
+    /// Recomputes every digest and size, and checks that each layer has all its parent folders.
     pub fn read(layout: &Path, digest: &str) -> Self {
         let described = |descriptor: &Value| {
             let bytes = blob(layout, descriptor["digest"].as_str().unwrap());
@@ -151,7 +155,7 @@ impl Built {
         };
         let manifest: Value = serde_json::from_slice(&blob(layout, digest)).unwrap();
         let config: Value = serde_json::from_slice(&described(&manifest["config"])).unwrap();
-        let (mut layers, mut seen) = (Vec::new(), BTreeMap::new());
+        let mut layers = Vec::new();
         for (number, descriptor) in manifest["layers"].as_array().unwrap().iter().enumerate() {
             let (blob, mut tar) = (described(descriptor), Vec::new());
             match descriptor["mediaType"].as_str().unwrap().strip_prefix("application/vnd.oci.image.layer.v1.tar+") {
@@ -162,18 +166,25 @@ impl Built {
             .unwrap();
             assert_eq!(config["rootfs"]["diff_ids"][number], sha256(&tar));
             assert!(config["history"][number]["created_by"].is_string());
-            let layer = members(&tar);
-            for (path, member) in &layer {
-                assert_eq!(seen.entry(path.clone()).or_insert(member.clone()), member, "{path} differs between layers");
-            }
-            layers.push(layer);
+            layers.push(members(&tar));
         }
         Self { digest: digest.to_owned(), manifest, config, layers }
     }
 
+    /// Only a variant's layers may cover what is below them.
+    pub fn assert_layers_agree(&self) {
+        for (path, member) in self.layers.iter().flatten() {
+            assert_eq!(self.get(path), member, "{path} differs between layers");
+        }
+    }
+
     #[track_caller]
     pub fn get(&self, path: &str) -> &Member {
-        self.layers.iter().find_map(|layer| layer.get(path)).unwrap_or_else(|| panic!("{path} is not in the image"))
+        self.layers
+            .iter()
+            .rev()
+            .find_map(|layer| layer.get(path))
+            .unwrap_or_else(|| panic!("{path} is not in the image"))
     }
 
     #[track_caller]

@@ -48,4 +48,5 @@ mod survey;
 mod tools;
 mod trace;
 mod unpack_gnu;
+mod variants;
 mod workloads;

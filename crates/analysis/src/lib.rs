@@ -14,6 +14,7 @@ mod mounts;
 mod start;
 
 pub use audit::contents::checksums;
+pub use audit::hidden::secrets_in;
 pub use audit::plain_files::PlainFiles;
 pub use elf::imports::imported_symbols;
 pub use examine::{Subject, examine};

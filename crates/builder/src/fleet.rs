@@ -107,7 +107,7 @@ fn name_early(definitions: &[Definition], options: &BuildOptions) -> Result<(Vec
     }
     let read = |definition: &Definition, names: &Names| {
         definition.with_files(|files| {
-            let keys = files.names(&definition.vars, any_platform(definition)?)?;
+            let keys = files.names(&definition.vars, any_platform(definition, files)?)?;
             names.apply(|name, tags| Ok(vec![renamed(files.naming(&keys, tags)?, name)]))
         })
     };

@@ -5,7 +5,7 @@ use crate::stages::fetch::fetch;
 use crate::stages::lookups::Lookups;
 use crate::stages::resolve::{Resolved, resolve_all, vendor_folder};
 use scratchkit_common::{Context, Observer, Result, WholeFile, ensure};
-use scratchkit_definition::{Parents, Revision, SourceChange};
+use scratchkit_definition::{Parents, Revision, SourceChange, Unwanted};
 use scratchkit_oci::Platform;
 use scratchkit_sources::SharedWork;
 use scratchkit_tree::Content;
@@ -62,6 +62,11 @@ pub fn vendor(definition: &Definition, folder: Option<&Path>, observer: &dyn Obs
         let lock = save(definition, &resolved, observer)?;
         Ok(Vendored { folder, files: blobs.len(), bytes: blobs.values().map(|content| content.size()).sum(), lock })
     })
+}
+
+/// Takes streams out of the definition's lock, by the values of its variables. Returns the flags of each.
+pub fn drop_streams(definition: &Definition, unwanted: Unwanted) -> Result<Vec<String>> {
+    definition.with_files(|files| scratchkit_definition::drop_streams(files, &definition.vars, unwanted))
 }
 
 fn save(definition: &Definition, resolved: &Resolved<'_>, observer: &dyn Observer) -> Result<Locked> {

@@ -5,14 +5,14 @@ use crate::options::Outputs;
 use crate::outputs::{Images, OpenOutputs, Staged};
 use crate::stages::check::{Checked, check, plain_files};
 use crate::stages::configure::configure;
-use crate::stages::fetch::fetch;
+use crate::stages::fetch::{Fetched, fetch};
 use crate::stages::metadata::Metadata;
-use crate::stages::plan_layers::plan_layers;
+use crate::stages::plan_layers::{SharedLayers, plan_layers};
 use crate::stages::populate::populate;
 use crate::stages::resolve::{Resolved, Variant};
 use crate::stages::write::Writer;
 use crate::test::cases;
-use scratchkit_common::{Observer, Result, threads};
+use scratchkit_common::{Observer, Result, Silent, threads};
 use scratchkit_definition::Naming;
 use scratchkit_oci::{Compression, Layers};
 use scratchkit_sources::bytecode::{Bytecode, Compiler};
@@ -51,15 +51,21 @@ impl Pipeline<'_> {
         let mut images = Vec::new();
         for fetched in fetch(resolved, &self.shared, self.scans.as_deref(), observer)? {
             let metadata = describe(fetched.variant)?;
-            let compiler = Compiler::start(&fetched.compiler, &self.shared);
-            let populated = populate(&fetched, &self.own_files, &self.shared, observer)?;
-            let compile = |tree: &mut _, run: &_| {
-                let image = format!("{:?} {}", std::path::absolute(&resolved.lock.path).ok(), fetched.variant.platform);
-                compiler.map(|compiler| Bytecode::compile(&compiler, tree, run, &image, observer)).transpose()
-            };
             let mut known = plain_files(self.scans.as_deref(), fetched.variant);
-            let configured = configure(populated, metadata, self.scans.as_deref(), &mut known, compile)?;
-            images.push(check(configured, known, warn_once)?);
+            let assemble = |fetched: &Fetched<'a>, depth: usize, known: &mut _, observer: &dyn Observer| {
+                let compiler = Compiler::start(&fetched.compiler, &self.shared);
+                let populated = populate(fetched, &self.own_files, &self.shared, observer)?;
+                let compile = |tree: &mut _, run: &_| {
+                    let (lock, platform) = (std::path::absolute(&resolved.lock.path).ok(), fetched.variant.platform);
+                    let image = format!("{lock:?} {platform} {depth}");
+                    compiler.map(|compiler| Bytecode::compile(&compiler, tree, run, &image, observer)).transpose()
+                };
+                configure(populated, metadata.clone(), self.scans.as_deref(), known, compile)
+            };
+            let own = || assemble(&fetched, 0, &mut known, observer);
+            let of_parent = |parent: &Fetched<'a>, depth| assemble(parent, depth, &mut Default::default(), &Silent);
+            let (image, shared_layers) = SharedLayers::assemble(own, &fetched.parents, &of_parent)?;
+            images.push(check(image, shared_layers, known, warn_once)?);
         }
         Ok(images)
     }

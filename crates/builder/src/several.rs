@@ -2,6 +2,7 @@
 
 use crate::definition::Definition;
 use scratchkit_common::{Error, Observer, Result, Task, error, threads};
+use scratchkit_definition::Files;
 use scratchkit_oci::Platform;
 use std::collections::BTreeSet;
 
@@ -13,12 +14,7 @@ pub(crate) fn with_own_vars(definitions: &[Definition]) -> Result<Vec<Definition
     if definitions.len() == 1 || definitions.iter().all(|definition| definition.vars.is_empty()) {
         return Ok(definitions.to_vec());
     }
-    // A definition that cannot be read fails again in its turn.
-    let unused = |definition: &Definition| {
-        let read = definition.with_files(|files| files.unused_vars(&definition.vars, any_platform(definition)?));
-        Ok(read.unwrap_or_default())
-    };
-    let unused = threads::map_waiting(definitions, threads::budget(), unused)?;
+    let unused = threads::map_waiting(definitions, threads::budget(), |it| Ok(unused_vars(it)))?;
     let both = || definitions.iter().zip(&unused);
     let used =
         BTreeSet::from_iter(both().flat_map(|(it, unused)| it.vars.keys().filter(|name| !unused.contains(name))));
@@ -30,9 +26,17 @@ pub(crate) fn with_own_vars(definitions: &[Definition]) -> Result<Vec<Definition
     Ok(trimmed.collect())
 }
 
+/// None for a definition that cannot be read, which fails again in its turn.
+pub(crate) fn unused_vars(definition: &Definition) -> Vec<String> {
+    definition
+        .with_files(|files| files.unused_vars(&definition.vars, any_platform(definition, files)?))
+        .unwrap_or_default()
+}
+
 /// For reading what all platforms have in common.
-pub(crate) fn any_platform(definition: &Definition) -> Result<Platform> {
-    definition.platforms.first().copied().map_or_else(Platform::of_this_machine, Ok)
+pub(crate) fn any_platform(definition: &Definition, files: &Files) -> Result<Platform> {
+    let listed = || files.platforms(&definition.vars).ok()?.first().copied();
+    definition.platforms.first().copied().or_else(listed).map_or_else(Platform::of_this_machine, Ok)
 }
 
 /// All values, or an error that names each definition that failed. `verb` is what could not be done.

@@ -3,7 +3,7 @@
 use crate::base_packages::{self, BasePackage};
 use crate::definition::Definition;
 use crate::locking::{Vendored, note_left_to_parents, only_platforms, vendor, write};
-use crate::several::{About, with_own_vars};
+use crate::several::{About, unused_vars, with_own_vars};
 use crate::stages::lookups::Lookups;
 use crate::stages::resolve::{Resolved, resolve_all};
 use scratchkit_common::{Context, Observer, Result, Silent, threads};
@@ -129,18 +129,13 @@ impl Call {
         if self.writes {
             revision = write(definition, &resolved, observer)?;
         }
-        Ok((
-            LockReport {
-                path: lock.path.clone(),
-                references,
-                base,
-                state,
-                changes: revision.changes(),
-                inherited,
-                from_base,
-            },
-            revision,
-        ))
+        let others = lock.other_streams(&revision);
+        if !others.is_empty() {
+            let (path, verb) = (lock.path.display(), if self.writes { "stay as they are" } else { "are not checked" });
+            observer.note(&format!("{path} has other streams, which {verb}: {}", others.join("; ")));
+        }
+        let (path, changes) = (lock.path.clone(), revision.changes());
+        Ok((LockReport { path, references, base, state, changes, inherited, from_base }, revision))
     }
 
     fn state(
@@ -199,7 +194,11 @@ impl Call {
             definition.with_files(|it| Ok(resolve_all(definition, it, &self.lookups, Parents::Ignored, &Silent)?.lock))
         };
         let platforms = resolved.variants.iter().map(|variant| variant.platform);
-        let alone = afresh(&Definition::from_file(parent).platforms(platforms).lock_use(LockUse::Update)).ok();
+        let mut alone = Definition::from_file(parent).platforms(platforms).lock_use(LockUse::Update);
+        alone.vars = child.vars.clone();
+        let unused = unused_vars(&alone);
+        alone.vars.retain(|name, _| !unused.contains(name));
+        let alone = afresh(&alone).ok();
         // It may need variables that only the child has.
         let is_covered = alone.as_ref().is_some_and(|alone| resolved.lock.is_covered(parent, alone));
         let as_child = (!is_covered).then(|| afresh(child)).transpose()?;

@@ -4,8 +4,11 @@ use crate::definition_flags::{DefinitionFlags, InputFlags, definition_paths};
 use crate::terminal::{self, Terminal, printable};
 use crate::{interrupt, lock_report};
 use indicatif::HumanBytes;
-use scratchkit_builder::{LockReport, LockState, LockUse, SourceChange, Vendored, check_locks, lock_all, vendor_all};
-use scratchkit_common::Result;
+use scratchkit_builder::{
+    Definition, LockReport, LockState, LockUse, SourceChange, Unwanted, Vendored, check_locks, drop_streams, lock_all,
+    vendor_all,
+};
+use scratchkit_common::{Result, ensure};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -25,6 +28,12 @@ pub struct LockArguments {
     /// Write nothing, and name what --update would change; exit with 1 if there is any, and with 3 on a failure
     #[arg(long)]
     check: bool,
+    /// Take the stream of these --var out of the lock, and resolve nothing
+    #[arg(long, conflicts_with_all = ["update", "check", "json", "platforms"])]
+    drop: bool,
+    /// Lock the stream of these --var, and take all others out
+    #[arg(long, conflicts_with_all = ["drop", "check", "json"])]
+    drop_others: bool,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -42,12 +51,18 @@ pub fn lock(arguments: &LockArguments) -> Result<ExitCode> {
 
 fn run(arguments: &LockArguments) -> Result<ExitCode> {
     let _scratch = interrupt::leave_nothing_behind()?;
-    let (paths, usage) = (
-        definition_paths(arguments.definition.path(), &arguments.more),
-        if arguments.update { LockUse::Update } else { LockUse::Prefer },
-    );
+    let paths = definition_paths(arguments.definition.path(), &arguments.more);
+    let usage = if arguments.update { LockUse::Update } else { LockUse::Prefer };
     let definitions = Vec::from_iter(paths.iter().map(|path| arguments.definition.at(path).lock_use(usage)));
+    if arguments.drop {
+        let hint = "give the --var that it was locked with, which the lock has under `vars`";
+        ensure!(drop_from(&definitions, Unwanted::These)? > 0, "the lock has no such stream", hint = "{hint}");
+        return Ok(ExitCode::SUCCESS);
+    }
     let reports = if arguments.check { check_locks } else { lock_all }(&definitions, &Terminal)?;
+    if arguments.drop_others && reports.iter().all(Result::is_ok) {
+        drop_from(&definitions, Unwanted::Others)?;
+    }
     let results = Vec::from_iter(paths.into_iter().zip(reports));
 
     for (path, result) in &results {
@@ -71,6 +86,20 @@ fn run(arguments: &LockArguments) -> Result<ExitCode> {
         (true, false) => u8::from(has_updates).into(),
         (false, has_failed) => u8::from(has_failed).into(),
     })
+}
+
+/// Returns how many streams have gone.
+fn drop_from(definitions: &[Definition], unwanted: Unwanted) -> Result<usize> {
+    let mut count = 0;
+    for definition in definitions {
+        for flags in drop_streams(definition, unwanted)? {
+            terminal::print(
+                printable(&format!("{}: dropped the stream of {flags}", definition.path().display())) + "\n",
+            )?;
+            count += 1;
+        }
+    }
+    Ok(count)
 }
 
 fn show_written(LockReport { path, changes, .. }: &LockReport, is_one_of_many: bool) -> Result<()> {

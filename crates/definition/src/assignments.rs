@@ -1,8 +1,9 @@
 //! `env` as a sequence. A value may build on the one before it, which merging the files would lose.
 
-use crate::files::Files;
+use crate::removal;
 use crate::vars::Substitution;
 use scratchkit_common::{Context, Result, Span};
+use toml::de::DeTable;
 
 /// One key of `env`, in one file.
 pub struct Assignment {
@@ -13,10 +14,12 @@ pub struct Assignment {
 }
 
 /// Parents come first. What is not a string is left to the reader of the merged table, which refuses it.
-pub(crate) fn of(files: &Files, substitution: &mut Substitution<'_>) -> Result<Vec<Assignment>> {
+pub(crate) fn of(files: &[DeTable<'_>], substitution: &mut Substitution<'_>) -> Vec<Assignment> {
     let mut all = Vec::new();
-    for table in files.tables() {
-        let table = table?;
+    for table in files {
+        if removal::clears_env(table) {
+            all.clear();
+        }
         let env = table.get("config").and_then(|config| config.get_ref().get("env")?.get_ref().as_table());
         let mut pairs = Vec::from_iter(env.into_iter().flatten());
         pairs.sort_by_key(|(_, value)| value.span().start);
@@ -25,5 +28,5 @@ pub(crate) fn of(files: &Files, substitution: &mut Substitution<'_>) -> Result<V
             all.push(Assignment { name: name.to_string(), value: substitution.apply(text).at(span), span });
         }
     }
-    Ok(all)
+    all
 }

@@ -1,7 +1,7 @@
 //! The text of a definition and of those that it extends.
 
 use crate::shipped::{BUILTIN, Shipped};
-use crate::{diagnosis, merge};
+use crate::{diagnosis, merge, removal};
 use scratchkit_common::{Context, Error, Result, Span, TempFolder, ensure, error, redact, text};
 use scratchkit_oci::Digest;
 use scratchkit_tree::Content;
@@ -113,9 +113,9 @@ impl Files {
         Ok(merged)
     }
 
-    /// Each file's own table, parents first.
-    pub(crate) fn tables(&self) -> impl Iterator<Item = Result<DeTable<'_>>> {
-        self.files.iter().rev().map(File::parse)
+    /// Each of those files' own table, parents first.
+    pub(crate) fn tables(&self, depth: usize) -> Result<Vec<DeTable<'_>>> {
+        self.files[depth..].iter().rev().map(File::parse).collect()
     }
 
     /// Whether the definition itself, and not one that it extends, has this key at its top.
@@ -273,8 +273,9 @@ impl File {
     }
 
     fn parse(&self) -> Result<DeTable<'_>> {
-        let table =
+        let mut table =
             DeTable::parse(&self.text).map_err(|error| diagnosis::from_toml(&error, self.offset, &|_| Vec::new()))?;
+        removal::mark(table.get_mut(), &self.text);
         let mut table = merge::shifted(table.into_inner(), self.offset);
         merge::join_dotted_keys(&mut table);
         Ok(table)

@@ -2,6 +2,7 @@
 
 mod add;
 mod assignments;
+mod by_platform;
 mod debian;
 mod debian_names;
 mod diagnosis;
@@ -14,6 +15,7 @@ mod model;
 mod package;
 mod policy;
 mod read;
+mod removal;
 mod schema;
 mod shipped;
 mod step;
@@ -29,11 +31,15 @@ pub use diagnosis::toml_error;
 pub use files::Files;
 pub use launch::{Data, Launch};
 pub use located::{At, Parsed};
-pub use lock::{Lock, LockUse, Parents, Pinned, Revision, Revisions, SourceChange, lock_identity};
+pub use lock::{
+    Lock, LockUse, Parents, Pinned, Revision, Revisions, SourceChange, StreamChoice, Unwanted, drop_streams,
+    lock_identity,
+};
 pub use model::{Config, Definition, Healthcheck, Runtime, System};
 pub use package::Declared;
 pub use policy::{Check, Level, Policy};
 pub use read::{Naming, Vars};
+pub use removal::{Removals, Removed};
 pub use schema::schema;
 pub use shipped::{BUILTIN, Shipped, ShippedFile};
 pub use step::{Order, Step};

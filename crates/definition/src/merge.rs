@@ -3,7 +3,8 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-/// These lists are one value each, so they are replaced. Every other list is a collection, and is added to.
+/// These lists are one value each, so they are replaced. Every other list is a collection, and is added to, unless
+/// the new one is empty.
 const REPLACED_LISTS: [&str; 7] = ["entrypoint", "cmd", "command", "default-command", "arguments", "tags", "platforms"];
 
 pub(crate) fn extend<'text>(parent: &mut DeTable<'text>, child: DeTable<'text>) {
@@ -23,7 +24,9 @@ fn extend_table<'text>(parent: &mut DeTable<'text>, child: DeTable<'text>) {
                 extend_table(&mut old, new);
                 DeValue::Table(old)
             }
-            (Some(DeValue::Array(old)), DeValue::Array(new)) if !REPLACED_LISTS.contains(&key.get_ref().as_ref()) => {
+            (Some(DeValue::Array(old)), DeValue::Array(new))
+                if !new.is_empty() && !REPLACED_LISTS.contains(&key.get_ref().as_ref()) =>
+            {
                 DeValue::Array(old.into_iter().chain(new).collect())
             }
             (_, new) => new,

@@ -31,7 +31,7 @@ pub struct Definition {
     _extends: Option<String>,
     /// An image to build on: a reference, or "oci:DIR:TAG". Its layers stay as they are, and its config is inherited.
     pub base: Option<At<String>>,
-    /// Values for {{name}} in any string. --var overrides them.
+    /// Values for {{name}} in any string, each a text or a table with one for each platform. --var overrides them.
     #[serde(rename = "vars")]
     _vars: BTreeMap<String, String>,
     /// Read on its own, as [`Add`](crate::Add).
@@ -48,6 +48,9 @@ pub struct Definition {
     /// All of `config.env` in the order in which it is written, parents first, with the values that were overridden.
     #[serde(skip)]
     pub assignments: Vec<crate::Assignment>,
+    /// What it takes away of that which it inherits.
+    #[serde(skip)]
+    pub removals: crate::Removals,
 }
 
 /// How a container of the image is started.
@@ -64,9 +67,9 @@ pub struct Config {
     pub env: BTreeMap<String, At<String>>,
     /// It must exist in the image. Default: "/".
     pub workdir: Option<At<Parsed<ImagePath>>>,
-    /// Such as 8080 or "53/udp".
+    /// Such as 8080 or "53/udp". "!8080" takes an inherited one away, and [] all.
     pub ports: Vec<Port>,
-    /// Each folder is created, and belongs to the user.
+    /// Each folder is created, and belongs to the user. "!/data" takes an inherited one away, and [] all.
     pub volumes: Vec<At<Parsed<ImagePath>>>,
     pub labels: BTreeMap<String, String>,
     /// These go on the manifest, and on the index of several platforms.
@@ -143,7 +146,7 @@ pub struct Runtime {
     pub rewrite_signals: BTreeMap<String, At<Parsed<Signal>>>,
     /// How long the remaining processes get after the main one has ended, such as "5s".
     pub grace: Option<At<Parsed<Duration>>>,
-    /// Programs for /usr/bin, such as "cp" and "tini".
+    /// Programs for /usr/bin, such as "cp" and "tini". "!cp" takes an inherited one away, and [] all.
     pub tools: Vec<At<String>>,
     /// Other places for tools, such as { sh = "/usr/libexec/word-splitter" }.
     pub tool_paths: BTreeMap<String, At<Parsed<ImagePath>>>,

@@ -4,7 +4,8 @@ use crate::add::{self, Add, SourceKind};
 use crate::files::Files;
 use crate::model::Definition;
 use crate::policy::Policy;
-use crate::{assignments, diagnosis, schema, vars};
+use crate::vars::{self, Substitution};
+use crate::{assignments, diagnosis, removal, schema};
 use scratchkit_common::{Context, Result, ensure};
 use scratchkit_oci::{Platform, Repository, Tag};
 use serde::Deserialize;
@@ -38,7 +39,19 @@ impl Files {
         vars: &Vars,
         platform: Platform,
     ) -> Result<(Definition, Vec<Add<S>>)> {
-        let mut table = self.merged(0)?;
+        self.read_from(0, kinds, vars, platform)
+    }
+
+    /// The same for the definition that lies `depth` steps up the chain. It gets this one's variables and `[debian]`, so
+    /// that it reads no other input. Only its `text` entries keep their own values, where they can.
+    pub fn read_from<S>(
+        &self,
+        depth: usize,
+        kinds: &[SourceKind<S>],
+        vars: &Vars,
+        platform: Platform,
+    ) -> Result<(Definition, Vec<Add<S>>)> {
+        let (mut table, files) = (self.merged(depth)?, self.tables(depth)?);
         ensure!(
             !table.is_empty(),
             "{} is empty",
@@ -46,24 +59,44 @@ impl Files {
             hint = "check the step that wrote it, or start one with `scratchkit new`"
         );
         diagnosis::refuse_invisible(&table)?;
-        let mut substitution = vars::substitute(&mut table, vars, platform)?;
-        let assignments = assignments::of(self, &mut substitution)?;
-        substitution.refuse_unused()?;
+        let mut section = table.remove("vars");
+        if depth > 0 {
+            Substitution::new(section.as_ref(), vars, platform)?.into_texts(&mut table);
+            let mut variant = self.merged(0)?;
+            section = variant.remove("vars");
+            table.extend(variant.remove_entry("debian"));
+        }
+        let mut substitution = Substitution::new(section.as_ref(), vars, platform)?.into_table(&mut table)?;
+        let assignments = assignments::of(&files, &mut substitution);
+        let removals = removal::apply(&mut table, &files, &mut substitution)?;
+        if depth == 0 {
+            substitution.refuse_unused()?;
+        }
 
         let sections_with = &|key: &str| schema::sections_with(&schema::schema(kinds), key);
         let list = table.remove("add");
         let mut definition = interpret(table, sections_with)?;
-        definition.assignments = assignments;
+        (definition.assignments, definition.removals) = (assignments, removals);
         let mut entries =
             list.map(|list| add::Reader { kinds, sections_with }.entries(list)).transpose()?.unwrap_or_default();
         entries.retain(|entry| entry.placement.is_for(platform));
         Ok((definition, entries))
     }
 
+    /// Only `platforms`, since the rest may have no values for this machine's.
+    pub fn platforms(&self, vars: &Vars) -> Result<Vec<Platform>> {
+        let keys = self.only(&["platforms"], 0, vars, Platform::of_this_machine()?)?;
+        Ok(keys.platforms.into_iter().map(|platform| platform.0).collect())
+    }
+
     /// Those of `vars` for which [`read`](Self::read) would fail, because the definition does not use them.
     pub fn unused_vars(&self, vars: &Vars, platform: Platform) -> Result<Vec<String>> {
-        let mut substitution = vars::substitute(&mut self.merged(0)?, vars, platform)?;
-        assignments::of(self, &mut substitution)?;
+        let (mut table, files) = (self.merged(0)?, self.tables(0)?);
+        let mut substitution = Substitution::new(table.remove("vars").as_ref(), vars, platform)?;
+        substitution.is_lenient = true;
+        let mut substitution = substitution.into_table(&mut table)?;
+        assignments::of(&files, &mut substitution);
+        removal::apply(&mut table, &files, &mut substitution)?;
         Ok(substitution.unused())
     }
 
@@ -105,6 +138,7 @@ impl Files {
         let is_needed = |key: &str| key == "vars" || keys.contains(&key);
         let mut table: DeTable<'_> =
             self.merged(depth)?.into_iter().filter(|(key, _)| is_needed(key.get_ref())).collect();
+        diagnosis::refuse_invisible(&table)?;
         vars::substitute(&mut table, vars, platform)?;
         interpret(table, &|_| Vec::new())
     }

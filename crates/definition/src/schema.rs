@@ -2,6 +2,7 @@
 
 use crate::add::{self, SourceKind};
 use crate::model::Definition;
+use crate::{by_platform, removal};
 use serde_json::{Value, json};
 
 pub fn schema<S>(kinds: &[SourceKind<S>]) -> Value {
@@ -11,7 +12,37 @@ pub fn schema<S>(kinds: &[SourceKind<S>]) -> Value {
         "type": "array",
         "items": { "type": "object", "additionalProperties": false, "properties": add::all_properties(kinds) },
     });
+
+    // These spellings are gone by the time that the model is read.
+    let top = &mut schema["properties"];
+    let nothing = || json!({ "enum": [false, {}] });
+    for (section, key) in removal::PAIRS {
+        allow(&mut top[section]["properties"][key]["additionalProperties"], nothing());
+    }
+    for (section, key) in removal::WHOLE {
+        allow(&mut top[section]["properties"][key], nothing());
+    }
+    allow_by_platform(&mut top["vars"]["additionalProperties"], "string");
+    allow_by_platform(&mut top["runtime"]["properties"]["init"], "boolean");
+    for key in by_platform::OF_ENTRY {
+        if let Some(schema) = top["add"]["items"]["properties"].get_mut(key) {
+            allow_by_platform(schema, "string");
+        }
+    }
+    top["launch"]["type"] = json!(["object", "boolean", "null"]);
     schema
+}
+
+fn allow_by_platform(schema: &mut Value, kind: &str) {
+    allow(schema, json!({ "type": "object", "additionalProperties": { "type": kind } }));
+}
+
+fn allow(schema: &mut Value, other: Value) {
+    let description = schema.as_object_mut().and_then(|fields| fields.remove("description"));
+    *schema = json!({ "anyOf": [schema.take(), other] });
+    if let Some(description) = description {
+        schema["description"] = description;
+    }
 }
 
 /// Each place in a definition where this key can stand.

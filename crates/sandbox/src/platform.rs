@@ -20,7 +20,13 @@ pub(crate) fn check(config: &ImageConfig) -> Result<()> {
 
 /// Only with the flag `F` does the kernel find the emulator from inside a container.
 fn is_emulated(platform: Platform) -> bool {
-    let name = if platform == Platform::Ppc64le { "ppc64le" } else { platform.rust_arch() };
+    let name = match platform {
+        Platform::I386 => "i386",
+        Platform::Ppc64le | Platform::Ppc64 => platform.architecture(),
+        Platform::Mipsle => "mipsel",
+        Platform::Mips64le => "mips64el",
+        _ => platform.rust_arch(),
+    };
     fs::read_to_string(format!("/proc/sys/fs/binfmt_misc/qemu-{name}")).is_ok_and(|entry| {
         entry.starts_with("enabled") && entry.lines().any(|line| line.starts_with("flags:") && line.contains('F'))
     })

@@ -11,6 +11,7 @@ mod packages;
 mod records;
 mod support_packages;
 mod unpacked;
+mod variants;
 
 use crate::support::*;
 use std::process::Output;
@@ -88,7 +89,9 @@ fn attempt(folder: &Folder) -> Output {
 
 #[track_caller]
 fn build(folder: &Folder) -> Built {
-    Built::read(&folder.path("out"), succeeded(attempt(folder)).trim_end())
+    let built = Built::read(&folder.path("out"), succeeded(attempt(folder)).trim_end());
+    built.assert_layers_agree();
+    built
 }
 
 fn notes(folder: &Folder) -> String {

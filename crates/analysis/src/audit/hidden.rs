@@ -6,6 +6,7 @@ use crate::finding::Finding;
 use scratchkit_common::Result;
 use scratchkit_definition::Check;
 use scratchkit_oci::Hidden;
+use scratchkit_tree::{Entry, ImagePath};
 use std::collections::{BTreeMap, HashMap};
 
 const CURE: &str = "treat it as leaked, and build the image again so that no layer holds it";
@@ -17,14 +18,19 @@ pub(crate) fn secrets(hidden: &[Hidden]) -> Result<Vec<Finding>> {
     }
     let mut secrets = Vec::new();
     for (layer, files) in by_layer {
-        let mut findings = Vec::new();
-        contents::check(files, &HashMap::new(), PlainFiles::default(), &mut findings)?;
-        findings.retain(|finding| matches!(finding.check, Check::PrivateKey | Check::Credentials));
-        secrets.extend(findings.into_iter().map(|finding| Finding {
+        secrets.extend(secrets_in(files)?.into_iter().map(|finding| Finding {
             message: format!("{}, which layer {layer} hides but does not take out of the image", finding.message),
             hint: CURE.to_owned(),
             ..finding
         }));
     }
     Ok(secrets)
+}
+
+/// The private keys and the credentials among `files`.
+pub fn secrets_in(files: Vec<(ImagePath, &Entry)>) -> Result<Vec<Finding>> {
+    let mut findings = Vec::new();
+    contents::check(files, &HashMap::new(), PlainFiles::default(), &mut findings)?;
+    findings.retain(|finding| matches!(finding.check, Check::PrivateKey | Check::Credentials));
+    Ok(findings)
 }

@@ -4,6 +4,7 @@ use super::binaries::Binaries;
 use super::contents::File;
 use super::plugins::{Host, Plugins};
 use super::variants::Variants;
+use crate::elf::{ArmVersion, Elf};
 use crate::finding::{Checked, Finding};
 use crate::loader::{Cause, Fault, Loader, PRELOAD_FILE, Preload, is_named_like_library};
 use crate::mounts;
@@ -43,7 +44,8 @@ pub(crate) fn check(
     for (path, entry) in binaries.iter().filter(|(path, _)| !path.relative().starts_with(DEBUG_FOLDER)) {
         let mut check = || -> Checked {
             let Some(elf) = container.elf(path, entry)?.filter(|elf| elf.is_linked) else { return Ok(()) };
-            if policy.static_only && !elf.is_static() && elf.platform == Ok(container.platform) {
+            findings.extend(of_arm_version(path, &elf, container.platform));
+            if policy.static_only && !elf.is_static() && elf.is_for(container.platform) {
                 let hint = "link it statically (CGO_ENABLED=0, -static, or a `cargo` source), or leave it out";
                 findings.push(Finding::about(Check::StaticOnly, path, "is linked dynamically", hint).grave());
             }
@@ -144,14 +146,27 @@ fn is_broken_as_packaged(container: &Container<'_>, found: &Resolved<'_>) -> boo
     !faults.is_empty() && faults.iter().all(lies_beside)
 }
 
+fn of_arm_version(path: &ImagePath, elf: &Elf, platform: Platform) -> Option<Finding> {
+    let highest = match platform {
+        Platform::ArmV5 => 5,
+        Platform::ArmV6 => 6,
+        _ => return None,
+    };
+    let ArmVersion { number, is_certain } = elf.arm_version.filter(|it| it.number > highest && elf.has_entry_point)?;
+    let what = format!("is built for linux/arm/v{number}, and the image is for {platform}");
+    let hint = "add the right build; {{arch}} is `arm` for both, and {{variant}} tells them apart";
+    let finding = Finding::about(Check::WrongArchitecture, path, &what, hint);
+    Some(if is_certain { finding.grave() } else { finding })
+}
+
 /// Folders on PATH also hold libraries, data, and text for a shell to read.
 fn is_meant_to_run(loader: &Loader<'_>, found: &Resolved<'_>) -> Result<bool> {
     let Some(content) = found.entry.content() else { return Ok(false) };
     Ok(match Format::of(&content.head(8)?) {
         Format::Elf => loader.elf(&found.path, found.entry).map_or(true, |elf| {
             // Most amd64 kernels run these too, so they only get a warning.
-            let is_386 = |architecture: String| loader.platform == Platform::Amd64 && architecture == "linux/386";
-            elf.is_some_and(|elf| elf.has_entry_point && !is_386(elf.architecture()))
+            let is_386 = |elf: &Elf| loader.platform.family() == Platform::Amd64 && elf.is_for(Platform::I386);
+            elf.is_some_and(|elf| elf.has_entry_point && !is_386(&elf))
         }),
         Format::Script | Format::MarkedScript | Format::MacOs => true,
         _ => false,

@@ -13,8 +13,9 @@ const MUSL: &str = "/lib/ld-musl-x86_64.so.1";
 
 /// A shared object of the platform's class and byte order, with no sections. Each tag has a string.
 fn elf(platform: Platform, loader: Option<&str>, tags: &[(u64, &str)]) -> Vec<u8> {
-    let machine = [62, 183, 40, 21, 243, 22][Platform::ALL.iter().position(|it| *it == platform).unwrap()];
-    let (word, is_big) = (if platform == Platform::ArmV7 { 4 } else { 8 }, platform == Platform::S390x);
+    let machine = [62, 183, 40, 21, 243, 22, 3, 40, 40, 62, 62, 62, 258, 8, 8, 8, 8, 21][platform as usize];
+    let (word, is_big) =
+        (if ["arm", "x86", "mips"].contains(&platform.rust_arch()) { 4 } else { 8 }, platform.is_big_endian());
     let pack = |fields: &[(u64, usize)]| -> Vec<u8> {
         let field = |&(value, size): &(u64, usize)| {
             if is_big { value.to_be_bytes()[8 - size..].to_vec() } else { value.to_le_bytes()[..size].to_vec() }
@@ -204,7 +205,7 @@ fn system(platform: Platform, libraries: &[Library], wanted: &[usize]) -> Root {
     root.link("/bin/app", "/opt/app").file("/opt/app", elf(platform, Some(GLIBC), &tags));
     root.file(GLIBC, elf(platform, None, &[])).file("/etc/ld.so.conf", "include ld.so.conf d/*.conf # more\r\n");
     root.file("/etc/d/a.conf", "/opt/conf/\n").file("/etc/d/b.txt", "/opt/lost");
-    let other = if platform == Platform::Amd64 { Platform::ArmV7 } else { Platform::Amd64 };
+    let other = if platform.family() == Platform::Amd64 { Platform::ArmV7 } else { Platform::Amd64 };
     for (name, (folder, is_linked, needed)) in names.iter().zip(libraries) {
         let path = format!("{}/{name}", FOLDERS[*folder]);
         let real = if *is_linked { format!("/store/{name}.1") } else { path.clone() };

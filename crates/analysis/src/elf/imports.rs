@@ -83,7 +83,11 @@ fn uses(elf: &Elf, content: &Content, symbol_size: usize) -> Result<Vec<Use>> {
         (elf::DT_REL, elf::DT_RELSZ, 2, value(elf::DT_RELCOUNT)),
         (elf::DT_JMPREL, elf::DT_PLTRELSZ, words_for_calls, 0),
     ];
-    let (mut uses, copy) = (Vec::<Use>::new(), elf.platform.as_ref().ok().map(|platform| copy_relocation(*platform)));
+    let (mut uses, copy) = (Vec::<Use>::new(), elf.platform.as_ref().ok().and_then(|it| copy_relocation(*it)));
+    // MIPS binds symbols through a table of its own, and spells relocations in its own way.
+    if elf.platform.as_ref().is_ok_and(|it| it.rust_arch().starts_with("mips")) {
+        return Ok(uses);
+    }
     for (tag, size_tag, words, nameless) in tables {
         let (for_calls, mut size) = (tag == elf::DT_JMPREL, value(size_tag));
         // Some linkers count the relocations for calls as the end of the others.
@@ -113,16 +117,19 @@ fn uses(elf: &Elf, content: &Content, symbol_size: usize) -> Result<Vec<Use>> {
     Ok(uses)
 }
 
-fn copy_relocation(platform: Platform) -> u64 {
+fn copy_relocation(platform: Platform) -> Option<u64> {
     let kind = match platform {
         Platform::Amd64 => elf::R_X86_64_COPY,
         Platform::Arm64 => elf::R_AARCH64_COPY,
         Platform::ArmV7 => elf::R_ARM_COPY,
-        Platform::Ppc64le => elf::R_PPC64_COPY,
+        Platform::Ppc64le | Platform::Ppc64 => elf::R_PPC64_COPY,
         Platform::Riscv64 => elf::R_RISCV_COPY,
         Platform::S390x => elf::R_390_COPY,
+        Platform::I386 => elf::R_386_COPY,
+        Platform::Loong64 => elf::R_LARCH_COPY,
+        _ => return None,
     };
-    kind.0.into()
+    Some(kind.0.into())
 }
 
 /// A window that moves over the string table, of which the imports' names are a small part.

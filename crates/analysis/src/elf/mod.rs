@@ -1,10 +1,13 @@
 //! What the kernel and the loader read of an ELF file.
 
+mod arm;
 mod dynamic;
 pub(crate) mod exports;
 pub(crate) mod imports;
 mod layout;
 mod pages;
+
+pub(crate) use arm::ArmVersion;
 
 use dynamic::Dynamic;
 use object::elf::{self, FileHeader32, FileHeader64};
@@ -24,6 +27,8 @@ pub(crate) const MAX_PATH: usize = 4096;
 pub(crate) struct Elf {
     /// Or a description of the machine, if it is none of ours.
     pub(crate) platform: Result<Platform, String>,
+    /// The version of 32-bit ARM that it was compiled for, if it says so.
+    pub(crate) arm_version: Option<ArmVersion>,
     is_64: bool,
     pub(crate) has_entry_point: bool,
     /// A program or a shared library, and not an object file or a core dump.
@@ -47,6 +52,10 @@ impl Elf {
             _ => return Ok(None),
         };
         parsed.map(Some).map_err(damaged)
+    }
+
+    pub(crate) fn is_for(&self, platform: Platform) -> bool {
+        self.platform == Ok(platform.family())
     }
 
     pub(crate) fn is_static(&self) -> bool {
@@ -93,13 +102,20 @@ fn parse<'data, Header: FileHeader<Endian = Endianness>>(data: impl ReadRef<'dat
         (elf::EM_PPC64, true, true) => Ok(Platform::Ppc64le),
         (elf::EM_RISCV, true, true) => Ok(Platform::Riscv64),
         (elf::EM_S390, true, false) => Ok(Platform::S390x),
-        (elf::EM_386, ..) => Err("linux/386".to_owned()),
+        (elf::EM_386, false, true) => Ok(Platform::I386),
+        (elf::EM_PPC64, true, false) => Ok(Platform::Ppc64),
+        (elf::EM_LOONGARCH, true, true) => Ok(Platform::Loong64),
+        (elf::EM_MIPS, false, false) => Ok(Platform::Mips),
+        (elf::EM_MIPS, false, true) => Ok(Platform::Mipsle),
+        (elf::EM_MIPS, true, false) => Ok(Platform::Mips64),
+        (elf::EM_MIPS, true, true) => Ok(Platform::Mips64le),
         (other, ..) => Err(format!("the ELF machine {other:?}")),
     };
     let is_linked = matches!(header.e_type(endian), elf::ET_EXEC | elf::ET_DYN);
     let has_entry_point = is_linked && header.e_entry(endian).into() != 0;
     let dynamic = Dynamic::read(segments, endian, data)?;
-    Ok(Elf { platform, is_64: header.is_type_64(), has_entry_point, is_linked, loader, dynamic })
+    let arm_version = (platform == Ok(Platform::ArmV7)).then(|| arm::version(header, endian, data)).flatten();
+    Ok(Elf { platform, arm_version, is_64: header.is_type_64(), has_entry_point, is_linked, loader, dynamic })
 }
 
 /// glibc's order of names: digits count as whole numbers, and come after every other character.

@@ -30,12 +30,14 @@ pub(crate) fn read(tree: &Tree, platform: Platform) -> Cache {
     content.and_then(|content| decode(&content.read_at_most(MAX_SIZE as u64).ok()?, platform)).unwrap_or_default()
 }
 
-fn is_big_endian(platform: Platform) -> bool {
-    platform == Platform::S390x
+fn is_for(platform: Platform, mark: usize) -> bool {
+    // A distribution's ldconfig says whether an ARM library has hard or soft floating point.
+    let is_older_arm = matches!(platform, Platform::ArmV5 | Platform::ArmV6);
+    mark == libc::names(platform).cache_id as usize || is_older_arm && [0x903, 0xb03].contains(&mark)
 }
 
 pub(crate) fn decode(mut file: &[u8], platform: Platform) -> Option<Cache> {
-    let from_bytes = if is_big_endian(platform) { u32::from_be_bytes } else { u32::from_le_bytes };
+    let from_bytes = if platform.is_big_endian() { u32::from_be_bytes } else { u32::from_le_bytes };
     let word = |bytes: &[u8], at: usize| Some(from_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
     if file.starts_with(OLD_MAGIC) {
         file = file.get(word(file, 12)?.checked_mul(12)?.checked_add(16)?.checked_next_multiple_of(8)?..)?;
@@ -45,7 +47,7 @@ pub(crate) fn decode(mut file: &[u8], platform: Platform) -> Option<Cache> {
     let (mut cache, mut room) = (Cache::new(), MAX_SIZE);
     for entry in file.get(HEADER..)?.get(..count.checked_mul(ENTRY)?)?.chunks(ENTRY) {
         let needs_features = entry[16..] != [0; 8];
-        if word(entry, 0)? == libc::names(platform).cache_id as usize && !needs_features {
+        if is_for(platform, word(entry, 0)?) && !needs_features {
             let (name, path) = (text(word(entry, 4)?)?, text(word(entry, 8)?)?);
             room = room.checked_sub(name.len() + path.len())?;
             cache.entry(name).or_default().push(path);
@@ -57,7 +59,7 @@ pub(crate) fn decode(mut file: &[u8], platform: Platform) -> Option<Cache> {
 /// `variants` are the libraries in folders such as `glibc-hwcaps/x86-64-v3`.
 pub(crate) fn encode<'a>(cache: &'a Cache, variants: &'a Cache, platform: Platform) -> Vec<u8> {
     let (to_bytes, order): (fn(u32) -> [u8; 4], u8) =
-        if is_big_endian(platform) { (u32::to_be_bytes, 3) } else { (u32::to_le_bytes, 2) };
+        if platform.is_big_endian() { (u32::to_be_bytes, 3) } else { (u32::to_le_bytes, 2) };
     let rows = |cache: &'a Cache, are_variants: bool| {
         let level = move |path: &'a String| path.rsplit('/').nth(1).filter(|_| are_variants);
         cache.iter().flat_map(move |(name, paths)| paths.iter().map(move |path| (name, level(path), path)))
@@ -76,7 +78,7 @@ pub(crate) fn encode<'a>(cache: &'a Cache, variants: &'a Cache, platform: Platfo
     for (name, level, path) in &sorted {
         let place = levels.iter().position(|known| Some(*known) == *level);
         let (upper, lower) = place.map_or((0, 0), |place| (HWCAPS_BIT, place as u32));
-        let [first, second] = if is_big_endian(platform) { [upper, lower] } else { [lower, upper] };
+        let [first, second] = if platform.is_big_endian() { [upper, lower] } else { [lower, upper] };
         let entry = [libc::names(platform).cache_id, store(name), store(path), 0, first, second];
         entries.extend(entry.into_iter().flat_map(to_bytes));
     }

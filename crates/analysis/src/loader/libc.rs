@@ -7,6 +7,8 @@ use scratchkit_tree::{Content, Tree};
 /// glibc's loader has about 0.2 MiB, and a few times as much before it is stripped.
 const MAX_LOADER: u64 = 4 << 20;
 const MAX_PATH_FILE: u64 = 64 << 10;
+/// The mark of a library for glibc that says nothing of its architecture.
+const PLAIN_CACHE_ID: u32 = 3;
 
 pub(crate) struct Libc {
     pub(crate) is_musl: bool,
@@ -31,12 +33,26 @@ pub(crate) struct Names {
 
 pub(crate) fn names(platform: Platform) -> Names {
     let (glibc_loader, musl, multiarch, platform, cache_id) = match platform {
-        Platform::Amd64 => ("/lib64/ld-linux-x86-64.so.2", "x86_64", "x86_64-linux-gnu", Some("x86_64"), 0x303),
+        Platform::Amd64 | Platform::Amd64V2 | Platform::Amd64V3 | Platform::Amd64V4 => {
+            ("/lib64/ld-linux-x86-64.so.2", "x86_64", "x86_64-linux-gnu", Some("x86_64"), 0x303)
+        }
         Platform::Arm64 => ("/lib/ld-linux-aarch64.so.1", "aarch64", "aarch64-linux-gnu", Some("aarch64"), 0xa03),
         Platform::ArmV7 => ("/lib/ld-linux-armhf.so.3", "armhf", "arm-linux-gnueabihf", Some("v7l"), 0x903),
         Platform::Ppc64le => ("/lib64/ld64.so.2", "powerpc64le", "powerpc64le-linux-gnu", None, 0x503),
         Platform::Riscv64 => ("/lib/ld-linux-riscv64-lp64d.so.1", "riscv64", "riscv64-linux-gnu", None, 0x1003),
         Platform::S390x => ("/lib/ld64.so.1", "s390x", "s390x-linux-gnu", None, 0x403),
+        Platform::I386 => ("/lib/ld-linux.so.2", "i386", "i386-linux-gnu", Some("i686"), PLAIN_CACHE_ID),
+        // These come with either way of passing floating-point numbers, and both loaders take the plain mark.
+        Platform::ArmV6 => ("/lib/ld-linux.so.3", "armhf", "arm-linux-gnueabi", Some("v6l"), PLAIN_CACHE_ID),
+        Platform::ArmV5 => ("/lib/ld-linux.so.3", "arm", "arm-linux-gnueabi", Some("v5l"), PLAIN_CACHE_ID),
+        Platform::Loong64 => {
+            ("/lib64/ld-linux-loongarch-lp64d.so.1", "loongarch64", "loongarch64-linux-gnu", None, 0x1203)
+        }
+        Platform::Mips => ("/lib/ld.so.1", "mips", "mips-linux-gnu", None, PLAIN_CACHE_ID),
+        Platform::Mipsle => ("/lib/ld.so.1", "mipsel", "mipsel-linux-gnu", None, PLAIN_CACHE_ID),
+        Platform::Mips64 => ("/lib64/ld.so.1", "mips64", "mips64-linux-gnuabi64", None, 0x703),
+        Platform::Mips64le => ("/lib64/ld.so.1", "mips64el", "mips64el-linux-gnuabi64", None, 0x703),
+        Platform::Ppc64 => ("/lib64/ld64.so.1", "powerpc64", "powerpc64-linux-gnu", None, 0x503),
     };
     Names { glibc_loader, musl, multiarch, platform, cache_id }
 }

@@ -157,7 +157,7 @@ impl<'a> Process<'a> {
     fn library(&self, found: &Resolved<'_>) -> Result<Arc<Elf>, String> {
         let elf = self.loader.elf(&found.path, found.entry)?.filter(|elf| elf.is_linked);
         let elf = elf.ok_or("is not a shared library")?;
-        if elf.platform == Ok(self.loader.platform) { Ok(elf) } else { Err(format!("is for {}", elf.architecture())) }
+        if elf.is_for(self.loader.platform) { Ok(elf) } else { Err(format!("is for {}", elf.architecture())) }
     }
 
     fn add(&mut self, path: &ImagePath, elf: Arc<Elf>, spelling: &str, needed_by: Option<usize>) -> Option<usize> {

@@ -141,7 +141,7 @@ impl<'a> Process<'a> {
         let found = found.or_else(|| self.loader.miss(&spelling))?;
         // glibc passes over a library for another machine. Any other fault ends the search.
         let elf = self.loader.elf(&found.path, found.entry);
-        let is_foreign = matches!(elf, Ok(Some(elf)) if elf.platform != Ok(self.loader.platform));
+        let is_foreign = matches!(elf, Ok(Some(elf)) if !elf.is_for(self.loader.platform));
         (self.libc.is_musl || !is_foreign).then_some(Hit {
             spelling,
             found,

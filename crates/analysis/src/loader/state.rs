@@ -91,7 +91,7 @@ impl<'a> Loader<'a> {
     }
 
     pub(crate) fn native(&self, found: &Resolved<'_>) -> Option<Arc<Elf>> {
-        self.elf(&found.path, found.entry).ok()?.filter(|elf| elf.is_linked && elf.platform == Ok(self.platform))
+        self.elf(&found.path, found.entry).ok()?.filter(|elf| elf.is_linked && elf.is_for(self.platform))
     }
 
     pub(crate) fn dynamic(&self, path: &ImagePath) -> Option<Arc<Elf>> {

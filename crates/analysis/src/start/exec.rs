@@ -130,7 +130,7 @@ impl<'a> Container<'a> {
     }
 
     pub(crate) fn check_architecture(&self, path: &ImagePath, elf: &Elf) -> Checked {
-        if elf.platform == Ok(self.platform) {
+        if elf.is_for(self.platform) {
             return Ok(());
         }
         let message = format!("{path} is built for {}, and the image is for {}", elf.architecture(), self.platform);

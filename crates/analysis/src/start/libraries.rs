@@ -124,7 +124,7 @@ pub(crate) fn whereabouts(loader: &Loader<'_>, name: &str) -> (String, String) {
     };
     let named = found.links.first().unwrap_or(&found.path);
     match loader.elf(&found.path, found.entry) {
-        Ok(Some(elf)) if elf.platform != Ok(loader.platform) => {
+        Ok(Some(elf)) if !elf.is_for(loader.platform) => {
             (format!("at {named} is built for {}", elf.architecture()), format!("add its {} build", loader.platform))
         }
         _ => (

@@ -42,7 +42,7 @@ impl Job<'_> {
         let user = on_base.complete(&mut tree, &Definition::default(), &standard)?;
         let run = on_base.run_config(user, &tree)?;
         let volume = |path: &String| Ok(At { value: Parsed(path.parse()?), span: on_base.base.span });
-        let volumes = own.run.volumes.keys().map(volume).collect::<Result<Vec<_>>>()?;
+        let volumes = own.run.volumes.keys().chain(&own.former_volumes).map(volume).collect::<Result<Vec<_>>>()?;
         let accounts = Accounts::of(&tree)?.or(&standard);
         on_base.add_folders(&mut tree, &run, &volumes, &accounts, &[])?;
         on_base.add_loader_cache(&mut tree, &run)?;
@@ -56,7 +56,11 @@ impl Job<'_> {
 
         let (mut staged, mut written) = (Vec::new(), HashSet::new());
         for ((name, index, files), places) in layers.iter().zip(places) {
-            let layer = layer_of_paths(name, &tree, places);
+            let mut layer = layer_of_paths(name, &tree, places);
+            // A variant's layer may cover a file of its parent's.
+            for (path, entry) in layer.entries.iter_mut().filter(|(_, entry)| !entry.is_folder()) {
+                *entry = files.get(path).filter(|own| !own.is_folder()).unwrap_or(entry);
+            }
             let wanted = layer.entries.iter().map(|(path, entry)| (path.clone(), &entry.meta));
             written.extend(layer.entries.iter().filter(|(_, entry)| entry.is_folder()).map(|(path, _)| path.clone()));
             if wanted.eq(files.iter().map(|(path, entry)| (path, &entry.meta))) {

@@ -1,6 +1,7 @@
 //! Runs the start checks and the audit, and fails the build if the policy makes an error of any finding.
 
 use super::configure::Configured;
+use super::plan_layers::SharedLayers;
 use super::resolve::Variant;
 use scratchkit_analysis::{Finding, PlainFiles, Setting, Severity, Subject, examine};
 use scratchkit_common::{Error, Result, Span};
@@ -17,6 +18,7 @@ pub(crate) struct Checked<'a> {
     pub(crate) image: Configured<'a>,
     /// None is an error.
     pub(crate) findings: Vec<Finding>,
+    pub(crate) shared_layers: SharedLayers,
 }
 
 /// The cause of an [`Error`] for an image that fails its checks: `error.downcast_ref::<Rejected>()` gives it.
@@ -44,7 +46,12 @@ impl fmt::Display for Rejected {
 }
 
 /// `warn` gets a line for each warning.
-pub(crate) fn check<'a>(image: Configured<'a>, known: PlainFiles, warn: &mut dyn FnMut(String)) -> Result<Checked<'a>> {
+pub(crate) fn check<'a>(
+    image: Configured<'a>,
+    shared_layers: SharedLayers,
+    known: PlainFiles,
+    warn: &mut dyn FnMut(String),
+) -> Result<Checked<'a>> {
     let (variant, tools) = (image.variant, Vec::from_iter(runtime::tool_names()));
     let subject = Subject {
         tree: &image.tree,
@@ -66,7 +73,7 @@ pub(crate) fn check<'a>(image: Configured<'a>, known: PlainFiles, warn: &mut dyn
     }
     let mut errors = lines(&rejected.findings, Severity::Error, &image.tree);
     let Some(last_hint) = errors.iter_mut().rev().find_map(|(_, hint)| hint.take()) else {
-        return Ok(Checked { image, findings: rejected.findings });
+        return Ok(Checked { image, findings: rejected.findings, shared_layers });
     };
     let details =
         errors.into_iter().flat_map(|(line, hint)| [line].into_iter().chain(hint.map(|hint| format!("  {hint}"))));

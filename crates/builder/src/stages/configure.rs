@@ -74,7 +74,9 @@ pub(crate) fn configure<'a>(
 fn settle(populated: &mut Populated<'_>) -> Result<Settled> {
     let Populated { variant, tree, accounts: declared, placed, venv_programs, .. } = populated;
     let (keys, inherited) = (&variant.keys, inherited(placed)?);
-    let config = inherit::config(&keys.config, inherited)?;
+    keys.removals.check(inherited.map(|it| &it.run))?;
+    let kept = inherited.map(|it| Inherited { run: keys.removals.removed.strip(&it.run), ..it.clone() });
+    let config = inherit::config(&keys.config, kept.as_ref())?;
 
     // A source with `overwrite` may have replaced the files that `users` and `extra-ca` are in.
     if let Some(inherited) = inherited.filter(|_| keys.config.user.is_none()) {
@@ -99,7 +101,9 @@ fn settle(populated: &mut Populated<'_>) -> Result<Settled> {
 
     let becomes = keys.launch.as_ref().and_then(|launch| launch.user.as_ref());
     let worker = becomes.map_or(Ok(ids), |user| accounts.resolve(user))?;
-    volumes::add(tree, &config.volumes, &accounts.login(worker), &variant.entries)?;
+    let former = [inherit::volumes(inherited), keys.removals.former_volumes.clone()].concat();
+    let folders = volumes::with_former(tree, &config.volumes, &former);
+    volumes::add(tree, &folders, &accounts.login(worker), &variant.entries)?;
     Ok(Settled { accounts, config, run })
 }
 

@@ -17,6 +17,8 @@ pub(crate) struct Fetched<'a> {
     pub(crate) base: Vec<Download>,
     /// Of Python's bytecode.
     pub(crate) compiler: Vec<Download>,
+    /// For each of the variant's.
+    pub(crate) parents: Vec<Fetched<'a>>,
 }
 
 /// The inputs that other definitions of this call have verified.
@@ -52,17 +54,7 @@ pub(crate) fn fetch<'a>(
         verified.add(wanted, Content::host(path, &metadata));
     }
 
-    let download = |input: &Input| Download {
-        content: verified.get(&input.wanted).expect("it was just added"),
-        input: input.clone(),
-    };
-    let fetched = |variant: &'a Variant<'a>| Fetched {
-        variant,
-        downloads: variant.inputs.iter().map(|inputs| inputs.iter().map(download).collect()).collect(),
-        base: variant.base.iter().map(download).collect(),
-        compiler: variant.compiler.wanted.iter().map(download).collect(),
-    };
-    Ok(resolved.variants.iter().map(fetched).collect())
+    Ok(resolved.variants.iter().map(|variant| verified.fetched(variant).expect("they were just added")).collect())
 }
 
 /// A sound copy on this machine. It is not hashed again while it is unchanged.
@@ -78,6 +70,19 @@ fn at_hand(wanted: &Wanted, remote: &Remote, memory: &Path) -> Option<Content> {
 }
 
 impl Verified {
+    /// A parent has no input that its child lacks.
+    fn fetched<'a>(&self, variant: &'a Variant<'a>) -> Option<Fetched<'a>> {
+        let download = |input: &Input| Some(Download { content: self.get(&input.wanted)?, input: input.clone() });
+        let downloads = |inputs: &Vec<Input>| inputs.iter().map(download).collect::<Option<Vec<_>>>();
+        Some(Fetched {
+            variant,
+            downloads: variant.inputs.iter().map(downloads).collect::<Option<_>>()?,
+            base: downloads(&variant.base)?,
+            compiler: downloads(&variant.compiler.wanted)?,
+            parents: variant.parents.iter().filter_map(|parent| self.fetched(parent)).collect(),
+        })
+    }
+
     /// Another URL with the same checksum may be a slip, so it is not verified yet.
     /// Each entry gets a `Content` of its own, since files that share one become hard links in the image.
     fn get(&self, wanted: &Wanted) -> Option<Content> {

@@ -4,7 +4,7 @@
 use scratchkit_common::{Context, Result, Span};
 use scratchkit_definition::{At, Config, Duration, Healthcheck, Parsed};
 use scratchkit_sources::Inherited;
-use scratchkit_tree::{Accounts, Group, RunAs};
+use scratchkit_tree::{Accounts, Group, ImagePath, RunAs};
 
 pub(super) fn config(own: &Config, inherited: Option<&Inherited>) -> Result<Config> {
     let mut config = own.clone();
@@ -12,6 +12,12 @@ pub(super) fn config(own: &Config, inherited: Option<&Inherited>) -> Result<Conf
         fill_in(&mut config, inherited).at(inherited.span)?;
     }
     Ok(config)
+}
+
+/// Those of the other image, also the ones that the definition takes away.
+pub(super) fn volumes(inherited: Option<&Inherited>) -> Vec<At<Parsed<ImagePath>>> {
+    let all = inherited.iter().flat_map(|it| it.run.volumes.keys().map(|path| (path, it.span)));
+    all.filter_map(|(path, span)| Some(At { value: Parsed(path.parse().ok()?), span })).collect()
 }
 
 /// The lines that the other image's passwd and group have for its user, if the user needs them to keep its groups.

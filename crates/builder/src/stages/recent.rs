@@ -25,11 +25,17 @@ pub(super) struct Recent {
 impl Recent {
     /// `None` unless the definition starts from a shipped image, and takes Debian's own packages. Whoever has a
     /// repository with another key may have just changed it.
-    pub(super) fn of(folder: &Path, definition: &Definition, files: &Files, remote: &Remote) -> Result<Option<Self>> {
+    pub(super) fn of(
+        folder: &Path,
+        definition: &Definition,
+        files: &Files,
+        platform: Platform,
+        remote: &Remote,
+    ) -> Result<Option<Self>> {
         if !files.has_shipped() || definition.offline || definition.lock != LockUse::Prefer {
             return Ok(None);
         }
-        let debian = files.read(KINDS, &definition.vars, Platform::of_this_machine()?)?.0.debian;
+        let debian = files.read(KINDS, &definition.vars, platform)?.0.debian;
         if debian.keyring.is_some() {
             return Ok(None);
         }

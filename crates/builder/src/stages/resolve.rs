@@ -3,7 +3,7 @@
 use super::lookups::Lookups;
 use super::recent::Recent;
 use crate::definition::Definition;
-use scratchkit_common::{Context, Observer, Result, ensure};
+use scratchkit_common::{Context, Observer, Result, Silent, ensure};
 use scratchkit_definition::{self as keys, Files, Lock, LockUse, Naming, Parents, Vars};
 use scratchkit_oci::{Platform, Tag};
 use scratchkit_remote::{Options, Remote};
@@ -38,6 +38,8 @@ pub(crate) struct Variant<'a> {
     pub(crate) unpinned: Vec<Vec<String>>,
     /// Of Python's bytecode.
     pub(crate) compiler: CompilerInputs,
+    /// The definitions that it extends and whose layers it can have, the nearest first.
+    pub(crate) parents: Vec<Variant<'a>>,
 }
 
 /// Not `vendor`, which Go and Cargo use.
@@ -92,21 +94,57 @@ fn resolve_with<'a>(
     }
     let vendor = definition.vendor.iter().cloned().chain(files.anchors().map(vendor_folder)).collect();
     let remote = Remote::new(Options { offline, vendor })?.sharing(&lookups.manifests);
-    let mut lock = Lock::open(files.anchors(), definition.lock, offline, parents)?;
-    let recent = memory.filter(|_| !lock.exists()).map(|folder| Recent::of(folder, definition, files, &remote));
+    let (platforms, mut variants) = (platforms(definition, files)?, Vec::new());
+    let mut lock = Lock::open(files.anchors(), files.stream(vars)?, definition.lock, offline, parents)?;
+    let recent =
+        memory.filter(|_| !lock.exists()).map(|folder| Recent::of(folder, definition, files, platforms[0], &remote));
     let recent = recent.transpose()?.flatten();
     recent.iter().filter(|recent| recent.is_fresh()).for_each(|recent| lock.recall(&recent.path));
 
-    let (platforms, mut variants) = (platforms(definition, files)?, Vec::new());
+    let reader = Reader { definition, files, remote: &remote, lookups, memory };
     for platform in platforms.iter().copied() {
-        let (keys, mut entries) = files.read(KINDS, vars, platform)?;
+        let variant = reader.pin(files.read(KINDS, vars, platform)?, platform, &mut lock, support, observer)?;
+        // Only a build needs them.
+        let parents = if support == SupportUse::Pin { Vec::new() } else { reader.parents(&variant, &lock) };
+        variants.push(Variant { parents, ..variant });
+    }
+    lock.refuse_leftovers(&platforms)?;
+    for source in &lock.overruled {
+        let path = lock.path.display();
+        observer.warn(&format!(
+            "{path} pins {source} otherwise than its parent's lock, and may lack a fix; run `scratchkit vendor`"
+        ));
+    }
+    let resolved = Resolved { files, variants, lock, remote };
+    recent.inspect(|recent| recent.keep(&resolved));
+    Ok(resolved)
+}
+
+struct Reader<'a, 'call> {
+    definition: &'a Definition,
+    files: &'a Files,
+    remote: &'call Remote,
+    lookups: &'call Lookups,
+    memory: Option<&'call Path>,
+}
+
+impl<'a> Reader<'a, '_> {
+    fn pin(
+        &self,
+        (keys, mut entries): (keys::Definition, Vec<Add>),
+        platform: Platform,
+        lock: &mut Lock,
+        support: SupportUse,
+        observer: &dyn Observer,
+    ) -> Result<Variant<'a>> {
+        let &Self { definition, files, remote, lookups, memory } = self;
         let mut pinning = Pinning {
             files,
             debian: &keys.debian,
             entries: &entries,
             platform,
-            lock: &mut lock,
-            remote: &remote,
+            lock,
+            remote,
             observer,
             repositories: &lookups.repositories,
             base: None,
@@ -126,27 +164,31 @@ fn resolve_with<'a>(
             None => CompilerInputs::default(),
         };
         entries.extend(appended);
-        variants.push(Variant { files, vars, offline, platform, keys, entries, base, inputs, unpinned, compiler });
+        let (vars, offline, parents) = (&definition.vars, definition.offline, Vec::new());
+        Ok(Variant { files, vars, offline, platform, keys, entries, base, inputs, unpinned, compiler, parents })
     }
-    lock.refuse_leftovers(&platforms)?;
-    for source in &lock.overruled {
-        let path = lock.path.display();
-        observer.warn(&format!(
-            "{path} pins {source} otherwise than its parent's lock, and may lack a fix; run `scratchkit vendor`"
-        ));
+
+    /// They get the pins of `child`. One that is not whole by itself, or that needs other inputs, is passed over.
+    fn parents(&self, child: &Variant<'a>, lock: &Lock) -> Vec<Variant<'a>> {
+        let cut = |keys: &keys::Definition| (keys.base.as_deref().cloned(), keys.package_layers.as_deref().copied());
+        let parent = |depth| {
+            let (keys, entries) = self.files.read_from(depth, KINDS, child.vars, child.platform).ok()?;
+            let is_kept = |(at, add): (usize, &Add)| child.entries.get(at).is_some_and(|it| it.span == add.span);
+            if cut(&keys) != cut(&child.keys) || !entries.iter().enumerate().all(is_kept) {
+                return None;
+            }
+            self.pin((keys, entries), child.platform, &mut lock.so_far(), SupportUse::AsLocked, &Silent).ok()
+        };
+        (1..self.files.paths().count()).filter_map(parent).collect()
     }
-    let resolved = Resolved { files, variants, lock, remote };
-    recent.inspect(|recent| recent.keep(&resolved));
-    Ok(resolved)
 }
 
 fn platforms(definition: &Definition, files: &Files) -> Result<Vec<Platform>> {
     let mut platforms = BTreeSet::from_iter(definition.platforms.iter().copied());
     if platforms.is_empty() {
-        let here = Platform::of_this_machine()?;
-        platforms.extend(files.read(KINDS, &definition.vars, here)?.0.platforms.iter().map(|platform| platform.0));
+        platforms.extend(files.platforms(&definition.vars)?);
         if platforms.is_empty() {
-            platforms.insert(here);
+            platforms.insert(Platform::of_this_machine()?);
         }
     }
     Ok(Vec::from_iter(platforms))

@@ -36,7 +36,7 @@ fn healthcheck(check: &scratchkit_definition::Healthcheck) -> Result<Healthcheck
     if check.command.first().is_none_or(|first| matches!(first.as_str(), "CMD" | "CMD-SHELL" | "NONE")) {
         return Err(error!(
             "it must start with a program",
-            hint = "write the program and its arguments, without Docker's \"CMD\""
+            hint = "write the program and its arguments, without Docker's \"CMD\"; `healthcheck = false` has none"
         )
         .at(check.command.span));
     }

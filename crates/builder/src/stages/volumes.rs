@@ -5,14 +5,26 @@ use scratchkit_definition::{At, Parsed};
 use scratchkit_sources::Add;
 use scratchkit_tree::{Builtin, Claim, Entry, ImagePath, Kind, OnConflict, Origin, Provider, RunAs, Tree, Unresolved};
 
+type Volume = At<Parsed<ImagePath>>;
+
 /// Every user shares these, so they are root's with the sticky bit.
 const SHARED: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
 /// Whoever owns one of these can replace the accounts or the programs, so they stay root's.
 const SYSTEM: [&str; 10] =
     ["/etc", "/usr", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/bin", "/sbin", "/lib", "/lib64"];
 
+/// The folder of a volume that was taken away stays, since the program still writes there, unless a file has its place.
+pub(super) fn with_former(tree: &Tree, volumes: &[Volume], former: &[Volume]) -> Vec<Volume> {
+    let is_free = |path: &&Volume| match tree.resolve(path.relative()) {
+        Ok(found) => found.entry.is_folder() && !path.is_root(),
+        Err(fault) => matches!(fault, Unresolved::Missing { .. }),
+    };
+    let is_gone = |path: &&Volume| volumes.iter().all(|kept| kept.value.0 != path.value.0);
+    volumes.iter().chain(former.iter().filter(is_gone).filter(is_free)).cloned().collect()
+}
+
 /// `user` is who the program ends up running as.
-pub(super) fn add(tree: &mut Tree, volumes: &[At<Parsed<ImagePath>>], user: &RunAs, entries: &[Add]) -> Result<()> {
+pub(super) fn add(tree: &mut Tree, volumes: &[Volume], user: &RunAs, entries: &[Add]) -> Result<()> {
     // All are made first, since one may be the parent of another.
     let folders = volumes.iter().map(|volume| create(tree, volume).at(volume.span)).collect::<Result<Vec<_>>>()?;
     for path in folders {

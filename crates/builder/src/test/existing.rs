@@ -25,7 +25,9 @@ pub(super) fn test(
         hint = "test a layout or an archive"
     );
     // A mistake in a definition should not wait for a download.
-    definitions.iter().try_for_each(|it| it.with_files(|files| files.tests(&it.vars, any_platform(it)?)).map(drop))?;
+    definitions
+        .iter()
+        .try_for_each(|it| it.with_files(|files| files.tests(&it.vars, any_platform(it, files)?)).map(drop))?;
     let need = if let [only] = first.platforms[..] { Need::Files(Some(only)) } else { Need::Everything };
     let open = |location: String| Ok((open_image(&location, need, observer)?, location));
     let sets = images_in(location)?.into_iter().map(open).collect::<Result<Vec<_>>>()?;
@@ -64,7 +66,7 @@ fn choose<'a>(
     definition: &Definition,
     files: &Files,
 ) -> Result<&'a (ImageSet, String)> {
-    let keys = files.names(&definition.vars, any_platform(definition)?)?;
+    let keys = files.names(&definition.vars, any_platform(definition, files)?)?;
     let (own, suffix) = (files.naming(&keys, &[])?, keys.tag_suffix.as_deref().cloned().unwrap_or_default());
     let names = |(set, _): &&(ImageSet, String)| StoredNames::of(set).names();
     // `--name` gives one other name to all.

@@ -5,7 +5,12 @@ use scratchkit_oci::Digest;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
-const VERSION: u32 = 1;
+/// Version 2 has `vars`. A lock that needs none is written as version 1, which older builders read.
+const VERSION: u32 = 2;
+
+/// The values of `--var` that a set of pins is for.
+pub(super) type Stream = BTreeMap<String, String>;
+pub(super) type Streams = BTreeMap<Stream, Pins>;
 
 /// For each platform and source, the files that it stands for.
 pub(super) type Pins = BTreeMap<Key, Vec<Pinned>>;
@@ -56,6 +61,8 @@ struct Document {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Input {
+    #[serde(default)]
+    vars: Stream,
     platform: String,
     source: String,
     files: Vec<Pinned>,
@@ -72,19 +79,30 @@ pub(super) fn check_version(text: &str) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn parse(text: &str) -> Result<Pins> {
+pub(super) fn parse(text: &str) -> Result<Streams> {
     let document = toml::from_str::<Versioned>(text)
         .and_then(|_| toml::from_str::<Document>(text))
         .map_err(|error| crate::diagnosis::toml_error(&error, text));
     let inputs = document.map(|document| document.input).context("it is damaged");
-    Ok(inputs?.into_iter().map(|Input { platform, source, files }| (Key { platform, source }, files)).collect())
+    let mut streams = Streams::new();
+    for Input { vars, platform, source, files } in inputs? {
+        streams.entry(vars).or_default().insert(Key { platform, source }, files);
+    }
+    Ok(streams)
 }
 
-pub(super) fn print(pins: &Pins) -> String {
+pub(super) fn print(streams: &Streams) -> String {
     let quoted = |text: &str| serde_json::Value::from(text).to_string();
-    let mut text = format!("# Written by `scratchkit lock`. Commit it, and do not edit it.\nversion = {VERSION}\n");
-    for (Key { platform, source }, files) in pins {
-        text += &format!("\n[[input]]\nplatform = {}\nsource = {}\nfiles = [\n", quoted(platform), quoted(source));
+    let version = if streams.keys().all(Stream::is_empty) { 1 } else { VERSION };
+    let mut text = format!("# Written by `scratchkit lock`. Commit it, and do not edit it.\nversion = {version}\n");
+    let inputs = streams.iter().flat_map(|(stream, pins)| pins.iter().map(move |pin| (stream, pin)));
+    for (stream, (Key { platform, source }, files)) in inputs {
+        text += "\n[[input]]\n";
+        if !stream.is_empty() {
+            let vars = Vec::from_iter(stream.iter().map(|(name, value)| format!("{name} = {}", quoted(value))));
+            text += &format!("vars = {{ {} }}\n", vars.join(", "));
+        }
+        text += &format!("platform = {}\nsource = {}\nfiles = [\n", quoted(platform), quoted(source));
         for file in files {
             let fields = [
                 ("name", Some(quoted(&file.name))),

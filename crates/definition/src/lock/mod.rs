@@ -4,14 +4,18 @@
 //! only what theirs do not, so that a fix in a parent's lock reaches every child.
 
 mod changes;
+mod dropping;
 mod format;
 mod revision;
+mod stream;
 
 pub use changes::SourceChange;
+pub use dropping::{Unwanted, drop_streams};
 pub use format::Pinned;
 pub use revision::{Parents, Revision, Revisions, identity as lock_identity};
+pub use stream::StreamChoice;
 
-use format::{Key, Pins};
+use format::{Key, Pins, Stream, Streams};
 use scratchkit_common::{Context, Result, WholeFile, bail, ensure, text};
 use scratchkit_oci::Platform;
 use std::collections::{BTreeMap, BTreeSet};
@@ -32,13 +36,19 @@ pub enum LockUse {
     Update,
 }
 
+#[derive(Default)]
 pub struct Lock {
     pub path: PathBuf,
     /// There is a file, which an update replaces because it cannot be read.
     pub is_damaged: bool,
     usage: LockUse,
-    /// `None` if there is no file.
+    stream: StreamChoice,
+    /// The file as it was read.
+    streams: Streams,
+    /// Those of the stream, or `None` if there is no file.
     own: Option<Pins>,
+    /// Those of the nearest stream, for the platforms of which this one has none.
+    borrowed: Pins,
     inherited: Pins,
     /// For each of those, the definition whose lock has it.
     holders: BTreeMap<Key, PathBuf>,
@@ -61,6 +71,7 @@ impl Lock {
     /// `definitions` starts with the one being built.
     pub fn open<'a>(
         mut definitions: impl DoubleEndedIterator<Item = &'a Path>,
+        stream: StreamChoice,
         usage: LockUse,
         offline: bool,
         parents: Parents<'_>,
@@ -73,33 +84,40 @@ impl Lock {
             let pins = match parents {
                 Parents::Ignored => Pins::new(),
                 Parents::Revised(revisions) if revisions.contains_key(&lock_identity(&file)) => {
-                    revisions[&lock_identity(&file)].new.clone()
+                    stream.nearest(&revisions[&lock_identity(&file)].streams, false)
                 }
-                _ => read(&file, false)?.unwrap_or_default(),
+                _ => stream.nearest(&read(&file, false)?.unwrap_or_default(), false),
             };
             holders.extend(pins.keys().map(|key| (key.clone(), parent.to_owned())));
             inherited.extend(pins);
         }
         let was_there = path.exists();
-        let own = read(&path, usage == LockUse::Update)?;
+        let streams = read(&path, usage == LockUse::Update)?;
+        let own = streams.as_ref().map(|streams| streams.get(&stream.given).cloned().unwrap_or_default());
+        let streams = streams.unwrap_or_default();
+        let mut borrowed = stream.nearest(&streams, true);
+        borrowed.retain(|key, _| own.as_ref().is_none_or(|own| !stream::has_platform(own, &key.platform)));
         // A vendor folder holds the files of the pins that it was made from, and offline no others can be had.
         let keeps_own = offline && usage == LockUse::Require;
-        let (used, unlocked, overruled, left_to_parents) = Default::default();
         Ok(Self {
             is_damaged: own.is_none() && was_there,
             path,
             usage,
+            stream,
+            streams,
             own,
+            borrowed,
             inherited,
             holders,
             keeps_own,
             is_parents,
-            recent: Pins::new(),
-            used,
-            unlocked,
-            overruled,
-            left_to_parents,
+            ..Self::default()
         })
+    }
+
+    /// A lock that has what was pinned so far, and resolves nothing more.
+    pub fn so_far(&self) -> Self {
+        Self { path: self.path.clone(), usage: LockUse::Require, own: Some(self.used.clone()), ..Self::default() }
     }
 
     /// The files that `source` stands for. `source` must tell apart all requests that could resolve differently.
@@ -133,7 +151,8 @@ impl Lock {
     /// Takes Debian's packages from what [`to_remember`](Self::to_remember) gave, unless there is a lock.
     pub fn recall(&mut self, path: &Path) {
         if self.pins_nothing() {
-            self.recent = read(path, true).ok().flatten().unwrap_or_default();
+            self.recent =
+                read(path, true).ok().flatten().and_then(|mut it| it.remove(&Stream::new())).unwrap_or_default();
         }
     }
 
@@ -145,7 +164,7 @@ impl Lock {
     pub fn to_remember(&self) -> Option<String> {
         let mut pins = self.recent.clone();
         pins.extend(self.used.clone().into_iter().filter(|(key, _)| key.source.starts_with("deb ")));
-        (self.pins_nothing() && pins != self.recent).then(|| format::print(&pins))
+        (self.pins_nothing() && pins != self.recent).then(|| format::print(&[(Stream::new(), pins)].into()))
     }
 
     fn pins_nothing(&self) -> bool {
@@ -154,7 +173,8 @@ impl Lock {
 
     fn locked(&mut self, key: &Key) -> Result<Option<Vec<Pinned>>> {
         let own = self.own.as_ref().and_then(|own| own.get(key)).filter(|_| self.usage != LockUse::Update);
-        let Some(inherited) = self.inherited.get(key) else { return Ok(own.cloned()) };
+        let borrowed = self.borrowed.get(key).filter(|_| self.usage != LockUse::Update);
+        let Some(inherited) = self.inherited.get(key) else { return Ok(own.or(borrowed).cloned()) };
         match own.filter(|own| *own != inherited && self.usage == LockUse::Require) {
             Some(own) if self.keeps_own => {
                 self.overruled.insert(key.source.clone());
@@ -178,18 +198,23 @@ impl Lock {
 
     /// The same, and then those that are locked and not being updated.
     pub fn known(&self, platform: Platform, prefix: &str) -> impl Iterator<Item = &Pinned> {
-        let own = self.own.iter().flatten().filter(|_| self.usage != LockUse::Update);
+        let own = self.own.iter().flatten().chain(&self.borrowed).filter(|_| self.usage != LockUse::Update);
         files_of(self.used.iter().chain(&self.inherited).chain(own).chain(&self.recent), platform, prefix)
     }
 
     /// Whether it, or a parent's, pins some source that `is_it` accepts.
     pub fn has(&self, platform: Platform, is_it: impl Fn(&str) -> bool) -> bool {
-        let mut keys = self.own.iter().flatten().chain(&self.inherited).map(|(key, _)| key);
+        let mut keys = self.own.iter().flatten().chain(&self.borrowed).chain(&self.inherited).map(|(key, _)| key);
         keys.any(|key| is_among(key, &[platform]) && is_it(&key.source))
     }
 
     pub fn exists(&self) -> bool {
         self.own.is_some()
+    }
+
+    /// The flags that ask for each of its other streams.
+    pub fn other_streams(&self, revision: &Revision) -> Vec<String> {
+        revision.streams.keys().filter(|other| **other != self.stream.given).map(stream::describe).collect()
     }
 
     /// Under `--locked`, fails if the lock holds something for `platforms` that was not asked for.
@@ -203,30 +228,42 @@ impl Lock {
         }
     }
 
-    /// Writes what was asked for. With `only`, what it holds for other platforms stays.
+    /// Writes what was asked for. What it holds for other streams stays, and with `only` that for other platforms.
     pub fn save(&self, only: Option<&[Platform]>) -> Result<Revision> {
         self.refuse_parents_file()?;
-        // Another run may have locked other platforms meanwhile, so the file is read again while no other can write it.
+        // Another run may have locked something else meanwhile, so the file is read again while no other can write it.
         let _turn = lock_folder_of(&self.path).with_context(|| format!("cannot write {}", self.path.display()))?;
         let current = read(&self.path, self.usage == LockUse::Update)?;
-        let revision = self.revise(current.clone(), only);
-        if current.as_ref() != Some(&revision.new) {
-            WholeFile::write(&self.path, format::print(&revision.new).as_bytes())?;
+        let revision = self.revise(current.clone().unwrap_or_default(), only);
+        // `--locked` does not even name the stream of an older lock.
+        let is_frozen = self.usage == LockUse::Require && current.is_some() && revision.old == revision.new;
+        if current.as_ref() != Some(&revision.streams) && !is_frozen {
+            WholeFile::write(&self.path, format::print(&revision.streams).as_bytes())?;
         }
         Ok(revision)
     }
 
     /// What [`save`](Self::save) would do.
     pub fn preview(&self, only: Option<&[Platform]>) -> Result<Revision> {
-        self.refuse_parents_file().map(|()| self.revise(self.own.clone(), only))
+        self.refuse_parents_file().map(|()| self.revise(self.streams.clone(), only))
     }
 
-    fn revise(&self, current: Option<Pins>, only: Option<&[Platform]>) -> Revision {
-        let old = current.unwrap_or_default();
+    fn revise(&self, mut streams: Streams, only: Option<&[Platform]>) -> Revision {
+        let mut old = streams.remove(&self.stream.given).unwrap_or_default();
         let mut new = old.clone();
         new.retain(|key, _| only.is_some_and(|platforms| !is_among(key, platforms)));
         new.extend(self.used.clone().into_iter().filter(|(key, files)| self.inherited.get(key) != Some(files)));
-        Revision { old, new }
+        old.extend(self.borrowed.clone().into_iter().filter(|(key, _)| new.contains_key(key)));
+
+        // A lock of version 1 does not say which --var it was made with. If this call wants all of it, it was these.
+        if let Some(unnamed) = streams.get_mut(&Stream::new()).filter(|_| self.stream.is_required) {
+            let unwanted = unnamed.keys().filter(|key| !self.used.contains_key(key));
+            let of_others = BTreeSet::from_iter(unwanted.map(|key| key.platform.clone()));
+            unnamed.retain(|key, _| of_others.contains(&key.platform));
+        }
+        streams.insert(self.stream.given.clone(), new.clone());
+        streams.retain(|stream, pins| !pins.is_empty() && self.stream.may_have(stream));
+        Revision { old, new, streams }
     }
 
     fn refuse_parents_file(&self) -> Result<()> {
@@ -272,7 +309,7 @@ fn is_among(key: &Key, platforms: &[Platform]) -> bool {
 }
 
 /// A lock that is about to be `replaced` may be damaged, as after a merge conflict.
-fn read(path: &Path, replaced: bool) -> Result<Option<Pins>> {
+fn read(path: &Path, replaced: bool) -> Result<Option<Streams>> {
     let unusable = || format!("cannot use {}", path.display());
     if !path.exists() {
         return Ok(None);
@@ -280,7 +317,7 @@ fn read(path: &Path, replaced: bool) -> Result<Option<Pins>> {
     let text = text::read(path)?;
     format::check_version(&text).with_context(unusable)?;
     match format::parse(&text) {
-        Ok(pins) => Ok(Some(pins)),
+        Ok(streams) => Ok(Some(streams)),
         Err(_) if replaced => Ok(None),
         Err(error) => Err(error.with_hint("restore it, or write it afresh with `scratchkit lock --update`")),
     }

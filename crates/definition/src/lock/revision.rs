@@ -1,13 +1,16 @@
 //! A lock before and after a call, and which version of a parent's lock its children get.
 
 use super::changes::{self, SourceChange};
-use super::format::Pins;
+use super::format::{Pins, Streams};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 pub struct Revision {
+    /// Of the call's stream. A new stream starts with the pins that it has taken from another.
     pub(super) old: Pins,
     pub(super) new: Pins,
+    /// The whole new lock.
+    pub(super) streams: Streams,
 }
 
 impl Revision {

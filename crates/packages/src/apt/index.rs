@@ -206,7 +206,12 @@ pub fn architecture(platform: Platform) -> &'static str {
     match platform {
         Platform::ArmV7 => "armhf",
         Platform::Ppc64le => "ppc64el",
-        Platform::Amd64 | Platform::Arm64 | Platform::Riscv64 | Platform::S390x => platform.architecture(),
+        // Debian's armhf needs version 7.
+        Platform::ArmV5 | Platform::ArmV6 => "armel",
+        Platform::I386 => "i386",
+        Platform::Mipsle => "mipsel",
+        Platform::Mips64le => "mips64el",
+        other => other.architecture(),
     }
 }
 

@@ -21,9 +21,18 @@ pub fn tool_names() -> BTreeSet<&'static str> {
     programs.filter(|name| !name.starts_with("scratchkit-")).chain([TINI]).collect()
 }
 
+/// Our programs are compiled only for these. An older or a big-endian relative has the same name in Rust.
+fn architecture(platform: Platform) -> Option<&'static str> {
+    use Platform::{Amd64, Arm64, ArmV7, Ppc64le, Riscv64, S390x};
+    let has_programs = platform.family() == Amd64 || [Arm64, ArmV7, Ppc64le, Riscv64, S390x].contains(&platform);
+    has_programs.then(|| platform.rust_arch())
+}
+
 /// `do_without` says how a definition avoids the program.
 pub(crate) fn program(name: &str, platform: Platform, do_without: &str) -> Result<Content> {
-    let program = scratchkit_embed::program(name, platform.rust_arch()).with_context(|| {
+    let arch = architecture(platform)
+        .with_context(|| error!("scratchkit's `{name}` does not exist for {platform}", hint = "{do_without}"))?;
+    let program = scratchkit_embed::program(name, arch).with_context(|| {
         error!(
             "this scratchkit has no `{name}` for {platform}",
             hint = "run `rustup target add {}` and compile scratchkit again, or {do_without}",
@@ -40,7 +49,7 @@ pub(crate) fn add_notices(
     programs: &[&str],
     platform: Platform,
 ) -> Result<()> {
-    let programs = programs.iter().filter_map(|name| scratchkit_embed::program(name, platform.rust_arch()));
+    let programs = programs.iter().filter_map(|name| scratchkit_embed::program(name, architecture(platform)?));
     let notices = Notices(programs.flat_map(|it| it.notices).map(|paragraph| (*paragraph).to_owned()).collect());
     if notices.0.is_empty() {
         return Ok(());

@@ -14,6 +14,7 @@ use std::time::SystemTime;
 
 /// The user's own files are spread over this many batches, so that an edit reads and writes few of them again.
 const OWN_BATCHES: u8 = 16;
+const KEPT_BATCHES: usize = 64;
 const FILES_WORTH_A_THREAD: usize = 64;
 /// A file of this mode holds the reason why its source does not compile.
 const FAILED: u32 = 0;
@@ -57,12 +58,16 @@ impl Batch {
         let keys = if is_unchanged { None } else { Some(self.keys(&settings)?) };
         let subject = keys.as_ref().map_or_else(|| last_subject.to_owned(), |keys| hash(&keys.concat()));
 
-        let trees = unpacked.trees(&subject, &origin, |_| {
-            let is_other = !last_subject.is_empty() && last_subject != subject;
-            let earlier = is_other.then(|| unpacked.trees(last_subject, &origin, |_| bail!("it was pruned")).ok());
-            let keys = keys.clone().map_or_else(|| self.keys(&settings), Ok)?;
-            Ok(vec![self.make(compiler, level, &keys, &earlier.flatten().unwrap_or_default())?])
-        })?;
+        let find_or_make = || {
+            unpacked.trees(&subject, &origin, |_| {
+                let is_other = !last_subject.is_empty() && last_subject != subject;
+                let earlier = is_other.then(|| unpacked.trees(last_subject, &origin, |_| bail!("it was pruned")).ok());
+                let keys = keys.clone().map_or_else(|| self.keys(&settings), Ok)?;
+                Ok(vec![self.make(compiler, level, &keys, &earlier.flatten().unwrap_or_default())?])
+            })
+        };
+        // A variant and its parent ask for the same batches at the same time.
+        let trees = compiler.shared.once(KEPT_BATCHES, subject.clone(), find_or_make)?;
         let text = format!("{subject}\n{}", seal_of(&subject).filter(|_| may_last).unwrap_or_default());
         if let Some(path) = memory.filter(|_| !is_unchanged && text != remembered) {
             // One that cannot be written only costs time.

@@ -6,14 +6,17 @@ use crate::builtin::{runtime, trust};
 use crate::source::Inherited;
 use references::{Scope, expand};
 use scratchkit_common::{Context, Result, Span, ensure};
-use scratchkit_definition::{Assignment, At, Definition};
+use scratchkit_definition::{Assignment, At, Definition, Removed};
 use scratchkit_oci::DEFAULT_PATH;
 use scratchkit_tree::Tree;
 use std::collections::BTreeMap;
 
 /// Those of the finished image, each as `NAME=value`.
 pub fn of(definition: &Definition, inherited: Option<&Inherited>, tree: &Tree) -> Result<Vec<String>> {
-    let (env, _) = assign(definition, inherited, defaults(definition, tree.resolve(trust::BUNDLE).is_ok())?);
+    let (mut env, _) = assign(definition, inherited, defaults(definition, tree.resolve(trust::BUNDLE).is_ok())?);
+    for item in definition.removals.variables() {
+        item.check(env.remove(item.name.as_str()).map(Result::unwrap_or_default).as_deref())?;
+    }
     env.into_iter().map(|(name, value)| Ok(format!("{name}={}", value?))).collect()
 }
 
@@ -23,6 +26,7 @@ pub fn on_base(
     base: &[String],
     defaults: &[(&str, &str)],
     assignments: &[(String, String)],
+    removed: &Removed,
     launcher_expands: bool,
 ) -> Result<Vec<String>> {
     let inherited = base.iter().filter_map(|variable| variable.split_once('='));
@@ -32,6 +36,7 @@ pub fn on_base(
         let value = expand(text, &Scope { name, before: &env, launcher_expands });
         env.insert(name, value.with_context(|| format!("cannot set the variable {name}")));
     }
+    env.retain(|name, _| !removed.has_variable(name));
     let mut ordered = Vec::from_iter(inherited.filter_map(|(name, _)| env.remove_entry(name)));
     ordered.extend(env);
     ordered.into_iter().map(|(name, value)| Ok(format!("{name}={}", value?))).collect()
@@ -40,6 +45,7 @@ pub fn on_base(
 /// For the stages before that: those that are not mere defaults, as far as they can be worked out yet.
 pub(crate) fn so_far(definition: &Definition, inherited: Option<&Inherited>) -> BTreeMap<String, At<String>> {
     let (mut env, spans) = assign(definition, inherited, defaults(definition, true).unwrap_or_default());
+    env.retain(|name, _| !definition.removals.removed.has_variable(name));
     let known = |(name, span): (&str, Span)| Some((name.to_owned(), At { value: env.remove(name)?.ok()?, span }));
     spans.into_iter().filter_map(known).collect()
 }
@@ -52,7 +58,7 @@ fn assign<'a>(
 ) -> (BTreeMap<&'a str, Result<String>>, BTreeMap<&'a str, Span>) {
     let mut env = BTreeMap::from_iter(defaults.into_iter().map(|(name, value)| (name, Ok(value))));
     let mut spans = BTreeMap::new();
-    if let Some(Inherited { run, span, .. }) = inherited {
+    if let Some(Inherited { run, span, .. }) = inherited.filter(|_| !definition.removals.removed.has_all_variables()) {
         for (name, value) in run.env.iter().filter_map(|variable| variable.split_once('=')) {
             env.insert(name, checked(name, value.to_owned()).at(*span));
             spans.insert(name, *span);

@@ -28,11 +28,7 @@ type Rank = (u8, u64, u64);
 impl Target {
     /// What `uname -m` prints.
     pub(crate) fn machine(&self) -> &'static str {
-        match self.platform {
-            Platform::ArmV7 => "armv7l",
-            Platform::Ppc64le => "ppc64le",
-            other => other.rust_arch(),
-        }
+        self.platform.machine()
     }
 
     pub fn release(&self) -> [u64; 3] {

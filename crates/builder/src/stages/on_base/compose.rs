@@ -31,7 +31,13 @@ impl OnBase {
 
     /// Adds the accounts and the certificates after the entries, and returns the user as the config spells it.
     pub(crate) fn complete(&self, tree: &mut Tree, keys: &Definition, declared: &Accounts) -> Result<String> {
-        let zone = self.own.env.iter().rev().find(|(name, _)| name == "TZ").map(|(_, zone)| zone.as_str());
+        let zone = self
+            .own
+            .env
+            .iter()
+            .rev()
+            .find(|(name, _)| name == "TZ" && !self.own.removed.has_variable(name))
+            .map(|(_, zone)| zone.as_str());
         self.own.additions.complete(tree, &self.base.files.tree, &self.certificates, zone)?;
         self.own.additions.add_notices(tree, self.platform)?;
         if self.own.run.user.is_empty() {
@@ -62,7 +68,7 @@ impl OnBase {
     }
 
     pub(crate) fn run_config(&self, user: String, tree: &Tree) -> Result<RunConfig> {
-        let (own, mut run) = (self.own.run.clone(), RunConfig { user, ..self.inherited().clone() });
+        let (own, mut run) = (self.own.run.clone(), RunConfig { user, ..self.own.removed.strip(self.inherited()) });
         if !own.working_dir.is_empty() {
             run.working_dir = own.working_dir;
         }
@@ -85,7 +91,8 @@ impl OnBase {
         if self.own.additions.has_extra_ca() {
             defaults.extend([("NODE_EXTRA_CA_CERTS", EXTRA_BUNDLE), ("REQUESTS_CA_BUNDLE", &bundle)]);
         }
-        run.env = environment::on_base(&run.env, &defaults, &self.own.env, self.own.launcher_expands)?;
+        run.env =
+            environment::on_base(&run.env, &defaults, &self.own.env, &self.own.removed, self.own.launcher_expands)?;
 
         (run.entrypoint, run.cmd) = self.command(!self.own.launcher.is_empty());
         let has_init = starts_with_init(run.entrypoint.first(), &run, tree);

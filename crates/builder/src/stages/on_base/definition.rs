@@ -6,7 +6,7 @@ use crate::stages::fetch::Fetched;
 use crate::stages::populate::Populated;
 use crate::stages::resolve::Variant;
 use crate::stages::run_config::run_config;
-use crate::stages::{record, venv};
+use crate::stages::{record, venv, volumes};
 use scratchkit_common::{Context, Result, error};
 use scratchkit_definition::{At, Definition};
 use scratchkit_oci::RunConfig;
@@ -68,7 +68,8 @@ fn own(keys: &Definition, additions: Additions) -> Result<Own> {
         run.working_dir.clear();
     }
 
-    // A value that is overridden, and that nothing builds on, must not reach the image.
+    let removed = keys.removals.removed.clone();
+    // A value that is overridden or taken away, and that nothing builds on, must not reach the image.
     let mut env: Vec<(String, String)> = Vec::new();
     for assignment in keys.assignments.iter().rev() {
         let (name, Ok(value)) = (&assignment.name, &assignment.value) else { continue };
@@ -76,7 +77,8 @@ fn own(keys: &Definition, additions: Additions) -> Result<Own> {
         let is_used = |(_, text): &(String, String)| {
             [format!("${name}"), format!("${{{name}")].iter().any(|it| text.contains(it))
         };
-        if next.is_none_or(|next| env[..=next].iter().any(is_used)) {
+        let is_final = next.is_none() && !removed.has_variable(name);
+        if is_final || env[..next.map_or(env.len(), |next| next + 1)].iter().any(is_used) {
             env.insert(0, (name.clone(), value.clone()));
         }
     }
@@ -86,7 +88,7 @@ fn own(keys: &Definition, additions: Additions) -> Result<Own> {
 
     let worker = launch.and_then(|launch| launch.user.as_ref()).map(|user| user.value.clone());
     let launcher_expands = launch.is_some_and(|launch| launch.expand);
-    Ok(Own { run, entrypoint, cmd, env, init, launcher_expands, worker, additions, ..Own::default() })
+    Ok(Own { run, entrypoint, cmd, env, removed, init, launcher_expands, worker, additions, ..Own::default() })
 }
 
 pub(in crate::stages) fn settle(populated: &mut Populated<'_>) -> Result<Settled> {
@@ -95,6 +97,7 @@ pub(in crate::stages) fn settle(populated: &mut Populated<'_>) -> Result<Settled
     if let Some(other) = placed.iter().find_map(|entry| entry.inherited.as_ref()) {
         return Err(error!("the base's config is inherited already", hint = "remove `inherit-config`").at(other.span));
     }
+    keys.removals.check(Some(&on_base.base.image.config.config))?;
     // Unlike the composing, this knows the line of each variable.
     environment::of(keys, Some(&on_base.base.inherited()?), tree)?;
     on_base.own.additions.note_entries(tree, &on_base.first_accounts, variant.platform)?;
@@ -120,6 +123,8 @@ pub(in crate::stages) fn settle(populated: &mut Populated<'_>) -> Result<Settled
         on_base.own.launcher = launch::add(tree, keys, &config, &accounts, starter, variant.platform)?;
     }
     let run = on_base.run_config(user, tree)?;
-    on_base.add_folders(tree, &run, &config.volumes, &accounts, &variant.entries)?;
+    let folders = volumes::with_former(tree, &config.volumes, &keys.removals.former_volumes);
+    on_base.own.former_volumes = folders[config.volumes.len()..].iter().map(|folder| folder.to_string()).collect();
+    on_base.add_folders(tree, &run, &folders, &accounts, &variant.entries)?;
     Ok(Settled { accounts, config, run })
 }

@@ -1,6 +1,7 @@
 //! What an application has set itself, as opposed to what it has from its base.
 
 use scratchkit_attest::DeclaredPackage;
+use scratchkit_definition::Removed;
 use scratchkit_oci::RunConfig;
 use scratchkit_sources::base::Additions;
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,10 @@ pub(crate) struct Own {
     pub(crate) cmd: Option<Vec<String>>,
     /// In their order, and not expanded, so that `$PATH` follows the base.
     pub(crate) env: Vec<(String, String)>,
+    /// What it does not take from the base's config.
+    pub(crate) removed: Removed,
+    /// The folders of the volumes that it has taken away from its parents.
+    pub(crate) former_volumes: Vec<String>,
     pub(crate) init: Option<bool>,
     /// The words that `[launch]` puts in front of the entrypoint.
     pub(crate) launcher: Vec<String>,

@@ -1,13 +1,13 @@
 //! Deals the tree's entries out to the layers.
 
 use scratchkit_oci::NewLayer;
-use scratchkit_tree::{Claim, Entry, ImagePath, Kind, Tree};
+use scratchkit_tree::{Entry, ImagePath, Tree};
 
 /// Each layer repeats its parent folders, since unpackers invent metadata for a missing one.
 pub(super) fn fill<'tree>(
     layers: &mut [NewLayer<'tree>],
     tree: &'tree Tree,
-    is_left_out: impl Fn(&Entry) -> bool,
+    is_left_out: impl Fn(&ImagePath, &Entry) -> bool,
     mut place_of: impl FnMut(&ImagePath, &'tree Entry) -> usize,
 ) {
     let mut parents: Vec<(ImagePath, &Entry)> = Vec::new();
@@ -16,7 +16,7 @@ pub(super) fn fill<'tree>(
             parents.pop();
         }
         let folder = entry.is_folder().then(|| (path.clone(), entry));
-        if !matches!(entry.kind, Kind::Folder(Claim::Parent)) && !is_left_out(entry) {
+        if !is_left_out(&path, entry) {
             let layer = &mut layers[place_of(&path, entry)].entries;
             let is_in_layer = |parent| layer.last().is_some_and(|(last, _)| is_below(last, parent) || last == parent);
             let written = parents.iter().rposition(|(parent, _)| is_in_layer(parent)).map_or(0, |place| place + 1);
