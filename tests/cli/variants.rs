@@ -102,6 +102,11 @@ fn a_chain_stacks_and_the_digest_does_not_depend_on_the_call_or_the_cache() {
     assert_on_top(&parent, &debug);
     assert!(assert_on_top(&debug, &trace) < 300);
 
+    folder.write("trace.toml", "extends = 'debug.toml'\nadd = [{ text = 'y', to = '/x' }]");
+    let notes = folder.command(&["build", "trace.toml", "--out", "edited"]).output().unwrap().stderr;
+    assert_mentions(&String::from_utf8_lossy(&notes), &["4 of 5 layers reused"]);
+    variant(&folder, "trace", "debug", "add = [{ text = 'x', to = '/x' }]");
+
     let together = folder.run(&["build", "trace.toml", "image.toml", "debug.toml", "--out", "all", "--no-cache"]);
     assert_mentions(&together, &[&parent.digest, &debug.digest, &trace.digest]);
     folder.run(&["verify", "trace.toml", "trace.layout"]);

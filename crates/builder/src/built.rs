@@ -112,7 +112,7 @@ impl BuiltImage {
             name: name.clone(),
             digest: blob.digest().clone(),
             size: blob.size(),
-            reused: written.reused.contains(name),
+            reused: written.reused.contains(blob.digest()),
         };
         Self {
             platform: written.platform,

@@ -53,8 +53,8 @@ pub struct WrittenImage {
     pub manifest: Descriptor,
     pub config: Descriptor,
     pub layers: Vec<(String, Descriptor)>,
-    /// The names of the layers that came from the cache, or from another image of this build.
-    pub reused: Vec<String>,
+    /// The digests of the layers that came from the cache, or from another image of this build.
+    pub reused: Vec<Digest>,
 }
 
 pub struct ImageWriter<'a> {
@@ -103,7 +103,7 @@ impl ImageWriter<'_> {
         let body = json!({ "config": config, "layers": Vec::from_iter(layers.iter().map(|layer| &layer.blob)) });
         let mut manifest = self.put_document(MediaType::ImageManifest, body, annotations)?;
         set_platform(&mut manifest, platform)?;
-        let reused = layers.iter().filter(|layer| layer.is_reused).map(|layer| layer.name.clone()).collect();
+        let reused = layers.iter().filter(|layer| layer.is_reused).map(|layer| layer.blob.digest().clone()).collect();
         let layers = layers.into_iter().map(|layer| (layer.name, layer.blob)).collect();
         Ok(WrittenImage { platform, manifest, config, layers, reused })
     }
