@@ -165,3 +165,28 @@ fn on_a_base_it_shares_the_applications_layers_and_a_rebase_gives_its_digest() {
     let digest = folder.run(&["build", "debug.toml", "--out", "built"]);
     assert_eq!(folder.run(&["rebase", "on-old", "--onto", "new", "--out", "rebased"]), digest);
 }
+
+#[test]
+fn variants_of_one_call_share_a_parent_only_where_it_reads_the_same() {
+    let folder = Folder::empty();
+    for place in ["one", "two"] {
+        folder.write(&format!("{place}/data"), place);
+        folder.write(&format!("{place}/plain.toml"), format!("{BARE}add = [{{ path = 'data', to = '/data' }}]"));
+    }
+    folder.write("varied.toml", format!("{BARE}add = [{{ path = '{{{{place}}}}/data', to = '/data' }}]"));
+    let children = [
+        "extends = 'one/plain.toml'",
+        "extends = 'two/plain.toml'",
+        "extends = 'varied.toml'\nvars.place = 'one'",
+        "extends = 'varied.toml'\nvars.place = 'two'",
+        "extends = 'builtin:base'",
+        "extends = 'builtin:base'",
+    ];
+    let names = Vec::from_iter((0..children.len()).map(|number| format!("{number}.toml")));
+    for (name, start) in names.iter().zip(children) {
+        folder.write(name, format!("{start}\nname = 'a.test/{name}'\nadd = [{{ text = '{name}', to = '/own' }}]"));
+    }
+    let alone = String::from_iter(names.iter().map(|name| folder.run(&["build", name, "--out", "alone"])));
+    let all = Vec::from_iter(names.iter().map(String::as_str).chain(["--out", "together"]));
+    assert_eq!(folder.run(&[&["build"], &all[..]].concat()), alone);
+}

@@ -7,7 +7,7 @@ use crate::stages::check::{Checked, check, plain_files};
 use crate::stages::configure::configure;
 use crate::stages::fetch::{Fetched, fetch};
 use crate::stages::metadata::Metadata;
-use crate::stages::plan_layers::{SharedLayers, plan_layers};
+use crate::stages::plan_layers::{Parents, plan_layers};
 use crate::stages::populate::populate;
 use crate::stages::resolve::{Resolved, Variant};
 use crate::stages::write::Writer;
@@ -52,19 +52,19 @@ impl Pipeline<'_> {
         for fetched in fetch(resolved, &self.shared, self.scans.as_deref(), observer)? {
             let metadata = describe(fetched.variant)?;
             let mut known = plain_files(self.scans.as_deref(), fetched.variant);
-            let assemble = |fetched: &Fetched<'a>, depth: usize, known: &mut _, observer: &dyn Observer| {
+            let assemble = |fetched: &Fetched<'a>, known: &mut _, observer: &dyn Observer| {
                 let compiler = Compiler::start(&fetched.compiler, &self.shared);
                 let populated = populate(fetched, &self.own_files, &self.shared, observer)?;
                 let compile = |tree: &mut _, run: &_| {
                     let (lock, platform) = (std::path::absolute(&resolved.lock.path).ok(), fetched.variant.platform);
-                    let image = format!("{lock:?} {platform} {depth}");
+                    let image = format!("{lock:?} {platform} {}", fetched.variant.depth);
                     compiler.map(|compiler| Bytecode::compile(&compiler, tree, run, &image, observer)).transpose()
                 };
                 configure(populated, metadata.clone(), self.scans.as_deref(), known, compile)
             };
-            let own = || assemble(&fetched, 0, &mut known, observer);
-            let of_parent = |parent: &Fetched<'a>, depth| assemble(parent, depth, &mut Default::default(), &Silent);
-            let (image, shared_layers) = SharedLayers::assemble(own, &fetched.parents, &of_parent)?;
+            let own = || assemble(&fetched, &mut known, observer);
+            let assemble = &|parent: &Fetched<'a>| assemble(parent, &mut Default::default(), &Silent);
+            let (image, shared_layers) = Parents { assemble, work: &self.shared }.below(own, &fetched.parents)?;
             images.push(check(image, shared_layers, known, warn_once)?);
         }
         Ok(images)

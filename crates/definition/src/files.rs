@@ -5,6 +5,7 @@ use crate::{diagnosis, merge, removal};
 use scratchkit_common::{Context, Error, Result, Span, TempFolder, ensure, error, redact, text};
 use scratchkit_oci::Digest;
 use scratchkit_tree::Content;
+use std::fmt::Debug;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -199,6 +200,15 @@ impl Files {
         let mut short =
             folders.filter(|_| file.shipped.is_none()).filter_map(|top| file.real_path.strip_prefix(top).ok());
         short.next().unwrap_or(&file.path)
+    }
+
+    /// It is equal for two definitions only if those that lie `depth` steps up their chains read the same.
+    pub fn identity(&self, depth: usize, vars: &impl Debug) -> String {
+        let has_variables = self.files[depth..].iter().any(|file| file.text.contains("{{"));
+        let folder = |file: &File| std::path::absolute(&file.path).ok()?.parent()?.canonicalize().ok();
+        let one = |file: &File| (file.digest.to_string(), file.shipped, file.shipped.is_none().then(|| folder(file)));
+        let of_files = |files: &[File]| Vec::from_iter(files.iter().map(one));
+        format!("{:?} {:?}", of_files(&self.files[depth..]), has_variables.then(|| (of_files(&self.files), vars)))
     }
 
     /// Of each file, and of its lock if it has one.

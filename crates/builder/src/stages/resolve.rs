@@ -38,6 +38,8 @@ pub(crate) struct Variant<'a> {
     pub(crate) unpinned: Vec<Vec<String>>,
     /// Of Python's bytecode.
     pub(crate) compiler: CompilerInputs,
+    /// How many steps it lies up the chain of `extends`.
+    pub(crate) depth: usize,
     /// The definitions that it extends and whose layers it can have, the nearest first.
     pub(crate) parents: Vec<Variant<'a>>,
 }
@@ -165,7 +167,20 @@ impl<'a> Reader<'a, '_> {
         };
         entries.extend(appended);
         let (vars, offline, parents) = (&definition.vars, definition.offline, Vec::new());
-        Ok(Variant { files, vars, offline, platform, keys, entries, base, inputs, unpinned, compiler, parents })
+        Ok(Variant {
+            files,
+            vars,
+            offline,
+            platform,
+            keys,
+            entries,
+            base,
+            inputs,
+            unpinned,
+            compiler,
+            depth: 0,
+            parents,
+        })
     }
 
     /// They get the pins of `child`. One that is not whole by itself, or that needs other inputs, is passed over.
@@ -177,7 +192,8 @@ impl<'a> Reader<'a, '_> {
             if cut(&keys) != cut(&child.keys) || !entries.iter().enumerate().all(is_kept) {
                 return None;
             }
-            self.pin((keys, entries), child.platform, &mut lock.so_far(), SupportUse::AsLocked, &Silent).ok()
+            let pinned = self.pin((keys, entries), child.platform, &mut lock.so_far(), SupportUse::AsLocked, &Silent);
+            Some(Variant { depth, ..pinned.ok()? })
         };
         (1..self.files.paths().count()).filter_map(parent).collect()
     }

@@ -5,8 +5,10 @@ mod glibc;
 mod groups;
 mod named;
 mod packages;
+mod parents;
 mod shared;
 
+pub(crate) use parents::Parents;
 pub(crate) use shared::SharedLayers;
 
 use super::check::Checked;
