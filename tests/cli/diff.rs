@@ -101,12 +101,11 @@ fn the_crates_in_programs_count_as_packages() {
 }
 
 #[test]
-fn a_declared_packages_version_is_shown_where_both_sides_know_theirs() {
+fn a_declared_packages_version_is_shown_also_without_the_layouts_records() {
     let entry = |version: &str| {
         format!("add = [{{ text = '{version}', to = '/a', package = {{ name = 'app', version = '{version}' }} }}]")
     };
     let folder = pair(&entry("1.0"), &entry("1.1"));
-    assert_mentions(&differing(&folder, &["a", "b"]).0, &["packages\n    ~ declared/app: 1.0 -> 1.1\n"]);
     std::fs::remove_dir_all(folder.path("a/scratchkit-records")).unwrap();
-    assert_eq!(differing(&folder, &["a", "b"]).1["images"][0]["packages"], json!([]));
+    assert_mentions(&differing(&folder, &["a", "b"]).0, &["packages\n    ~ declared/app: 1.0 -> 1.1\n"]);
 }

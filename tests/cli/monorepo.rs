@@ -135,7 +135,10 @@ fn a_layout_is_tested_and_checked_without_its_sources() {
     assert_eq!(wrong.status.code(), Some(1));
     assert_mentions(&String::from_utf8_lossy(&wrong.stdout), &["FAIL debug (linux/arm64)", "2 passed, 2 failed"]);
     let output = folder.command(&words("test api web --image out:example.com/shop/api:7")).output().unwrap();
-    assert_mentions(&String::from_utf8_lossy(&output.stderr), &["is the only image for both web"]);
+    assert_mentions(
+        &String::from_utf8_lossy(&output.stderr),
+        &["has no image with the name and the `tag-suffix` of web"],
+    );
 
     let checked = folder.json(&["check", "out"]);
     assert_eq!(checked[1]["image"], "out:example.com/shop/api:7-debug");
@@ -179,4 +182,29 @@ fn all_are_vendored_in_one_call_though_one_fails() {
     server.forget_everything();
     fs::remove_dir_all(folder.path("cache")).unwrap();
     folder.run(&words("build a.toml b.toml --var place=/a --locked --offline --out out"));
+}
+
+#[test]
+fn a_layout_with_an_earlier_build_is_not_tested_by_a_guess() {
+    let folder = repository();
+    folder.run(&words("build api --out out"));
+    folder.run(&words("build api --out out --tag 2 --var flavour=new"));
+    assert_mentions(
+        &folder.fail(&words("test api --image out")),
+        &["both out:example.com/shop/api:latest and", "api:2"],
+    );
+}
+
+#[test]
+fn a_variant_with_its_parents_files_and_no_records_still_keeps_off_its_parents_tags() {
+    let folder = repository();
+    folder.write("api/debug.toml", "extends = 'image.toml'\ntag-suffix = '-same'");
+    for arch in ["amd64", "arm64"] {
+        folder.run(&words(&format!("build api/debug.toml api --out {arch} --platform linux/{arch}")));
+        fs::remove_dir_all(folder.path(&format!("{arch}/scratchkit-records"))).unwrap();
+    }
+    let merged = folder.json(&words("merge arm64 amd64 --out merged --tag 3"));
+    assert_eq!(references(&merged), json!([["example.com/shop/api:3-same"], ["example.com/shop/api:3"]]));
+    let said = folder.fail(&words("merge amd64:latest arm64:latest-same --out mixed --tag 3"));
+    assert_mentions(&said, &["are different variants"]);
 }

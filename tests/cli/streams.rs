@@ -130,3 +130,14 @@ fn a_variant_takes_the_same_stream_of_its_parent() {
         assert_eq!(digest.trim_end(), folder.build_with(&["--var", var]).digest);
     }
 }
+
+#[test]
+fn a_var_that_repeats_the_default_gets_the_same_updates() {
+    let (server, folder) = project("vars.v = '1'");
+    for flags in [&[][..], &["--var", "v=1"], &["--var", "v=2"]] {
+        folder.run(&[&["lock"], flags].concat());
+    }
+    release(&server, "second");
+    folder.run(&["lock", "--update"]);
+    assert_eq!(["v=1", "v=2"].map(|var| check(&folder, var)), [Some(0), Some(1)]);
+}

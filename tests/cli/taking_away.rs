@@ -85,6 +85,7 @@ fn a_slip_is_refused_at_its_line() {
         ("config.ports = ['!http']", "is not a port"),
         ("config.labels.three = false", "nothing has set it"),
         ("config.env.DEBUG = false", "nothing has set it"),
+        ("config.env.'!A' = ''", "write \"A\" = false"),
         ("config.env.ON = false", "write {} to take it away"),
     ] {
         let folder = Folder::with(&format!("extends = 'parent.toml'\n{keys}"));

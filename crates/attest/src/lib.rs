@@ -5,13 +5,12 @@
 //! these three alone, so they are the same whether a build or a later push makes them.
 
 mod claims;
-mod declared;
-mod declared_package;
 mod documents;
 mod format;
 mod inventory;
 mod json;
 mod license;
+mod notes;
 mod origins;
 mod package;
 mod provenance;
@@ -22,13 +21,12 @@ mod short_hash;
 mod supplier;
 
 pub use claims::Claims;
-pub use declared::Declared;
-pub use declared_package::DeclaredPackage;
 pub use documents::Documents;
 pub use inventory::{Inventory, language_packages, linked_modules};
+pub use notes::{DeclaredPackage, Notes};
 pub use origins::Origins;
 pub use package::{Package, purl};
-pub use provenance::MEDIA_TYPE as PROVENANCE_MEDIA_TYPE;
+pub use provenance::{MEDIA_TYPE as PROVENANCE_MEDIA_TYPE, declared_platforms};
 pub use record::{InputFile, Record, Role, SourceRecord};
 pub use sbom::SbomFormat;
 pub use supplier::Supplier;

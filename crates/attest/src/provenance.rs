@@ -1,11 +1,10 @@
 //! An in-toto statement with SLSA v1 provenance. It names no time, user or machine, so a rebuild makes the same one.
 
-use crate::declared::Declared;
 use crate::inventory::File;
 use crate::json::sorted;
 use crate::record::Role;
 use crate::recorded_image::RecordedImage;
-use scratchkit_common::Result;
+use scratchkit_common::{Context, Result};
 use scratchkit_oci::Digest;
 use scratchkit_tree::Content;
 use serde::{Deserialize, Serialize};
@@ -56,7 +55,7 @@ pub(crate) fn statement(digest: &Digest, images: &[RecordedImage<'_>]) -> Value 
     let labels_from_flags = images.iter().flat_map(|RecordedImage { image, record, .. }| {
         image.config.config.labels.iter().filter(|(key, _)| record.labels_from_flags.contains(*key))
     });
-    let declared = images.iter().map(|recorded| (recorded.platform(), Declared::in_record(&recorded.record)));
+    let declared = BTreeSet::from_iter(images.iter().flat_map(|recorded| &recorded.record.platforms));
     let source = source(first);
     let dependencies = source.clone().into_iter().chain(definitions).chain(images.iter().flat_map(inputs));
     // Images that were merged may come from different builders.
@@ -99,10 +98,17 @@ pub(crate) fn statement(digest: &Digest, images: &[RecordedImage<'_>]) -> Value 
     if let Some(source) = source {
         build["externalParameters"]["source"] = json!(source);
     }
-    if images.iter().all(|recorded| recorded.record.platforms.is_some()) {
-        build["internalParameters"]["declared"] = json!(BTreeMap::from_iter(declared));
+    if !declared.is_empty() {
+        build["internalParameters"]["declaredPlatforms"] = json!(declared);
     }
     sorted(statement)
+}
+
+/// The `platforms` of an image's definition, by the in-toto statements that are attached to it.
+pub fn declared_platforms(statements: &[Content]) -> Result<BTreeSet<String>> {
+    let statement = last_of_ours(statements)?.unwrap_or_default();
+    let list = &statement["predicate"]["buildDefinition"]["internalParameters"]["declaredPlatforms"];
+    Ok(Option::deserialize(list).context("its provenance is damaged")?.unwrap_or_default())
 }
 
 /// The last of these in-toto statements that scratchkit wrote.

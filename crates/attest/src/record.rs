@@ -32,10 +32,9 @@ pub struct Record {
     /// The keys of the labels that only its base sets.
     #[serde(default)]
     pub labels_from_base: BTreeSet<String>,
-    /// Those that the definition lists, whichever of them were built. `None` if the record does not know the definition's list.
-    pub platforms: Option<Vec<String>>,
+    /// Those that the definition lists, whichever of them were built.
     #[serde(default)]
-    pub tag_suffix: String,
+    pub platforms: BTreeSet<String>,
     /// `None` unless a flag stated it.
     pub compression_level: Option<u8>,
     pub sources: Vec<SourceRecord>,

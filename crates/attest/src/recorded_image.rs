@@ -1,7 +1,7 @@
 //! One platform's image, with all that its layout knows of it.
 
-use crate::declared_package::DeclaredPackage;
 use crate::inventory::{File, Inventory};
+use crate::notes::Notes;
 use crate::origins::Origins;
 use crate::package::Package;
 use crate::record::{Record, Role, SourceRecord};
@@ -32,7 +32,7 @@ impl<'a> RecordedImage<'a> {
         let mut indexes: HashMap<Provider, usize> =
             record.sources.iter().map(|source| source.provider.clone()).zip(0..).collect();
         // Of several for one file, the last is that of the layer which has it.
-        let declared = DeclaredPackage::in_history(&image.config.history).into_iter().map(|it| (it.file, it.package));
+        let declared = Notes::all_packages(&image.config.history).into_iter().map(|it| (it.file, it.package));
         let mut of_base: HashMap<String, Package> = declared.collect();
         let mut file_sources = Vec::with_capacity(inventory.files.len());
         for file in &inventory.files {

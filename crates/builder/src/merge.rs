@@ -1,16 +1,17 @@
 //! The last step of a CI matrix in which each job built one platform.
 
 use crate::built::Built;
-use crate::names::{Names, StoredNames, refuse_shared_tags};
-use crate::open::{Need, declared, images_in, local_path, open_image};
+use crate::names::{Names, StoredNames, refuse_shared_tags, tag_suffix, with_suffix};
+use crate::open::{Need, images_in, local_path, open_image};
 use crate::options::Outputs;
 use crate::outputs::{Images, OpenOutputs, Staged};
 use crate::push::refuse_default_name;
 use crate::stages::on_base::names_base;
-use scratchkit_attest::Declared;
+use scratchkit_attest::{PROVENANCE_MEDIA_TYPE, Record};
 use scratchkit_common::{Context, Observer, Result, bail, ensure};
 use scratchkit_definition::Naming;
 use scratchkit_oci::{Compression, Image, ImageSet, ImageWriter, Layers, Platform, Repository, Staging, Tag};
+use scratchkit_remote::{Options, Remote};
 use scratchkit_sources::OwnFiles;
 use std::collections::BTreeSet;
 
@@ -27,7 +28,8 @@ struct Part {
     location: String,
     set: ImageSet,
     stored: StoredNames,
-    declared: Declared,
+    /// The `platforms` of its definition, as far as they are known.
+    declared: BTreeSet<String>,
 }
 
 /// Joins images for different platforms into one index, as if one build had written them. Each of `locations` is a layout
@@ -79,9 +81,7 @@ fn groups(locations: &[impl AsRef<str>], observer: &dyn Observer) -> Result<Vec<
             None => groups.push(vec![part]),
         }
     }
-    if let Some(group) =
-        groups.iter().find(|group| group.len() < locations.len() && group[0].declared.platforms.is_empty())
-    {
+    if let Some(group) = groups.iter().find(|group| group.len() < locations.len() && group[0].declared.is_empty()) {
         bail!(
             "{} is not in all of the layouts",
             group[0].location,
@@ -95,9 +95,21 @@ impl Part {
     fn open(location: String, observer: &dyn Observer) -> Result<Self> {
         let set = open_image(&location, Need::Everything, observer)?;
         set.check_whole().with_context(|| format!("cannot merge {location}"))?;
-        let declared = declared(&location, &set.images[0])?.unwrap_or_default();
+        let declared = declared_platforms(&location, &set.images[0])?;
         Ok(Self { stored: StoredNames::of(&set), location, set, declared })
     }
+}
+
+/// By its layout's record, or by its provenance in a registry.
+fn declared_platforms(location: &str, image: &Image) -> Result<BTreeSet<String>> {
+    if local_path(location).is_some() {
+        return Ok(Record::of(image)?.map(|(record, _)| record.platforms).unwrap_or_default());
+    }
+    let remote = Remote::new(Options { offline: false, vendor: Vec::new() })?;
+    let statements = remote.attached(&location.parse()?, &image.digest, PROVENANCE_MEDIA_TYPE);
+    scratchkit_attest::declared_platforms(
+        &statements.with_context(|| format!("cannot read the provenance of {location}"))?,
+    )
 }
 
 /// A job that failed or was forgotten would take its platform from all who pull the tag.
@@ -118,7 +130,7 @@ fn refuse_missing_platforms(parts: &[Part], asked: &[Platform]) -> Result<()> {
         );
         return Ok(());
     }
-    let declared = parts.iter().flat_map(|part| &part.declared.platforms);
+    let declared = parts.iter().flat_map(|part| &part.declared);
     let missing = BTreeSet::from_iter(declared.filter(|platform| !present.contains(*platform)).cloned());
     ensure!(
         missing.is_empty(),
@@ -154,6 +166,13 @@ fn by_platform(parts: &[Part]) -> Result<Vec<(&str, &Image)>> {
             hint = "give each job a --platform of its own"
         );
         ensure!(
+            tag_suffix(one) == tag_suffix(other),
+            "{a} and {b} are different variants, with the `tag-suffix` {:?} and {:?}",
+            tag_suffix(one),
+            tag_suffix(other),
+            hint = "merge the platforms of one definition"
+        );
+        ensure!(
             one.config.created == other.config.created,
             "{a} and {b} have different `created` times",
             hint = "give every job the same SOURCE_DATE_EPOCH"
@@ -186,7 +205,7 @@ fn naming(parts: &[Part], name: Option<&Repository>, given: &[Tag]) -> Result<Ve
     let with_tags = |name: Repository| {
         let tags = match given {
             [] => shared(parts, "tag", |stored| stored.tags(Some(&name)))?,
-            _ => parts[0].stored.with_suffix(given, &parts[0].declared.tag_suffix)?,
+            _ => with_suffix(given, &parts[0].set.images[0])?,
         };
         Ok(Naming { name, tags })
     };

@@ -1,8 +1,9 @@
 //! The names and tags that a caller gives images, in place of their own.
 
+use scratchkit_attest::Notes;
 use scratchkit_common::{Context, Result, bail, ensure, error};
 use scratchkit_definition::Naming;
-use scratchkit_oci::{Digest, ImageSet, Reference, Repository, Tag};
+use scratchkit_oci::{Digest, Image, ImageSet, Reference, Repository, Tag};
 use std::collections::HashMap;
 
 /// What is left empty stays as the image has it. A definition's `tag-suffix` is added to every tag.
@@ -112,17 +113,18 @@ impl StoredNames {
         let fitting = self.0.iter().filter(|(own, _)| name.is_none() || own.is_none() || own.as_ref() == name);
         distinct(fitting.filter_map(|(_, tag)| tag.as_ref()))
     }
+}
 
-    /// `tags`, each with the `tag-suffix` that its definition had, so that a variant does not replace its parent.
-    pub(crate) fn with_suffix(&self, tags: &[Tag], suffix: &str) -> Result<Vec<Tag>> {
-        // A parent that has the very bytes of its variant also has that one's record.
-        let is_variant = self.tags(None).iter().all(|tag| tag.to_string().ends_with(suffix));
-        let add = |tag: &Tag| match tag.to_string() {
-            text if is_variant && !text.ends_with(suffix) => (text + suffix).parse(),
-            _ => Ok(tag.clone()),
-        };
-        tags.iter().map(add).collect()
-    }
+/// The `tag-suffix` of the definition that `image` was built from.
+pub(crate) fn tag_suffix(image: &Image) -> String {
+    Notes::own(&image.config.history).tag_suffix
+}
+
+/// `tags`, each with the suffix of `image`, so that a variant does not replace its parent.
+pub(crate) fn with_suffix(tags: &[Tag], image: &Image) -> Result<Vec<Tag>> {
+    let suffix = &tag_suffix(image);
+    let add = |text: String| if text.ends_with(suffix) { text } else { text + suffix };
+    tags.iter().map(|tag| add(tag.to_string()).parse()).collect()
 }
 
 fn distinct<'a, T: Clone + PartialEq + 'a>(items: impl Iterator<Item = &'a T>) -> Vec<T> {

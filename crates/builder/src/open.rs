@@ -1,6 +1,5 @@
 //! Opening an image wherever it is.
 
-use scratchkit_attest::{Declared, PROVENANCE_MEDIA_TYPE, Record};
 use scratchkit_common::{Context, Observer, Result, Task, bail};
 use scratchkit_oci::{Image, ImageSet, Platform};
 use scratchkit_remote::{ImageLocation, Options, Remote, Wanted};
@@ -29,16 +28,6 @@ pub fn images_in(location: &str) -> Result<Vec<String>> {
         [] | [_] => vec![location.to_owned()],
         names => names.iter().map(|name| format!("{location}:{name}")).collect(),
     })
-}
-
-/// What the definition of `image` declared, by its layout or by its provenance in a registry. It is from `location`.
-pub(crate) fn declared(location: &str, image: &Image) -> Result<Option<Declared>> {
-    if local_path(location).is_some() {
-        return Ok(Record::of(image)?.map(|(record, _)| Declared::in_record(&record)));
-    }
-    let remote = Remote::new(Options { offline: false, vendor: Vec::new() })?;
-    let statements = remote.attached(&location.parse()?, &image.digest, PROVENANCE_MEDIA_TYPE);
-    Declared::in_statements(&statements.with_context(|| format!("cannot read the provenance of {location}"))?)
 }
 
 /// Tells a layout (`DIR` or `DIR:TAG`) or an archive from a reference that names its registry.

@@ -13,7 +13,7 @@ pub struct Declared {
     pub version: Option<Parsed<Line>>,
     /// An SPDX expression, such as "MIT OR Apache-2.0", or any other licence's name.
     pub license: Option<Parsed<Line>>,
-    /// The organisation that it comes from, as "NAME" or "NAME <ADDRESS>". Default: the image's vendor.
+    /// The organisation that it comes from, as `NAME` or `NAME <ADDRESS>`. Default: the image's vendor.
     pub supplier: Option<Parsed<Line>>,
     /// The package URL, by which scanners look up vulnerabilities. Default: pkg:generic/NAME@VERSION.
     pub purl: Option<Parsed<Purl>>,

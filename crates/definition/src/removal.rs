@@ -170,6 +170,10 @@ pub(crate) fn apply(merged: &mut DeTable<'_>, files: &[DeTable<'_>], vars: &mut 
 
     for key in PAIRS {
         let Some(DeValue::Table(pairs)) = value_mut(merged, key) else { continue };
+        if let Some((name, _)) = pairs.iter().find(|(name, _)| name.get_ref().starts_with('!')) {
+            let (span, rest) = (Span::from(name.span()), &name.get_ref()[1..]);
+            return Err(error!("`!` only takes an item out of a list", hint = "write \"{rest}\" = false").at(span));
+        }
         let (gone, kept): (DeTable<'_>, _) = std::mem::take(pairs).into_iter().partition(|(_, it)| is_nothing(it));
         *pairs = kept;
         for (name, value) in gone {

@@ -69,6 +69,8 @@ fn a_push_without_a_tag_takes_the_images_own() {
     site.line(&format!("push one {REGISTRY}/rc")).succeed();
     site.line(&format!("push {REGISTRY}/rc:3.0.0-rc1 {REGISTRY}/copy")).succeed();
     assert_eq!([site.tags("rc"), site.tags("copy")], [["3.0.0-rc1"]; 2]);
+    let pinned = site.crane().args(["digest", "--full-ref", &format!("{REGISTRY}/rc:3.0.0-rc1")]).succeed();
+    assert_fails(&mut site.line(&format!("push {} {REGISTRY}/copy", pinned.trim_end())), "names no tag");
 
     site.line("build app app/debug.toml --out pair --tag 1,latest").succeed();
     site.line(&format!("push pair {REGISTRY}/pair")).succeed();

@@ -10,9 +10,8 @@ pub(crate) use change::changes;
 pub use config::{settings, words};
 pub use files::FileChanges;
 
-use crate::open::{Need, declared, open_image};
+use crate::open::{Need, open_image};
 use config::platform;
-use scratchkit_attest::Declared;
 use scratchkit_common::{Context, Observer, Result};
 use scratchkit_oci::{Digest, Image, ImageSet, Layer, Platform};
 use scratchkit_tree::Spool;
@@ -26,23 +25,8 @@ pub fn compare(a: &str, b: &str, platform: Option<Platform>, observer: &dyn Obse
         let image = set.select(Some(platform)).with_context(|| format!("cannot compare {location}"))?;
         Ok(ImageSet { digest: image.digest.clone(), names: Vec::new(), images: vec![image] })
     };
-    let declared = |side: Side, image: &Image| {
-        let found = declared(if side == Side::A { a } else { b }, image);
-        found
-            .inspect_err(|error| observer.warn(&format!("no declared package is compared: {}", error.message())))
-            .ok()?
-    };
-    Report::of(&open(a)?, &open(b)?, &declared)
+    Report::of(&open(a)?, &open(b)?)
 }
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Side {
-    A,
-    B,
-}
-
-/// What the definition of an image declared, where that is known.
-type Declarations<'a> = &'a dyn Fn(Side, &Image) -> Option<Declared>;
 
 pub struct Report {
     pub a: Digest,
@@ -64,13 +48,13 @@ pub struct Comparison {
 }
 
 impl Report {
-    pub(crate) fn of(a: &ImageSet, b: &ImageSet, declared: Declarations<'_>) -> Result<Self> {
+    pub fn of(a: &ImageSet, b: &ImageSet) -> Result<Self> {
         // Two single images are what the user means to compare, whatever their platforms.
         let are_single = a.images.len() == 1 && b.images.len() == 1;
         let (mut unpaired, mut images) = (Vec::from_iter(&a.images), Vec::new());
         for new in &b.images {
             let found = unpaired.iter().position(|old| are_single || platform(old) == platform(new));
-            images.push(Comparison::of(found.map(|at| unpaired.remove(at)), new, declared)?);
+            images.push(Comparison::of(found.map(|at| unpaired.remove(at)), new)?);
         }
         images.extend(unpaired.into_iter().map(|old| Comparison {
             platform: platform(old),
@@ -86,7 +70,7 @@ impl Report {
 }
 
 impl Comparison {
-    fn of(a: Option<&Image>, b: &Image, declared: Declarations<'_>) -> Result<Self> {
+    fn of(a: Option<&Image>, b: &Image) -> Result<Self> {
         let digests = |image: &Image| Vec::from_iter(image.layers.iter().map(|it| it.descriptor.digest().to_string()));
         let mut held: BTreeSet<String> = a.into_iter().flat_map(digests).collect();
         let is_new = |layer: &&Layer| held.insert(layer.descriptor.digest().to_string());
@@ -107,12 +91,7 @@ impl Comparison {
             comparison.packages = changes(&packages::versions(&a)?, &packages::versions(&b)?);
             comparison.files = files::compare(&a, &b)?;
         }
-        // An image that has lost its record still has its packages.
-        if a.digest != b.digest
-            && let Some((a, b)) = declared(Side::A, a).zip(declared(Side::B, b))
-        {
-            comparison.packages.extend(changes(&packages::declared(a), &packages::declared(b)));
-        }
+        comparison.packages.extend(changes(&packages::declared(a), &packages::declared(b)));
         Ok(comparison)
     }
 }

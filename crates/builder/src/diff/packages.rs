@@ -2,31 +2,32 @@
 //! metadata of Python, npm and Maven.
 
 use super::change::Facts;
-use scratchkit_attest::{Declared, language_packages, linked_modules};
+use scratchkit_attest::{Notes, language_packages, linked_modules};
 use scratchkit_common::Result;
+use scratchkit_oci::Image;
 use scratchkit_packages::Database;
 use scratchkit_tree::Tree;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// From `KIND/NAME` to the version. Several versions of one package are separated by commas.
 pub(super) fn versions(tree: &Tree) -> Result<Facts> {
-    let mut found: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+    let mut all = [linked_modules(tree)?, language_packages(tree)?].concat();
     for (kind, database) in [("deb", Database::Dpkg), ("apk", Database::Apk)] {
-        for package in database.read(tree)? {
-            found.entry(format!("{kind}/{}", package.name)).or_default().insert(package.version);
-        }
+        all.extend(database.read(tree)?.into_iter().map(|it| (format!("{kind}/{}", it.name), it.version)));
     }
-    for (name, version) in [linked_modules(tree)?, language_packages(tree)?].concat() {
-        found.entry(name).or_default().insert(version);
-    }
-    Ok(found.into_iter().map(|(name, versions)| (name, Vec::from_iter(versions).join(", "))).collect())
+    Ok(joined(all.into_iter()))
 }
 
 /// The same for those that entries name with `package`.
-pub(super) fn declared(declared: Declared) -> Facts {
-    let fact = |(name, versions): (String, BTreeSet<String>)| {
-        let versions = if versions.is_empty() { "no version".to_owned() } else { Vec::from_iter(versions).join(", ") };
-        (format!("declared/{name}"), versions)
-    };
-    declared.packages.into_iter().map(fact).collect()
+pub(super) fn declared(image: &Image) -> Facts {
+    let all = Notes::all_packages(&image.config.history).into_iter().map(|it| it.package);
+    joined(all.map(|it| (format!("declared/{}", it.name), it.version.unwrap_or_else(|| "no version".to_owned()))))
+}
+
+fn joined(versions: impl Iterator<Item = (String, String)>) -> Facts {
+    let mut found: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+    for (name, version) in versions {
+        found.entry(name).or_default().insert(version);
+    }
+    found.into_iter().map(|(name, versions)| (name, Vec::from_iter(versions).join(", "))).collect()
 }

@@ -51,6 +51,11 @@ fn with_own_tags(image: &str, to: Option<&Repository>) -> Result<Vec<PushJob>> {
         match (find_image(&location)?, to) {
             (ImageLocation::Local(set), _) => sets.push((location, set)),
             (ImageLocation::Registry(from), Some(to)) => {
+                ensure!(
+                    from.tag().is_some() || from.digest().is_none(),
+                    "{from} names no tag to push it under",
+                    hint = "write {to}:TAG, or {to}@DIGEST to move no tag"
+                );
                 let naming = or_latest(to, Vec::from_iter(from.tag().cloned()))?;
                 return Ok(vec![PushJob {
                     source: ImageLocation::Registry(from),

@@ -9,8 +9,8 @@ mod record;
 
 use crate::built::Built;
 use crate::cache;
-use crate::names::{Names, StoredNames};
-use crate::open::{Need, choose_platforms, declared, local_path, open_image};
+use crate::names::{Names, StoredNames, with_suffix};
+use crate::open::{Need, choose_platforms, local_path, open_image};
 use crate::options::Outputs;
 use crate::outputs::{Images, OpenOutputs, Staged};
 use crate::push::refuse_default_name;
@@ -56,10 +56,10 @@ struct Job<'a> {
 pub fn rebase(image: &str, onto: &str, options: &RebaseOptions, observer: &dyn Observer) -> Result<Built> {
     let need = if let [only] = options.platforms[..] { Need::Files(Some(only)) } else { Need::Everything };
     let set = open_image(image, need, observer)?;
-    let (namings, chosen) = (namings(image, &set, options)?, choose_platforms(&set, &options.platforms)?);
+    let (namings, chosen) = (namings(&set, options)?, choose_platforms(&set, &options.platforms)?);
     let is_whole = chosen.len() == set.images.len() && set.check_whole().is_ok();
     ensure!(
-        is_whole || options.outputs.push.is_none() || namings != self::namings(image, &set, &RebaseOptions::default())?,
+        is_whole || options.outputs.push.is_none() || namings != self::namings(&set, &RebaseOptions::default())?,
         "the push would take the other platforms from the image's tag",
         hint = "leave out --platform, or give another --tag"
     );
@@ -154,18 +154,11 @@ fn compression(image: &Image) -> Result<Compression> {
     Compression::new(if is_zstd { "zstd" } else { "gzip" }, level)
 }
 
-fn namings(location: &str, set: &ImageSet, options: &RebaseOptions) -> Result<Vec<Naming>> {
+fn namings(set: &ImageSet, options: &RebaseOptions) -> Result<Vec<Naming>> {
     let (stored, is_pushed) = (StoredNames::of(set), options.outputs.push.is_some());
-    let has_given_tags = !options.names.tags.is_empty() || !options.names.references.is_empty();
-    let declared =
-        has_given_tags.then(|| declared(location, &set.images[0])).transpose()?.flatten().unwrap_or_default();
     let own = |name: Option<&Repository>, given: &[Tag]| {
         let name = name.cloned().or(stored.names().into_iter().next()).map_or_else(|| "localhost/image".parse(), Ok)?;
-        let tags = if given.is_empty() {
-            stored.tags(Some(&name))
-        } else {
-            stored.with_suffix(given, &declared.tag_suffix)?
-        };
+        let tags = if given.is_empty() { stored.tags(Some(&name)) } else { with_suffix(given, &set.images[0])? };
         Ok(vec![Naming { name, tags }])
     };
     let mut namings = options.names.apply(own)?;

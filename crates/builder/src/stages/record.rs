@@ -30,8 +30,7 @@ pub(super) fn record(image: &Configured<'_>, compression: Compression) -> Result
             .as_ref()
             .map(|it| it.base.labels_in(&image.run, &it.own.run))
             .unwrap_or_default(),
-        platforms: Some(keys.platforms.iter().map(|platform| platform.0.to_string()).collect()),
-        tag_suffix: keys.tag_suffix.as_deref().cloned().unwrap_or_default(),
+        platforms: keys.platforms.iter().map(|platform| platform.0.to_string()).collect(),
         compression_level: compression.stated_level(),
         sources: builtin(image.variant)?.into_iter().chain(base).chain(added).collect(),
     })

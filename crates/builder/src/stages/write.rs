@@ -2,7 +2,7 @@
 
 use super::check::Checked;
 use super::record::{declared_packages, record};
-use scratchkit_attest::{DeclaredPackage, Inventory, Origins};
+use scratchkit_attest::{Inventory, Notes, Origins};
 use scratchkit_common::{Observer, Result, Task};
 use scratchkit_oci::{
     Compression, Descriptor, ImageWriter, Layers, NewImage, NewLayer, Sidecar, Staging, WrittenImage,
@@ -29,16 +29,15 @@ impl Writer<'_> {
         observer: &dyn Observer,
     ) -> Result<WrittenImage> {
         let (image, created) = (&checked.image, &checked.image.metadata.created_as_text()?);
+        let (packages, keys) = (declared_packages(&image.tree, &image.variant.entries), &image.variant.keys);
+        let notes = Notes { packages, tag_suffix: keys.tag_suffix.as_deref().cloned().unwrap_or_default() };
         let new = NewImage {
             platform: image.variant.platform,
             layers,
             run: &image.run,
             annotations: &image.metadata.of_manifest,
             created,
-            note: DeclaredPackage::history_entry(
-                &declared_packages(&image.tree, &image.variant.entries),
-                Some(created.clone()),
-            ),
+            note: notes.history_entry(Some(created.clone())),
         };
         observer.expect(Task::Compress, layers.iter().map(NewLayer::content_size).sum());
         let writer = ImageWriter { layers: &self.layers, advance: &|bytes| observer.advance(Task::Compress, bytes) };

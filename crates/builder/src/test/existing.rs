@@ -3,12 +3,12 @@
 use super::cases::{self, Target};
 use super::session::{Session, Subject};
 use crate::definition::Definition;
-use crate::names::StoredNames;
-use crate::open::{Need, choose_platforms, declared, images_in, local_path, open_image};
+use crate::names::{StoredNames, tag_suffix};
+use crate::open::{Need, choose_platforms, images_in, local_path, open_image};
 use crate::several::any_platform;
 use scratchkit_common::{Observer, Result, bail, ensure};
 use scratchkit_definition::Files;
-use scratchkit_oci::ImageSet;
+use scratchkit_oci::{ImageSet, Repository};
 use scratchkit_tree::{Accounts, Spool};
 
 pub(super) fn test(
@@ -32,20 +32,12 @@ pub(super) fn test(
     let open = |location: String| Ok((open_image(&location, need, observer)?, location));
     let sets = images_in(location)?.into_iter().map(open).collect::<Result<Vec<_>>>()?;
 
-    let mut taken = Vec::new();
     for definition in definitions {
         definition.with_files(|files| {
             let (set, name) = match (&sets[..], definitions) {
                 ([only], [_]) => only,
-                _ => choose(&sets, definition, files)?,
+                _ => choose(location, &sets, definition, files, definitions)?,
             };
-            ensure!(
-                !taken.contains(&name),
-                "{name} is the only image for both {} and an earlier definition",
-                definition.path().display(),
-                hint = "give --image a layout that holds the image of each"
-            );
-            taken.push(name);
             let images = choose_platforms(set, &definition.platforms)?;
             for &(platform, image) in &images {
                 let tree = image.flatten(&mut Spool::temporary()?)?;
@@ -62,32 +54,36 @@ pub(super) fn test(
 
 /// A release's tags are not the definition's, so a variant is told from its parent by its `tag-suffix`.
 fn choose<'a>(
+    location: &str,
     sets: &'a [(ImageSet, String)],
     definition: &Definition,
     files: &Files,
+    all: &[Definition],
 ) -> Result<&'a (ImageSet, String)> {
-    let keys = files.names(&definition.vars, any_platform(definition, files)?)?;
-    let (own, suffix) = (files.naming(&keys, &[])?, keys.tag_suffix.as_deref().cloned().unwrap_or_default());
+    let (own, suffix) = identity(definition, files)?;
     let names = |(set, _): &&(ImageSet, String)| StoredNames::of(set).names();
-    // `--name` gives one other name to all.
-    let has_one_name = sets.iter().all(|set| names(&set) == names(&&sets[0]));
-    let mut found = Vec::new();
-    for candidate @ (set, location) in sets.iter().filter(|set| has_one_name || names(set).contains(&own.name)) {
-        let has_suffix = || StoredNames::of(set).tags(None).iter().all(|tag| tag.to_string().ends_with(&suffix));
-        if declared(location, &set.images[0])?.map_or_else(has_suffix, |declared| declared.tag_suffix == suffix) {
-            found.push(candidate);
-        }
-    }
-    if found.len() > 1 {
-        found.retain(|(set, _)| own.references().any(|name| set.names.contains(&name)));
-    }
-    let [only] = found[..] else {
-        bail!(
-            "cannot tell which image is that of {}",
-            definition.path().display(),
-            hint = "test one definition at a time, as with --image {}",
-            sets[0].1
-        );
+    // `--name` gives another name to a parent and its variants.
+    let is_renamed = || {
+        let has_own_name = |other: &Definition| other.with_files(|it| identity(other, it)).is_ok_and(|it| it.0 == own);
+        sets.iter().all(|set| names(&set) == names(&&sets[0])) && all.iter().all(has_own_name)
     };
-    Ok(only)
+    let mut found = Vec::from_iter(sets.iter().filter(|set| names(set).contains(&own)));
+    if found.is_empty() && is_renamed() {
+        found.extend(sets);
+    }
+    found.retain(|(set, _)| tag_suffix(&set.images[0]) == suffix);
+    let (path, hint) = (definition.path().display(), "test one definition at a time, as with --image");
+    match found[..] {
+        [only] => Ok(only),
+        [] => {
+            bail!("{location} has no image with the name and the `tag-suffix` of {path}", hint = "{hint} {}", sets[0].1)
+        }
+        [(_, a), (_, b), ..] => bail!("both {a} and {b} may be the image of {path}", hint = "{hint} {b}"),
+    }
+}
+
+/// Its name, and its `tag-suffix`.
+fn identity(definition: &Definition, files: &Files) -> Result<(Repository, String)> {
+    let keys = files.names(&definition.vars, any_platform(definition, files)?)?;
+    Ok((files.naming(&keys, &[])?.name, keys.tag_suffix.as_deref().cloned().unwrap_or_default()))
 }

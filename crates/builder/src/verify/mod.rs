@@ -71,7 +71,7 @@ pub fn run(
         None
     } else {
         let ours = Documents::of(&rebuilt)?.context("the rebuild has no record")?.claims(&platforms)?;
-        let report = Report::of(&subject.with_layers(&platforms, observer)?, &rebuilt, &|_, _| None)?;
+        let report = Report::of(&subject.with_layers(&platforms, observer)?, &rebuilt)?;
         Some(Mismatch { report, causes: Causes::between(claims.as_ref(), &ours) })
     };
     Ok(Verification { digest, rebuilt: built.digest, platforms, mismatch })

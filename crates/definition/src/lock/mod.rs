@@ -261,6 +261,10 @@ impl Lock {
             let of_others = BTreeSet::from_iter(unwanted.map(|key| key.platform.clone()));
             unnamed.retain(|key, _| of_others.contains(&key.platform));
         }
+        // Both ask for the same software, so an update of one must reach the other.
+        let twins =
+            streams.iter_mut().filter(|(stream, pins)| self.stream.is_twin(stream) && pins.keys().eq(old.keys()));
+        twins.for_each(|(_, pins)| pins.clone_from(&new));
         streams.insert(self.stream.given.clone(), new.clone());
         streams.retain(|stream, pins| !pins.is_empty() && self.stream.may_have(stream));
         Revision { old, new, streams }

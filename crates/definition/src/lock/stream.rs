@@ -27,6 +27,8 @@ pub struct StreamChoice {
     pub(super) given: Stream,
     /// The same, with the values from `[vars]`.
     effective: Stream,
+    /// The same, without any `--var`.
+    defaults: Stream,
     /// The definition cannot be read without some variable of `given`.
     pub(super) is_required: bool,
     /// The variables that any stream of this definition can have.
@@ -60,6 +62,7 @@ impl Files {
                 }
             }
         }
+        choice.defaults = if vars.is_empty() { choice.effective.clone() } else { self.stream(&Vars::new())?.effective };
         Ok(choice)
     }
 }
@@ -136,6 +139,12 @@ impl StreamChoice {
             nearest.extend(pins.clone());
         }
         nearest
+    }
+
+    /// Whether `other` differs from this stream only by a `--var` that repeats a value of `[vars]`.
+    pub(super) fn is_twin(&self, other: &Stream) -> bool {
+        let completed = |stream: &Stream| Stream::from_iter(self.defaults.clone().into_iter().chain(stream.clone()));
+        completed(other) == completed(&self.given)
     }
 
     /// Whether some call could still ask for `stream`.

@@ -88,7 +88,20 @@ fn own(keys: &Definition, additions: Additions) -> Result<Own> {
 
     let worker = launch.and_then(|launch| launch.user.as_ref()).map(|user| user.value.clone());
     let launcher_expands = launch.is_some_and(|launch| launch.expand);
-    Ok(Own { run, entrypoint, cmd, env, removed, init, launcher_expands, worker, additions, ..Own::default() })
+    let tag_suffix = keys.tag_suffix.as_deref().cloned().unwrap_or_default();
+    Ok(Own {
+        tag_suffix,
+        run,
+        entrypoint,
+        cmd,
+        env,
+        removed,
+        init,
+        launcher_expands,
+        worker,
+        additions,
+        ..Own::default()
+    })
 }
 
 pub(in crate::stages) fn settle(populated: &mut Populated<'_>) -> Result<Settled> {

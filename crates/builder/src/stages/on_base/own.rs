@@ -31,6 +31,8 @@ pub(crate) struct Own {
     /// Libraries that are loaded by name.
     pub(crate) dlopen: Vec<String>,
     pub(crate) additions: Additions,
+    /// These two are read as [`Notes`](scratchkit_attest::Notes) too.
+    pub(crate) tag_suffix: String,
     pub(crate) packages: Vec<DeclaredPackage>,
     /// Those that `deb` names. The ones that the base had are in none of the application's layers.
     pub(crate) named_packages: BTreeSet<String>,
