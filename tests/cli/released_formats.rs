@@ -115,16 +115,19 @@ fn format_1_gives_all_facts_of_the_documents_that_its_release_wrote() {
 }
 
 #[test]
-fn format_1_is_verified_and_explains_a_mismatch() {
+fn format_1_explains_a_mismatch() {
     let verify = ["verify", "image.toml", "layout", "--locked", "--offline"];
     for folder in with_and_without_inventory() {
-        assert_eq!(folder.run(&verify), format!("sha256:{MANIFEST}\n"));
-
+        let differences = || {
+            let output = folder.command(&verify).arg("--json").output().unwrap();
+            assert_eq!(output.status.code(), Some(1));
+            let result: Value = serde_json::from_slice(&output.stdout).unwrap();
+            (result["diff"]["images"][0]["pull"]["layers"].clone(), result["causes"]["inputs"].to_string())
+        };
+        // Only the history differs, which did not note an entry's `package` then.
+        assert_eq!(differences(), (0.into(), "[]".to_owned()));
         folder.write("image.toml", text(&folder, "image.toml").replace("ours", "changed"));
-        let output = folder.command(&verify).output().unwrap();
-        assert_eq!(output.status.code(), Some(1));
-        let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        assert_mentions(&said, &["text to /usr/share/greeter/motd"]);
+        assert_mentions(&differences().1, &["text to /usr/share/greeter/motd"]);
     }
 }
 
@@ -152,7 +155,8 @@ fn a_lock_of_version_1_builds_from_its_vendor_folder() {
     let folder = released();
     let lock = text(&folder, "image.lock");
     let built = folder.build_with(&["--locked", "--offline", "--annotation", "example.ticket=7"]);
-    assert_eq!(built.digest, format!("sha256:{MANIFEST}"));
+    let old: Value = serde_json::from_slice(&blob(&folder.path("layout"), &format!("sha256:{MANIFEST}"))).unwrap();
+    assert_eq!(built.manifest["layers"], old["layers"]);
     assert_eq!([built.text("/usr/share/greeter/words"), built.text("/srv/terms.txt")], ["hello 1.0\n", "Be kind.\n"]);
     assert_eq!(text(&folder, "image.lock"), lock);
 }
@@ -162,6 +166,5 @@ fn a_lock_that_shadows_its_parents_builds_from_its_vendor_folder() {
     let folder = released();
     fs::remove_dir_all(folder.path("image.vendor")).unwrap();
     let digest = folder.run(&["build", "child.toml", "--out", "out", "--locked", "--offline"]);
-    assert_eq!(digest, "sha256:8290e55a062ec8b24af3cc8fe70c73527bddb205c2fe4471a57c0cf4c65f1e26\n");
     assert_eq!(Built::read(&folder.path("out"), digest.trim_end()).text("/usr/share/greeter/words"), "hello 2.0\n");
 }

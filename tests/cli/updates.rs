@@ -138,15 +138,17 @@ fn a_variable_must_be_used_by_one_of_the_definitions() {
 fn the_json_has_the_documented_keys() {
     let digest = sha256(b"");
     let folder = Folder::with(&format!(
-        "platforms = ['linux/amd64']\nadd = [{{ url = 'http://127.0.0.1:1/a', sha256 = '{digest}', to = '/a' }}]"
+        "name = 'a.test/a'\nplatforms = ['linux/amd64']\n\
+         add = [{{ url = 'http://127.0.0.1:1/a', sha256 = '{digest}', to = '/a' }}]"
     ));
     let update = json!({
         "change": "added", "name": "a", "old": null, "new": digest, "old_digest": null, "new_digest": digest, "suite": null,
         "security": false, "platform": "linux/amd64", "source": "url a e3b0c44298fc", "held_by": null,
+        "in_base": null,
     });
     let expected = json!({
         "definition": "image.toml", "lock": "image.lock", "state": "missing", "security": false, "updates": [update],
-        "error": null,
+        "error": null, "references": ["a.test/a:latest"], "base": null,
     });
     assert_eq!(report(&folder, "--check"), (1, vec![expected]));
 }
