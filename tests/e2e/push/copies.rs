@@ -67,10 +67,10 @@ fn a_copy_carries_referrers_and_signatures_from_a_registry_or_a_layout() {
 #[test]
 fn new_documents_replace_ours_and_no_one_elses() {
     let site = Site::start(Guard::Password);
-    let [old, new] = ["MIT", "ISC"].map(|license| {
-        let package = format!("{{ name = 'a', version = '1', license = '{license}' }}");
-        Project::new(&format!("runtime.init = false\nadd = [{{ text = 'a', to = '/a', package = {package} }}]"))
-    });
+    // The documents name the source, and the image does not.
+    let [old, new] = ["text", "path"]
+        .map(|source| Project::new(&format!("runtime.init = false\nadd = [{{ {source} = 'a', to = '/a' }}]")));
+    new.write("a", "a");
     let (old, new) = (old.build(), new.build());
     assert_eq!(old.digest, new.digest);
 

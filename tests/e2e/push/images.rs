@@ -60,14 +60,14 @@ fn a_foreign_index_keeps_its_bytes_and_a_digest_moves_no_tag() {
     let digest = site.crane().args(["digest", &source]).succeed().trim_end().to_owned();
     assert_ne!(digest, image.digest);
     site.crane().args(["pull", "--format", "oci", &source, "pulled"]).succeed();
-    for (from, name) in [(source.as_str(), "copied"), ("pulled", "reloaded")] {
+    for (from, name) in [(source.as_str(), "copied:1"), ("pulled", "reloaded:1")] {
         site.scratchkit().args(["push", from, &format!("{PROXY}/{name}")]).succeed();
-        site.assert_holds(&format!("{name}:latest"), &digest);
+        site.assert_holds(name, &digest);
     }
     assert_fails(&mut site.push(&image, &format!("{PROXY}/copied@{digest}")), "the image's digest is");
     site.push(&image, &format!("{PROXY}/copied@{}", image.digest)).succeed();
     site.assert_holds(&format!("copied@{}", image.digest), &image.digest);
-    site.assert_holds("copied:latest", &digest);
+    site.assert_holds("copied:1", &digest);
 }
 
 #[test]
