@@ -29,6 +29,8 @@ impl GitSource {
     pub fn create() -> Self {
         let (target, lock) = kept_folder("git-source-target");
         lock.lock().unwrap();
+        // An interrupted run has left them, and cargo would take them for those of these sources.
+        remove_named(WalkDir::new(&target), "scratchkit");
         let repository = tempfile::Builder::new().prefix("scratchkit-clone-").tempdir().unwrap();
         let mut shell = required("sh", "dash");
         shell.args(["-ec", COMMIT]).arg(workspace_root()).current_dir(&repository);
