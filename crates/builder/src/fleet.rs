@@ -8,13 +8,13 @@ use crate::options::BuildOptions;
 use crate::outputs::{Images, OpenOutputs, Staged};
 use crate::pipeline::Pipeline;
 use crate::push::refuse_default_name;
-use crate::several::{About, all_or_failures, any_platform, with_own_vars};
+use crate::several::{About, any_platform, with_own_vars};
 use crate::stages::lookups::Lookups;
 use crate::stages::metadata::{Metadata, creation_time};
 use crate::stages::resolve::{Resolved, Variant, resolve_quickly};
 use crate::stages::write::Writer;
 use scratchkit_attest::Record;
-use scratchkit_common::{Observer, Result, ensure, threads};
+use scratchkit_common::{Error, Observer, Result, ensure, error, threads};
 use scratchkit_definition::Naming;
 use scratchkit_oci::{ImageSet, LayerCache, Layers, Repository, Tag};
 use scratchkit_sources::{OwnFiles, SharedWork};
@@ -23,6 +23,8 @@ use std::path::Path;
 
 /// Each holds its tree in memory, and its unpacked sources open.
 const AT_ONCE: usize = 8;
+/// A broken base fails every definition alike.
+const EXPLAINED: usize = 5;
 
 /// Builds an image, and writes it to `options.outputs`. It fails, and writes nothing, if the image could not start.
 pub fn build(definition: &Definition, options: &BuildOptions, observer: &dyn Observer) -> Result<Built> {
@@ -31,6 +33,7 @@ pub fn build(definition: &Definition, options: &BuildOptions, observer: &dyn Obs
 
 /// The same for several images, in their order. If any fails, none is written, and no tag moves until all are uploaded.
 pub fn build_all(definitions: &[Definition], options: &BuildOptions, observer: &dyn Observer) -> Result<Vec<Built>> {
+    let definitions = &with_own_vars(definitions)?;
     let (outputs, staged) = stage_all(definitions, options, &[], observer)?;
     refuse_shared_names(definitions, &staged)?;
     outputs.publish(staged, observer)
@@ -41,14 +44,14 @@ pub(crate) fn refuse_shared_names(definitions: &[Definition], staged: &[Staged])
     refuse_shared_tags(named.map(|(from, it)| (from.path().display().to_string(), it.top.digest(), &it.namings[..])))
 }
 
-/// All of a build but its last step. `others` are the files that the caller will write.
+/// All of a build but its last step, for definitions that have only their own variables.
+/// `others` are the files that the caller will write.
 pub(crate) fn stage_all<'a>(
     definitions: &[Definition],
     options: &'a BuildOptions,
     others: &[&Path],
     observer: &dyn Observer,
 ) -> Result<(OpenOutputs<'a>, Vec<Staged>)> {
-    let definitions = &with_own_vars(definitions)?;
     let (shares, images) = name_early(definitions, options)?;
     let outputs = OpenOutputs::open(&options.outputs, &images)?;
     let cache_folder = cache::folder().ok();
@@ -95,8 +98,20 @@ pub(crate) fn stage_all<'a>(
     Ok((outputs, staged))
 }
 
+/// All values, or an error that names each definition that failed.
 fn all_built<T>(definitions: &[Definition], results: Vec<Result<T>>) -> Result<Vec<T>> {
-    all_or_failures(definitions, results, "build", ", so nothing was written")
+    let failures = definitions.iter().zip(&results);
+    let failures =
+        Vec::from_iter(failures.filter_map(|(it, result)| Some((it.path().display(), result.as_ref().err()?))));
+    if failures.is_empty() || definitions.len() == 1 {
+        return results.into_iter().collect();
+    }
+    let (count, total) = (failures.len(), definitions.len());
+    let names = Vec::from_iter(failures.iter().map(|(path, _)| path.to_string())).join(", ");
+    let explained = failures.iter().take(EXPLAINED);
+    let explained =
+        explained.flat_map(|(path, error)| Error::clone(error).context(format!("cannot build {path}")).lines());
+    Err(error!("{count} of {total} definitions failed, so nothing was written: {names}").with_details(explained))
 }
 
 /// Each definition's share of the given names. They are read for it only where their own names decide something.

@@ -12,7 +12,6 @@ use scratchkit_common::{Context, Observer, Result, bail, ensure};
 use scratchkit_definition::Naming;
 use scratchkit_oci::{Compression, Image, ImageSet, ImageWriter, Layers, Platform, Repository, Staging, Tag};
 use scratchkit_remote::{Options, Remote};
-use scratchkit_sources::OwnFiles;
 use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, Default)]
@@ -51,9 +50,7 @@ pub fn merge(locations: &[impl AsRef<str>], options: &MergeOptions, observer: &d
     }
 
     let outputs = OpenOutputs::open(&options.outputs, &Images::named(&namings))?;
-    let own_files = OwnFiles::new(outputs.files());
-    let mut inputs = locations.iter().filter_map(|location| local_path(location.as_ref()));
-    inputs.try_for_each(|(path, _)| own_files.refuse_as_input(&path))?;
+    outputs.refuse_as_inputs(locations.iter().map(AsRef::as_ref))?;
     let staged = images.iter().zip(namings).map(|(images, namings)| stage(images, namings, &outputs.staging));
     let staged = staged.collect::<Result<Vec<_>>>()?;
     let named =

@@ -73,7 +73,7 @@ impl Names {
 }
 
 /// Each name once, with each of its tags once, in their order.
-pub(crate) fn joined(namings: impl IntoIterator<Item = Naming>) -> Vec<Naming> {
+fn joined(namings: impl IntoIterator<Item = Naming>) -> Vec<Naming> {
     let mut all: Vec<Naming> = Vec::new();
     for Naming { name, tags } in namings {
         match all.iter_mut().find(|earlier| earlier.name == name) {

@@ -16,6 +16,13 @@ pub enum Need {
     Everything,
 }
 
+impl Need {
+    /// The files of the platforms that were `asked` for, or of all if none was.
+    pub(crate) fn of(asked: &[Platform]) -> Self {
+        if let [only] = asked { Self::Files(Some(*only)) } else { Self::Everything }
+    }
+}
+
 /// The layout or archive that `location` names, and what chooses an image in it.
 pub(crate) fn local_path(location: &str) -> Option<(PathBuf, Option<&str>)> {
     ImageSet::locate(Path::new(""), location.strip_prefix("oci:").unwrap_or(location))
@@ -91,10 +98,14 @@ pub(crate) fn choose_platforms<'a>(set: &'a ImageSet, asked: &[Platform]) -> Res
             _ => {}
         }
     }
-    if let Some(absent) = asked.iter().find(|platform| chosen.iter().all(|(has, _)| has != *platform)) {
-        let present = Vec::from_iter(set.images.iter().map(|image| image.config.platform_name()));
-        bail!("there is no image for {absent}", hint = "it has {}", present.join(", "));
-    }
+    refuse_absent_platforms(set, asked)?;
     chosen.sort_by_key(|(platform, _)| *platform);
     Ok(chosen)
+}
+
+pub(crate) fn refuse_absent_platforms(set: &ImageSet, asked: &[Platform]) -> Result<()> {
+    let has = |platform: &&Platform| set.images.iter().any(|image| image.config.platform() == Some(**platform));
+    let Some(absent) = asked.iter().find(|platform| !has(platform)) else { return Ok(()) };
+    let present = Vec::from_iter(set.images.iter().map(|image| image.config.platform_name()));
+    bail!("there is no image for {absent}", hint = "it has {}", present.join(", "))
 }

@@ -1,13 +1,10 @@
 //! What the calls that take several definitions share.
 
 use crate::definition::Definition;
-use scratchkit_common::{Error, Observer, Result, Task, error, threads};
+use scratchkit_common::{Observer, Result, Task, threads};
 use scratchkit_definition::Files;
 use scratchkit_oci::Platform;
 use std::collections::BTreeSet;
-
-/// A broken base fails every definition alike.
-const EXPLAINED: usize = 5;
 
 /// Takes from each definition the variables that it does not use, unless none of them does: only that is a slip.
 pub(crate) fn with_own_vars(definitions: &[Definition]) -> Result<Vec<Definition>> {
@@ -37,27 +34,6 @@ pub(crate) fn unused_vars(definition: &Definition) -> Vec<String> {
 pub(crate) fn any_platform(definition: &Definition, files: &Files) -> Result<Platform> {
     let listed = || files.platforms(&definition.vars).ok()?.first().copied();
     definition.platforms.first().copied().or_else(listed).map_or_else(Platform::of_this_machine, Ok)
-}
-
-/// All values, or an error that names each definition that failed. `verb` is what could not be done.
-pub(crate) fn all_or_failures<T>(
-    definitions: &[Definition],
-    results: Vec<Result<T>>,
-    verb: &str,
-    consequence: &str,
-) -> Result<Vec<T>> {
-    let failures = definitions.iter().zip(&results);
-    let failures =
-        Vec::from_iter(failures.filter_map(|(it, result)| Some((it.path().display(), result.as_ref().err()?))));
-    if failures.is_empty() || definitions.len() == 1 {
-        return results.into_iter().collect();
-    }
-    let (count, total) = (failures.len(), definitions.len());
-    let names = Vec::from_iter(failures.iter().map(|(path, _)| path.to_string())).join(", ");
-    let explained = failures.iter().take(EXPLAINED);
-    let explained =
-        explained.flat_map(|(path, error)| Error::clone(error).context(format!("cannot {verb} {path}")).lines());
-    Err(error!("{count} of {total} definitions failed{consequence}: {names}").with_details(explained))
 }
 
 /// Where there are several, starts each line with the definition that it is about.

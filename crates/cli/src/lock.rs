@@ -8,8 +8,8 @@ use scratchkit_builder::{
     Definition, LockReport, LockState, LockUse, SourceChange, Unwanted, Vendored, check_locks, drop_streams, lock_all,
     vendor_all,
 };
-use scratchkit_common::{Result, ensure};
-use std::path::PathBuf;
+use scratchkit_common::{Error, Result, ensure};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 /// Of `--check`, whose 1 says that there are updates.
@@ -70,8 +70,7 @@ fn run(arguments: &LockArguments) -> Result<ExitCode> {
             Ok(_) if arguments.json => {}
             Ok(report) if arguments.check => terminal::print(lock_report::text(path, report))?,
             Ok(report) => show_written(report, results.len() > 1)?,
-            Err(error) if results.len() == 1 => terminal::report(error),
-            Err(error) => terminal::report(&error.clone().context(path.display().to_string())),
+            Err(error) => show_failure(error, path, results.len() > 1),
         }
     }
     if arguments.json {
@@ -100,6 +99,11 @@ fn drop_from(definitions: &[Definition], unwanted: Unwanted) -> Result<usize> {
         }
     }
     Ok(count)
+}
+
+fn show_failure(error: &Error, definition: &Path, is_one_of_many: bool) {
+    let start = is_one_of_many.then(|| definition.display().to_string());
+    terminal::report(&start.into_iter().fold(error.clone(), Error::context));
 }
 
 fn show_written(LockReport { path, changes, .. }: &LockReport, is_one_of_many: bool) -> Result<()> {
@@ -134,8 +138,7 @@ pub fn vendor(VendorArguments { inputs, more, out }: &VendorArguments) -> Result
                 terminal::note(&format!("{start}vendored {files} files, {}", HumanBytes(*bytes)));
                 terminal::print(format!("{}\n", folder.display()))?;
             }
-            Err(error) if paths.len() == 1 => terminal::report(error),
-            Err(error) => terminal::report(&error.clone().context(path.display().to_string())),
+            Err(error) => show_failure(error, path, paths.len() > 1),
         }
     }
     Ok(if results.iter().all(Result::is_ok) { ExitCode::SUCCESS } else { ExitCode::FAILURE })

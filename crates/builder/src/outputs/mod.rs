@@ -11,6 +11,7 @@ pub(crate) use patterns::{Images, is_pattern};
 
 use crate::built::{Built, BuiltImage, LayoutFolder};
 use crate::load::{Engine, image_to_load};
+use crate::open::local_path;
 use crate::options::Outputs;
 use crate::push::{PushOptions, push_all};
 use crate::test::cases::Test;
@@ -20,6 +21,7 @@ use scratchkit_attest::{Documents, SbomFormat};
 use scratchkit_common::{Context, Observer, Result, TempFolder, WholeFile, error};
 use scratchkit_definition::Naming;
 use scratchkit_oci::{Descriptor, ImageSet, StagedArchive, Staging, Tagging, WrittenImage};
+use scratchkit_sources::OwnFiles;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -86,7 +88,13 @@ impl<'a> OpenOutputs<'a> {
         })
     }
 
-    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
+    /// Fails if an output file would replace one of these images.
+    pub(crate) fn refuse_as_inputs<'i>(&self, images: impl Iterator<Item = &'i str>) -> Result<()> {
+        let own_files = OwnFiles::new(self.files());
+        images.filter_map(local_path).try_for_each(|(path, _)| own_files.refuse_as_input(&path))
+    }
+
+    fn files(&self) -> impl Iterator<Item = &Path> {
         self.files.iter().map(PathBuf::as_path)
     }
 

@@ -10,7 +10,7 @@ mod record;
 use crate::built::Built;
 use crate::cache;
 use crate::names::{Names, StoredNames, with_suffix};
-use crate::open::{Need, choose_platforms, local_path, open_image};
+use crate::open::{Need, choose_platforms, open_image};
 use crate::options::Outputs;
 use crate::outputs::{Images, OpenOutputs, Staged};
 use crate::push::refuse_default_name;
@@ -22,8 +22,8 @@ use scratchkit_oci::{
     BASE_DIGEST, BASE_NAME, Compression, Image, ImageSet, ImageWriter, Layers, Platform, Reference, Repository,
     Staging, Tag, WrittenImage,
 };
+use scratchkit_sources::SharedWork;
 use scratchkit_sources::base::Base;
-use scratchkit_sources::{OwnFiles, SharedWork};
 use scratchkit_tree::Unpacked;
 use std::path::Path;
 
@@ -54,8 +54,7 @@ struct Job<'a> {
 /// Replaces the base of `image` with `onto`. Each is a layout (`DIR` or `DIR:TAG`), an archive, or a reference. It fails,
 /// and writes nothing, if the application could not start on the new base.
 pub fn rebase(image: &str, onto: &str, options: &RebaseOptions, observer: &dyn Observer) -> Result<Built> {
-    let need = if let [only] = options.platforms[..] { Need::Files(Some(only)) } else { Need::Everything };
-    let set = open_image(image, need, observer)?;
+    let set = open_image(image, Need::of(&options.platforms), observer)?;
     let (namings, chosen) = (namings(&set, options)?, choose_platforms(&set, &options.platforms)?);
     let is_whole = chosen.len() == set.images.len() && set.check_whole().is_ok();
     ensure!(
@@ -65,9 +64,7 @@ pub fn rebase(image: &str, onto: &str, options: &RebaseOptions, observer: &dyn O
     );
 
     let outputs = OpenOutputs::open(&options.outputs, &Images::named([&namings]))?;
-    let own_files = OwnFiles::new(outputs.files());
-    let mut inputs = [image, onto].into_iter().chain(options.old_base.as_deref()).filter_map(local_path);
-    inputs.try_for_each(|(path, _)| own_files.refuse_as_input(&path))?;
+    outputs.refuse_as_inputs([image, onto].into_iter().chain(options.old_base.as_deref()))?;
     let cache = cache::folder().ok();
     let shared = &SharedWork::new(cache.as_deref().map(Unpacked::open).unwrap_or_default());
     let (staging, memory) = (&outputs.staging, cache.as_deref().and_then(cache::scans_folder));

@@ -4,6 +4,7 @@ use super::check::Checked;
 use super::record::{declared_packages, record};
 use scratchkit_attest::{Inventory, Notes, Origins};
 use scratchkit_common::{Observer, Result, Task};
+use scratchkit_definition::At;
 use scratchkit_oci::{
     Compression, Descriptor, ImageWriter, Layers, NewImage, NewLayer, Sidecar, Staging, WrittenImage,
 };
@@ -30,7 +31,7 @@ impl Writer<'_> {
     ) -> Result<WrittenImage> {
         let (image, created) = (&checked.image, &checked.image.metadata.created_as_text()?);
         let (packages, keys) = (declared_packages(&image.tree, &image.variant.entries), &image.variant.keys);
-        let notes = Notes { packages, tag_suffix: keys.tag_suffix.as_deref().cloned().unwrap_or_default() };
+        let notes = Notes { packages, tag_suffix: At::or_default(&keys.tag_suffix) };
         let new = NewImage {
             platform: image.variant.platform,
             layers,

@@ -7,7 +7,7 @@ use crate::names::{StoredNames, tag_suffix};
 use crate::open::{Need, choose_platforms, images_in, local_path, open_image};
 use crate::several::any_platform;
 use scratchkit_common::{Observer, Result, bail, ensure};
-use scratchkit_definition::Files;
+use scratchkit_definition::{At, Files};
 use scratchkit_oci::{ImageSet, Repository};
 use scratchkit_tree::{Accounts, Spool};
 
@@ -28,8 +28,7 @@ pub(super) fn test(
     definitions
         .iter()
         .try_for_each(|it| it.with_files(|files| files.tests(&it.vars, any_platform(it, files)?)).map(drop))?;
-    let need = if let [only] = first.platforms[..] { Need::Files(Some(only)) } else { Need::Everything };
-    let open = |location: String| Ok((open_image(&location, need, observer)?, location));
+    let open = |location: String| Ok((open_image(&location, Need::of(&first.platforms), observer)?, location));
     let sets = images_in(location)?.into_iter().map(open).collect::<Result<Vec<_>>>()?;
 
     for definition in definitions {
@@ -85,5 +84,5 @@ fn choose<'a>(
 /// Its name, and its `tag-suffix`.
 fn identity(definition: &Definition, files: &Files) -> Result<(Repository, String)> {
     let keys = files.names(&definition.vars, any_platform(definition, files)?)?;
-    Ok((files.naming(&keys, &[])?.name, keys.tag_suffix.as_deref().cloned().unwrap_or_default()))
+    Ok((files.naming(&keys, &[])?.name, At::or_default(&keys.tag_suffix)))
 }

@@ -79,6 +79,7 @@ pub fn run(
 ) -> Result<Vec<Outcome>> {
     let build = BuildOptions { no_cache: true, ..BuildOptions::default() };
     let mut session = Session::new(options, observer, finished)?;
+    let definitions = &with_own_vars(definitions)?;
     let (outputs, staged) = stage_all(definitions, &build, &Vec::from_iter(options.report.as_deref()), observer)?;
     test_staged(definitions, &staged, &outputs, &mut session)?;
     session.finish()
@@ -93,6 +94,7 @@ pub fn build<'a>(
     finished: Finished<'_>,
 ) -> Result<Tested<'a>> {
     let mut session = Session::new(options, observer, finished)?;
+    let definitions = &with_own_vars(definitions)?;
     let (outputs, staged) = stage_all(definitions, build, &Vec::from_iter(options.report.as_deref()), observer)?;
     refuse_shared_names(definitions, &staged)?;
     test_staged(definitions, &staged, &outputs, &mut session)?;
@@ -120,7 +122,7 @@ fn test_staged(
     outputs: &OpenOutputs<'_>,
     session: &mut Session<'_>,
 ) -> Result<()> {
-    for (definition, Staged { namings, top, tests, .. }) in with_own_vars(definitions)?.iter().zip(staged) {
+    for (definition, Staged { namings, top, tests, .. }) in definitions.iter().zip(staged) {
         let set = ImageSet::open_digest(outputs.staging.folder(), top.digest(), Vec::new())?;
         let naming = &namings[0];
         let name = &naming.references().next().filter(|_| staged.len() > 1).unwrap_or_else(|| naming.name.to_string());

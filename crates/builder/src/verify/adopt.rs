@@ -1,21 +1,18 @@
 //! What a rebuild takes from the image, because it came from the first build's flags and not from the definition.
 
+use crate::open::refuse_absent_platforms;
 use crate::options::{Annotation, AnnotationLevel};
 use crate::stages::metadata::Metadata;
 use crate::stages::on_base::{Boundary, names_base};
 use crate::stages::resolve::Variant;
 use scratchkit_attest::Claims;
-use scratchkit_common::{Context, Result, bail, error};
+use scratchkit_common::{Context, Result, error};
 use scratchkit_oci::{Compression, Image, ImageSet, Platform};
 use scratchkit_tree::FIXED_TIME;
 
 /// Those that were `asked` for, or else all of the image's.
 pub(super) fn platforms(set: &ImageSet, asked: &[Platform]) -> Result<Vec<Platform>> {
-    let has = |platform: &&Platform| set.images.iter().any(|image| image.config.platform() == Some(**platform));
-    if let Some(absent) = asked.iter().find(|platform| !has(platform)) {
-        let present: Vec<String> = set.images.iter().map(|image| image.config.platform_name()).collect();
-        bail!("there is no image for {absent}", hint = "it has {}", present.join(", "));
-    }
+    refuse_absent_platforms(set, asked)?;
     let platform = |image: &Image| {
         let name = image.config.platform_name();
         let unknown = || error!("scratchkit cannot build for {name}", hint = "choose the others with --platform");

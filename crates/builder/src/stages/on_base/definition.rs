@@ -88,7 +88,7 @@ fn own(keys: &Definition, additions: Additions) -> Result<Own> {
 
     let worker = launch.and_then(|launch| launch.user.as_ref()).map(|user| user.value.clone());
     let launcher_expands = launch.is_some_and(|launch| launch.expand);
-    let tag_suffix = keys.tag_suffix.as_deref().cloned().unwrap_or_default();
+    let tag_suffix = At::or_default(&keys.tag_suffix);
     Ok(Own {
         tag_suffix,
         run,
